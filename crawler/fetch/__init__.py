@@ -1,0 +1,1 @@
+"""HTTP, retries, pacing and the browser."""

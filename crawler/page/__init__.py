@@ -1,0 +1,1 @@
+"""Bytes in, the facts of one page out. No I/O."""

@@ -1,0 +1,1 @@
+"""The frontier, pages and links in SQLite."""

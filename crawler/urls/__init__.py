@@ -1,0 +1,1 @@
+"""Decisions about URLs: spelling, identity, scope and robots.txt. No I/O."""

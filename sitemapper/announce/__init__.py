@@ -1,0 +1,1 @@
+"""Telling search engines: robots.txt, IndexNow and Search Console."""

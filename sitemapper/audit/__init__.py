@@ -1,0 +1,1 @@
+"""Pages that no link reaches, and other findings."""

@@ -1,0 +1,15 @@
+"""Why nothing was published or announced."""
+
+from crawler.errors import Error
+
+
+class PublishError(Error):
+    """The guard refused, a file is somebody else's, or a write failed."""
+
+
+class BusyError(Error):
+    """Another run holds the state or the output folder."""
+
+
+class AnnounceError(Error):
+    """A search engine could not be told, or robots.txt could not be updated."""

@@ -1,0 +1,1 @@
+"""Sitemap entries, and how they are written, read and validated. No crawling."""

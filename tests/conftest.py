@@ -1,0 +1,31 @@
+import os
+
+import pytest
+from hypothesis import settings
+
+from tests.support.site import LocalSite
+
+settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
+settings.register_profile("fuzz", deadline=None, database=None, max_examples=20_000)
+settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+
+
+@pytest.fixture(autouse=True)
+def isolated_environment(monkeypatch, tmp_path):
+    """A developer's proxy, keys and state must not reach a test."""
+    for name in list(os.environ):
+        if name.lower().endswith("_proxy") or name.startswith("SITEMAPPER_"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "user-state"))
+
+
+@pytest.fixture
+def site():
+    with LocalSite() as running:
+        yield running
+
+
+@pytest.fixture
+def other_site():
+    with LocalSite() as running:
+        yield running

@@ -1,0 +1,122 @@
+"""A website on loopback that a test fills with pages, and that remembers what it was asked."""
+
+import random
+import string
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+from html import escape
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Answer:
+    body: str | bytes = ""
+    status: int = 200
+    content_type: str = "text/html; charset=utf-8"
+    headers: dict = field(default_factory=dict)
+
+
+def words(seed, count=30):
+    """Made-up words without digits, the same for the same seed."""
+    chance = random.Random(str(seed))
+    return " ".join("".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(count))
+
+
+def document(text, links=(), head="", body=""):
+    anchors = " ".join(f'<a href="{escape(link)}">link</a>' for link in links)
+    return f"<!doctype html><html><head>{head}</head><body><main><p>{text}</p>{anchors}{body}</main></body></html>"
+
+
+class Request(BaseHTTPRequestHandler):
+    """What a route function gets: `command`, `path`, `headers`, `body`, and `wfile` to answer by hand."""
+
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def answer(self):
+        site = self.server.site
+        self.body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        site.seen.append((self.path, self.headers))
+        route = site.routes.get(self.path, site.otherwise)
+        answer = route(self) if callable(route) else route
+        if answer is None:
+            self.close_connection = True
+            return
+        etag = answer.headers.get("ETag")
+        if etag and etag == self.headers.get("If-None-Match"):
+            answer = Answer(status=304)
+        site.statuses[answer.status] += 1
+        payload = answer.body if isinstance(answer.body, bytes) else answer.body.encode()
+        self.send_response(answer.status)
+        for name, value in {"Content-Type": answer.content_type, **answer.headers}.items():
+            self.send_header(name, value)
+        self.send_header("Content-Length", str(len(payload)))
+        self.end_headers()
+        self.wfile.write(payload)
+
+    do_GET = do_POST = do_PUT = answer
+
+    def log_message(self, *_):
+        pass
+
+
+class _Server(ThreadingHTTPServer):
+    request_queue_size = 128
+
+    def handle_error(self, *_):
+        pass  # The crawler hangs up on bodies that it does not want.
+
+
+class LocalSite:
+    """`routes` maps a request target to an Answer, or to a function from the Request to one (None hangs up)."""
+
+    def __init__(self, tls=None):
+        self.routes = {}
+        self.otherwise = Answer("No such page", 404)
+        self.seen = []
+        self.statuses = Counter()
+        self.stopping = threading.Event()
+        self._server = _Server(("127.0.0.1", 0), Request)
+        self._server.site = self
+        if tls:
+            self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self.stopping.set()
+        self._server.shutdown()
+        self._server.server_close()
+
+    def url(self, path="/"):
+        return self.origin + path
+
+    def page(self, path, links=(), *, text=None, head="", body="", headers=None):
+        """An HTML page. Unless `text` is given, it has words of its own."""
+        self.routes[path] = Answer(document(text or words(path), links, head, body), headers=headers or {})
+
+    def pages(self, count, **parts):
+        """A home page that links to `count` others. Returns all the paths."""
+        paths = [f"/page-{number}" for number in range(count)]
+        self.page("/", paths, **parts)
+        for path in paths:
+            self.page(path, **parts)
+        return ["/", *paths]
+
+    def redirect(self, path, target, status=301, headers=None):
+        self.routes[path] = Answer(status=status, headers={"Location": target, **(headers or {})})
+
+    def text(self, path, content):
+        self.routes[path] = Answer(content, content_type="text/plain")
+
+    @property
+    def hits(self):
+        return Counter(path for path, _ in self.seen)
+
+    def forget(self):
+        self.seen.clear()
+        self.statuses.clear()
