@@ -1,0 +1,43 @@
+"""Replacing one file so that a reader sees the old content or the new, never a part."""
+
+import os
+import secrets
+import stat
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TextIO
+
+WORLD_READABLE = 0o644
+
+
+@contextmanager
+def replacing(
+    path: Path, *, encoding: str = "utf-8", mode: int | None = None, keep_owner: bool = False
+) -> Iterator[TextIO]:
+    """A stream whose text becomes the file at `path` if the block ends well. Line ends are written as given.
+
+    A symlink is written through. A file that is there keeps its mode unless `mode` is given.
+    """
+    if path.exists() and not path.is_file():  # A pipe or a device must stay one.
+        with path.open("w", encoding=encoding, newline="") as stream:
+            yield stream
+        return
+    target = Path(os.path.realpath(path))
+    aside = target.parent / f".{secrets.token_hex(8)}.tmp"
+    with aside.open("x", encoding=encoding, newline="") as stream:
+        try:
+            if target.exists():
+                old, new = target.stat(), aside.stat()
+                if keep_owner and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
+                    os.chown(aside, old.st_uid, old.st_gid)
+                aside.chmod(stat.S_IMODE(old.st_mode))
+            if mode is not None:
+                aside.chmod(mode)
+            yield stream
+            stream.flush()
+            os.fsync(stream.fileno())
+            stream.close()  # Windows renames no open file.
+            aside.replace(target)
+        finally:
+            aside.unlink(missing_ok=True)

@@ -1,0 +1,111 @@
+"""IndexNow: one call tells Bing, Yandex and the other members which pages changed. Google is not a member."""
+
+import re
+from collections.abc import Callable, Iterable
+from itertools import islice
+from pathlib import Path
+
+import aiohttp
+import msgspec
+
+from crawler.urls.spelling import resolve, split_origin
+from sitemapper.announce.exchange import ProxyFor, exchange
+from sitemapper.announce.files import WORLD_READABLE, replacing
+from sitemapper.errors import AnnounceError
+
+KEY_PATTERN = re.compile(r"\A[A-Za-z0-9-]{8,128}\Z")
+URLS_PER_CALL = 10_000
+_MAX_REDIRECTS = 10
+_JSON = {"Content-Type": "application/json; charset=utf-8"}
+_REFUSALS = {
+    400: "it found the request malformed. Check that --indexnow-endpoint is an IndexNow endpoint",
+    403: "it could not find the key in {key_url}. Let search engines fetch that file, past any firewall or login",
+    422: "the URLs do not belong to the key file {key_url}, or the key is malformed. "
+    "The file covers only its own host and folder: serve it from the root of the site that the sitemap lists",
+    429: "it has had too many requests. Announce less often",
+}
+
+
+def write_key_file(folder: Path, key: str) -> None:
+    """Put `<key>.txt`, which proves that the site is ours, into `folder`."""
+    path = folder / f"{key}.txt"
+    try:
+        if path.exists() and _holds(path.read_bytes(), key) and path.stat().st_mode & 0o004:
+            return
+        with replacing(path, mode=WORLD_READABLE) as stream:
+            stream.write(key)
+    except OSError as error:
+        raise AnnounceError(
+            f"Could not write the IndexNow key file in {folder}: {error.strerror}. Let this user write there."
+        ) from None
+
+
+async def announce_changes(
+    session: aiohttp.ClientSession,
+    *,
+    endpoint: str,
+    key: str,
+    key_url: str,
+    urls: Iterable[str],
+    accepted: Callable[[list[str]], None],
+    proxy_for: ProxyFor,
+) -> int:
+    """Send `urls`, which are on the host of `key_url`, and return how many. `accepted` gets each batch that arrived."""
+    origin, key_path = split_origin(key_url)
+    shown_key_url = key_url.replace(key, "<key>")
+    fields = {"host": origin.partition("://")[2], "key": key}
+    if key_path != f"/{key}.txt":
+        fields["keyLocation"] = key_url
+
+    sent = 0
+    waiting = iter(urls)
+    while batch := list(islice(waiting, URLS_PER_CALL)):
+        # IndexNow answers 202 before it looks at the key file, and drops the URLs unseen if the file is wrong.
+        if not sent and (fault := await _key_file_fault(session, key, key_url, proxy_for)):
+            raise AnnounceError(
+                f"Nothing was sent to IndexNow, because the key file's address {fault}. Serve a text file that holds "
+                f"only the key at {shown_key_url} (see --served-at), then run `sitemapper submit`."
+            )
+        body = msgspec.json.encode({**fields, "urlList": batch})
+        reply = await exchange(
+            session, "POST", endpoint, peer="IndexNow", proxy_for=proxy_for, data=body, headers=_JSON
+        )
+        if reply.status not in (200, 202):
+            raise AnnounceError(
+                f"IndexNow answered {reply.status}: {_refusal(reply.status).format(key_url=shown_key_url)}. "
+                "The next run sends what was not accepted."
+            )
+        accepted(batch)
+        sent += len(batch)
+    return sent
+
+
+async def _key_file_fault(session: aiohttp.ClientSession, key: str, key_url: str, proxy_for: ProxyFor) -> str | None:
+    url = key_url
+    peer = f"the IndexNow key file {key_url.replace(key, '<key>')}"
+    for _ in range(_MAX_REDIRECTS + 1):
+        reply = await exchange(session, "GET", url, peer=peer, proxy_for=proxy_for)
+        if reply.status == 200:
+            return None if _holds(reply.body, key) else "answers with something other than the key"
+        target = resolve(reply.location, url) if reply.location and 300 <= reply.status < 400 else None
+        if not target:
+            return f"answers {reply.status}"
+        if _site(target) != _site(key_url):
+            return f"redirects to another site, {split_origin(target)[0]}"
+        url = target
+    return f"redirects more than {_MAX_REDIRECTS} times"
+
+
+def _site(url: str) -> str:
+    """The same for a site's http, https and www twins."""
+    return split_origin(url)[0].partition("://")[2].removeprefix("www.")
+
+
+def _holds(content: bytes, key: str) -> bool:
+    return content.decode("utf-8-sig", errors="replace").strip() == key
+
+
+def _refusal(status: int) -> str:
+    if status >= 500:
+        return "the service is failing. Nothing needs to change here"
+    return _REFUSALS.get(status, "that is not an answer of the protocol. Check --indexnow-endpoint, with its path")
