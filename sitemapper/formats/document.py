@@ -1,0 +1,188 @@
+"""One sitemap file: unpacked, recognised by its content, and parsed a record at a time."""
+
+import gzip
+import re
+import zlib
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from itertools import chain
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+import webencodings
+from lxml import etree
+
+from crawler.errors import InputError
+from crawler.urls.spelling import printable
+
+MAX_SITEMAP_BYTES = 100 * 2**20  # After gunzip.
+MAX_RECORD_BYTES = 16 * 2**20  # A record is held as a tree, which takes many times its size.
+EARLIEST_YEAR = 1900  # Before it lie placeholders such as 0001-01-01, and the years of Hijri calendars.
+
+_BLOCK_BYTES = 2**16
+_SPOOL_BYTES = 2**22
+_MAX_GZIP_LAYERS = 2  # Some servers compress a .gz file again.
+_ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.-]+)""", re.IGNORECASE)
+_ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
+_HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|title|meta|script|div|h1|p|a)[\s>]", re.IGNORECASE)
+_ENTITIES = re.compile(r"<!DOCTYPE[^>\[]*\[")
+_URL_LINE = re.compile(r'(?:^|[\r\n])[^\S\r\n]*"?https?://', re.IGNORECASE)
+_FORMATS = "Give a sitemap, an index, an RSS or Atom feed, or a list with one http(s) URL on each line."
+
+Element = etree._Element
+
+
+class Kind(StrEnum):
+    """A format. For XML, the value is the name of its repeated element."""
+
+    URLSET = "url"
+    INDEX = "sitemap"
+    RSS = "item"
+    ATOM = "entry"
+    TEXT = "text"
+
+
+_KINDS = {"urlset": Kind.URLSET, "sitemapindex": Kind.INDEX, "rss": Kind.RSS, "rdf": Kind.RSS, "feed": Kind.ATOM}
+
+
+class ContentError(InputError):
+    """A file's bytes arrived, but cannot be read as a sitemap."""
+
+    def __init__(self, name: str, cause: str, remedy: str) -> None:
+        super().__init__(printable(f"{name}: {cause}. {remedy}"))
+        self.name, self.cause, self.remedy = name, cause, remedy
+
+
+class WebPageError(ContentError):
+    """The bytes are HTML, so their address may be a site's."""
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    name: str
+    kind: Kind
+    size: int  # After gunzip.
+    intact: bool  # False if the gzip data broke off.
+    encoding: str
+    body: IO[bytes]
+
+    def blocks(self) -> Iterator[bytes]:
+        self.body.seek(0)
+        return iter(partial(self.body.read, _BLOCK_BYTES), b"")
+
+    def texts(self) -> Iterator[str]:
+        """The blocks decoded, with U+FFFD for bytes that are not of the encoding."""
+        return iter(webencodings.iter_decode(self.blocks(), self.encoding)[0])
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """The lines that are not blank, stripped, with their numbers."""
+        number, pending = 0, ""
+        for text in chain(self.texts(), ["\n"]):
+            pending += text
+            # A final CR waits for the next block, which may start with its LF.
+            *lines, pending = re.split(r"\r\n|\n|\r(?!\Z)", pending)
+            if len(pending) > _BLOCK_BYTES:
+                pending = pending[:_BLOCK_BYTES] + pending[-1]
+            for line in lines:
+                number += 1
+                if stripped := line.strip():
+                    yield number, stripped
+
+
+@contextmanager
+def open_document(stream: IO[bytes], name: str) -> Iterator[Document]:
+    """Unpacks the whole file first, so that one past the limit is refused before any of it is parsed."""
+    with ExitStack() as stack:
+        intact = True
+        for layer in range(_MAX_GZIP_LAYERS + 1):
+            body = stack.enter_context(SpooledTemporaryFile(_SPOOL_BYTES))
+            try:
+                read = gzip.GzipFile(fileobj=stream, mode="rb").read1 if layer else stream.read
+                while block := read(_BLOCK_BYTES):
+                    body.write(block)
+                    if body.tell() > MAX_SITEMAP_BYTES:
+                        cause = f"larger than the {MAX_SITEMAP_BYTES >> 20} MB limit for reading a sitemap"
+                        raise ContentError(name, cause, "Split it into files of at most 50 MB before compression.")
+            except (EOFError, gzip.BadGzipFile, zlib.error):
+                intact = False
+            size = body.tell()
+            body.seek(0)
+            head = body.read(_BLOCK_BYTES)
+            body.seek(0)
+            if not head.startswith(b"\x1f\x8b"):
+                break
+            stream = body
+        if not intact and not size:
+            raise ContentError(name, "the gzip data is damaged", "Compress or download the file again.")
+        declared = _ENCODING.match(head)
+        label = webencodings.lookup(declared[1].decode()) if declared else None
+        text, encoding = webencodings.decode(head, label or "utf-8")
+        yield Document(name, _kind(text, name), size, intact, encoding.name, body)
+
+
+def _kind(head: str, name: str) -> Kind:
+    head = head.lstrip("\ufeff \t\r\n")
+    root = _ROOT.match(head)
+    if root and root[1].lower() in _KINDS:
+        return _KINDS[root[1].lower()]
+    if not head:
+        raise ContentError(name, "the file is empty", _FORMATS)
+    if not head.startswith("<") and _URL_LINE.search(head):
+        return Kind.TEXT
+    if _ENTITIES.search(head):
+        raise ContentError(name, "it has a DTD, and entities are never loaded", "Remove the DOCTYPE and its entities.")
+    if _HTML.search(head):
+        raise WebPageError(name, "an HTML page, not a sitemap", _FORMATS)
+    found = f"its root element is <{root[1][:40]}>" if root else f"it starts with {head[:40]!r}"
+    raise ContentError(name, f"not a sitemap: {found}", _FORMATS)
+
+
+class Records:
+    """The repeated elements of an XML file as each one ends. Those that have been seen are dropped from the tree."""
+
+    def __init__(self, document: Document, *, lenient: bool) -> None:
+        self._name = document.name
+        self.parser = etree.XMLPullParser(
+            events=("end",),
+            tag=f"{{*}}{document.kind}",
+            recover=lenient,
+            encoding="utf-8" if lenient else None,
+            resolve_entities=False,
+            load_dtd=False,
+            no_network=True,
+            remove_comments=True,
+            remove_pis=True,
+            collect_ids=False,
+        )
+
+    def batches(self, blocks: Iterable[bytes]) -> Iterator[list[Element]]:
+        """The parser is left open: closing a lenient one would pass off a record that was cut short as whole."""
+        unfinished_bytes = 0
+        for block in blocks:
+            try:
+                self.parser.feed(block)
+            except etree.XMLSyntaxError:
+                yield self._ended()
+                raise
+            unfinished_bytes += len(block)
+            if batch := self._ended():
+                unfinished_bytes = 0
+                yield batch
+                last = batch[-1]
+                batch.clear()  # lxml frees a node at once only if Python no longer holds it.
+                if (parent := last.getparent()) is not None:
+                    del parent[: parent.index(last)]
+            elif unfinished_bytes > MAX_RECORD_BYTES:
+                cause = f"no entry ends within the limit of {MAX_RECORD_BYTES >> 20} MB"
+                raise ContentError(self._name, cause, "Close each entry, and remove what is not one.")
+
+    def _ended(self) -> list[Element]:
+        return [record for _, record in self.parser.read_events()]
+
+
+def is_video(content: Element) -> bool:
+    """Whether a feed's `media:content` is a video. Blogs use the same element for pictures."""
+    return content.get("medium") == "video" or content.get("type", "").startswith("video/")

@@ -1,0 +1,70 @@
+"""Read the entries of a sitemap, an index, a list, a feed or a whole site, in order and in flat memory."""
+
+import logging
+from collections.abc import Callable, Iterator
+from typing import BinaryIO
+
+from crawler.urls.spelling import printable
+from sitemapper.formats.document import Document, open_document
+from sitemapper.formats.entry import Entry
+from sitemapper.formats.parsing import Child, FileParser
+from sitemapper.formats.sources import Download, Skipped, visits
+
+__all__ = ["Child", "Download", "read_entries", "read_file"]
+
+MAX_WARNINGS = 10  # Of each sort: those that cost URLs, and those that cost a detail.
+
+log = logging.getLogger(__name__)
+
+
+def read_entries(
+    source: str, download: Download, *, on_unreadable: Callable[[str], None] | None = None
+) -> Iterator[Entry]:
+    """The entries behind a path, `-` (standard input), or the URL of a sitemap, a site or its robots.txt.
+
+    What cannot be read is logged, and `on_unreadable` gets the name of each file that URLs may have been lost from.
+    Raises InputError or SiteError if `source` itself cannot be read.
+    """
+    problems = _Problems(on_unreadable)
+    for found in visits(source, download):
+        if isinstance(found, Skipped):
+            problems.add(found.name, f"{found.named_in}: skipped a sitemap. {found.cause}", not found.repeat)
+            continue
+        for item in problems.items(found.document):
+            if isinstance(item, Entry):
+                yield item
+            else:
+                found.children.append((item.loc, None))
+    problems.sum_up()
+
+
+def read_file(
+    stream: BinaryIO, name: str, *, on_unreadable: Callable[[str], None] | None = None
+) -> Iterator[Entry | Child]:
+    """The entries of one file, or the children of an index, which are not followed."""
+    problems = _Problems(on_unreadable)
+    with open_document(stream, name) as document:
+        yield from problems.items(document)
+    problems.sum_up()
+
+
+class _Problems:
+    def __init__(self, on_unreadable: Callable[[str], None] | None) -> None:
+        self._on_unreadable = on_unreadable
+        self._unreadable: set[str] = set()
+        self._counts = {True: 0, False: 0}
+
+    def items(self, document: Document) -> Iterator[Entry | Child]:
+        return FileParser(document, lambda message, lost: self.add(document.name, message, lost)).items()
+
+    def add(self, name: str, message: str, lost: bool) -> None:
+        self._counts[lost] += 1
+        if self._counts[lost] <= MAX_WARNINGS:
+            log.warning("%s", printable(message))
+        if lost and self._on_unreadable and name not in self._unreadable:
+            self._unreadable.add(name)
+            self._on_unreadable(name)
+
+    def sum_up(self) -> None:
+        if unsaid := sum(max(0, count - MAX_WARNINGS) for count in self._counts.values()):
+            log.warning("%s more problems are not shown. `sitemapper validate` lists them by file.", f"{unsaid:,}")

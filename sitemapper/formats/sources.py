@@ -1,0 +1,182 @@
+"""From what a user names (a file, a URL, a site) to the sitemap files behind it, through their indexes."""
+
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import BinaryIO
+from urllib.parse import unquote
+
+import webencodings
+from protego import Protego
+
+from crawler.errors import InputError, SiteError
+from crawler.urls.robots import MAX_ROBOTS_BYTES
+from crawler.urls.spelling import printable, resolve, split_origin
+from sitemapper.formats.document import Document, WebPageError, open_document
+
+Download = Callable[[str], BinaryIO]
+"""Returns a file with the body of a URL, which the caller closes, or raises SiteError."""
+
+MAX_INDEX_DEPTH = 5
+USUAL_PATHS = (
+    "/sitemap.xml",
+    "/sitemap_index.xml",
+    "/wp-sitemap.xml",
+    "/sitemap-index.xml",
+    "/sitemap.xml.gz",
+    "/sitemap.txt",
+)
+
+_MAX_FOLDERS = 20
+WEB_ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
+_SITEMAP_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom|mrss)$", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Place:
+    """Where a file is. With neither `url` nor `path`, it is standard input."""
+
+    url: str | None = None  # For a local file, the address that its index gives it.
+    path: Path | None = None
+    depth: int = 0  # How many indexes lie above it.
+    site: str | None = None  # The origin whose robots.txt led here.
+
+    @property
+    def name(self) -> str:
+        return str(self.path or self.url or "standard input")
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """An open file. Whoever reads it adds the (loc, line) of each child, and those are visited next."""
+
+    document: Document
+    place: Place
+    children: list[tuple[str, int | None]] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """A file that an index or robots.txt names, and that was not read."""
+
+    name: str
+    cause: str
+    named_in: str
+    line: int | None = None
+    repeat: bool = False  # It has been read already, so nothing is lost.
+
+
+def visits(source: str, download: Download) -> Iterator[Visit | Skipped]:
+    """Every file behind `source`, depth first. Raises if there is none."""
+    walk = _Walk(download)
+    if not WEB_ADDRESS.match(source):
+        yield from walk.tree(Place(path=None if source == "-" else Path(source)))
+        return
+    url = resolve(source)
+    if not url:
+        raise InputError("The sitemap's address is not a valid URL. Check its host name and port.")
+    path = split_origin(url)[1]
+    if path not in ("/", "/robots.txt"):
+        try:
+            yield from walk.tree(Place(url))
+            return
+        except WebPageError:
+            if _SITEMAP_NAME.search(path):  # An error page in a sitemap's place, not a site.
+                raise
+    yield from walk.site(url)
+
+
+class _Walk:
+    def __init__(self, download: Download) -> None:
+        self._download = download
+        self._read: dict[str, str | None] = {}  # Name → URL.
+
+    def tree(self, place: Place) -> Iterator[Visit | Skipped]:
+        """Raises only for the file at `place` itself, before anything is yielded."""
+        with ExitStack() as stack:
+            visit = Visit(self._open(place, stack), place)
+            self._read[place.name] = place.url
+            yield visit
+        for loc, line in visit.children:
+            yield from self._child(loc, place, line)
+
+    def site(self, url: str) -> Iterator[Visit | Skipped]:
+        origin, path = split_origin(url)
+        robots = Place(f"{origin}/robots.txt", depth=-1, site=origin)
+        try:
+            with self._download(robots.name) as stream:
+                text = webencodings.decode(stream.read(MAX_ROBOTS_BYTES), "utf-8")[0]
+            named = list(dict.fromkeys(Protego.parse(text).sitemaps))
+            cause = "its robots.txt names none that can be read"
+        except SiteError as error:
+            named, cause = [], f"its robots.txt could not be read ({str(error).rstrip('.')})"
+        for loc in named:
+            yield from self._child(loc, robots, None)
+        if self._read:
+            return
+        folder, _, last = path.partition("?")[0].rpartition("/")
+        if last and "." not in last:
+            folder += f"/{last}"
+        for usual in dict.fromkeys([f"{folder}/sitemap.xml", *USUAL_PATHS]):
+            try:
+                yield from self.tree(Place(origin + usual))
+                return
+            except (InputError, SiteError):
+                continue
+        raise SiteError(
+            f"Found no sitemap for {url}: {cause}, and there is none at /sitemap.xml or the other usual addresses. "
+            "Give the sitemap's own URL."
+        )
+
+    def _child(self, loc: str, parent: Place, line: int | None) -> Iterator[Visit | Skipped]:
+        try:
+            place = _place_of(loc, parent)
+            if place.name in self._read:
+                # Two addresses can lead to one local file, and then the second has not been read.
+                repeat = self._read[place.name] in (None, place.url)
+                cause = "has been read already" if repeat else "is not beside the index"
+                yield Skipped(loc, printable(f"{loc} {cause}."), parent.name, line, repeat)
+            else:
+                yield from self.tree(place)
+        except (InputError, SiteError) as error:
+            yield Skipped(loc, printable(str(error)), parent.name, line)
+
+    def _open(self, place: Place, stack: ExitStack) -> Document:
+        try:
+            if place.path:
+                stream: BinaryIO = stack.enter_context(place.path.open("rb"))
+            else:
+                stream = stack.enter_context(self._download(place.url)) if place.url else sys.stdin.buffer
+            return stack.enter_context(open_document(stream, place.name))
+        except OSError as error:
+            raise InputError(
+                f"Cannot read {printable(place.name)}: {error.strerror}. "
+                "Give a sitemap file, or a URL that starts with http:// or https://."
+            ) from error
+
+
+def _place_of(loc: str, index: Place) -> Place:
+    if index.depth >= MAX_INDEX_DEPTH:
+        raise InputError(f"{loc} lies past the limit of {MAX_INDEX_DEPTH} indexes deep. Name it in the top index.")
+    if index.path:
+        return Place(resolve(loc), _beside(loc, index.path), index.depth + 1)
+    if not index.url:
+        raise InputError(f"{loc} cannot be looked for beside standard input. Give the index's path or URL.")
+    if not (url := resolve(loc, index.url)):
+        raise InputError(f"{loc} is not an http(s) URL. A remote file may name only those.")
+    return Place(url, None, index.depth + 1, index.site)
+
+
+def _beside(loc: str, index: Path) -> Path:
+    """The file in or under the index's folder that matches most of the end of `loc`."""
+    path = split_origin(resolve(loc, "http://index/") or "http://index/")[1].partition("?")[0]
+    parts = [part for part in re.split(r"[/\\:]", unquote(path)) if part.strip(".")]
+    for start in range(max(0, len(parts) - _MAX_FOLDERS), len(parts)):
+        candidate = index.parent.joinpath(*parts[start:])
+        with suppress(OSError):  # Such as a name that is too long.
+            if candidate.is_file():
+                return candidate
+    raise InputError(f"{loc} is not beside {index}. Put it there, or give the index's URL to have it fetched.")
