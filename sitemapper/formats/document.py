@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO
+from typing import IO, cast
 
 import webencodings
 from lxml import etree
@@ -75,7 +75,7 @@ class Document:
 
     def texts(self) -> Iterator[str]:
         """The blocks decoded, with U+FFFD for bytes that are not of the encoding."""
-        return iter(webencodings.iter_decode(self.blocks(), self.encoding)[0])
+        return cast(Iterator[str], webencodings.iter_decode(self.blocks(), self.encoding)[0])
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, stripped, with their numbers."""
@@ -183,6 +183,20 @@ class Records:
         return [record for _, record in self.parser.read_events()]
 
 
-def is_video(content: Element) -> bool:
-    """Whether a feed's `media:content` is a video. Blogs use the same element for pictures."""
-    return content.get("medium") == "video" or content.get("type", "").startswith("video/")
+def feed_videos(item: Element) -> Iterator[tuple[Element, dict[str, Element]]]:
+    """Each `media:content` that is a video, not a picture, with the elements that describe it, by name.
+
+    Media RSS lets the item, or a group, hold what its contents share.
+    """
+    shared = _media_parts(item)
+    for holder in (item, *item.iterchildren("{*}group")):
+        inherited = shared | _media_parts(holder)
+        for content in holder.iterchildren("{*}content"):
+            if content.get("medium") == "video" or content.get("type", "").startswith("video/"):
+                yield content, inherited | _media_parts(content)
+
+
+def _media_parts(holder: Element) -> dict[str, Element]:
+    parts = holder.iterchildren("{*}title", "{*}description", "{*}thumbnail", "{*}player")
+    # Sorted so that `media:title` wins over an item's own `title`.
+    return {etree.QName(part).localname: part for part in sorted(parts, key=lambda part: part.prefix is not None)}

@@ -5,24 +5,22 @@ from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, TypeVar
 
 from lxml import etree
 from msgspec import Struct
 
 from crawler.urls.spelling import resolve
-from sitemapper.formats.document import EARLIEST_YEAR, ContentError, Document, Element, Kind, Records, is_video
+from sitemapper.formats.document import EARLIEST_YEAR, ContentError, Document, Element, Kind, Records, feed_videos
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
+from sitemapper.formats.repair import repaired
 from sitemapper.formats.xml import as_moment
 
 _T = TypeVar("_T")
 
-_CDATA_MARK = re.compile(r"(<!\[CDATA\[|\]\]>)")
-_RAW_AMPERSAND = re.compile(r"&(?!(?:amp|lt|gt|quot|apos|#[0-9]{1,7}|#x[0-9A-Fa-f]{1,6});)")
-_CONTROLS = bytes(set(range(32)) - set(b"\t\n\r"))
 _LISTED_URL = re.compile(r"(?i:https?)://[^\t]{1,60000}")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(.*)")
+_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(.{0,40})")
 
 
 class Child(Struct, frozen=True):
@@ -62,11 +60,11 @@ class FileParser:
                 self._report(number, f"skipped {line[:80]!r}, which is not one http(s) URL", lost="/" in line)
 
     def _marked_up(self) -> Iterator[Entry | Child]:
-        kind = self._document.kind
-        convert = {Kind.URLSET: self._url, Kind.INDEX: self._child}.get(kind, self._feed_item)
+        converters: dict[Kind, Callable[[Element], Entry | Child]] = {Kind.URLSET: self._url, Kind.INDEX: self._child}
+        convert = converters.get(self._document.kind, self._feed_item)
         records = Records(self._document, lenient=True)
         try:
-            for batch in records.batches(_repaired(self._document.texts())):
+            for batch in records.batches(repaired(self._document.texts())):
                 for record in batch:
                     item = convert(record)
                     if item.loc and "\ufffd" not in item.loc:
@@ -141,22 +139,8 @@ class FileParser:
         elif loc and "://" not in loc and (base := own["link"].base):
             loc = resolve(loc, base) or loc  # Atom allows links relative to xml:base.
         dated = next((own[name] for name in ("updated", "pubdate", "date", "published") if name in own), None)
-        videos = tuple(self._media(content, item) for content in item.iter("{*}content") if is_video(content))
+        videos = tuple(_media(content, parts) for content, parts in feed_videos(item))
         return Entry(loc, self._value(dated, _date), videos=videos, title=_text(own.get("title")) or None)
-
-    def _media(self, content: Element, item: Element) -> Video:
-        # Media RSS lets the item, or a group, hold what its contents share.
-        shared = (part for holder in (item, content.getparent()) if holder is not None for part in holder)
-        parts = {_local(part.tag): part for part in chain(shared, content)}
-        duration = _attribute(content, "duration")
-        return Video(
-            thumbnail_loc=_attribute(parts.get("thumbnail"), "url"),
-            title=_text(parts.get("title")),
-            description=_text(parts.get("description")),
-            content_loc=_attribute(content, "url") or None,
-            player_loc=_attribute(parts.get("player"), "url") or None,
-            duration=int(duration) if duration.isdecimal() and len(duration) < 10 else None,
-        )
 
     def _value(self, part: Element | None, parse: Callable[[str], _T]) -> _T | None:
         if part is None or not (text := _text(part)):
@@ -168,30 +152,24 @@ class FileParser:
             return None
 
 
-def _repaired(texts: Iterable[str]) -> Iterator[bytes]:
-    """UTF-8 without the common faults that would cost a parser text: leading blanks, raw `&`, control characters."""
-    pending, in_cdata, started = "", False, False
-    for text in chain(texts, [""]):
-        text = pending + text
-        if not started:
-            # The declaration goes, since it may name another encoding. Lines keep their numbers.
-            text = re.sub(r"\A[\ufeff\s]*(?:<\?xml\s[^>]*>)?", lambda start: "\n" * start[0].count("\n"), text)
-            started = True
-        end = text.rfind(">") + 1 or len(text)  # No reference or CDATA mark straddles a `>`.
-        text, pending = text[:end], text[end:]
-        pieces = _CDATA_MARK.split(text) if in_cdata or "<![CDATA[" in text else [text]
-        for position, piece in enumerate(pieces):
-            if position % 2:
-                in_cdata = piece != "]]>"
-            elif not in_cdata:
-                pieces[position] = _RAW_AMPERSAND.sub("&amp;", piece)
-        yield "".join(pieces).encode().translate(None, _CONTROLS)
+def _media(content: Element, parts: dict[str, Element]) -> Video:
+    duration = _attribute(content, "duration")
+    return Video(
+        thumbnail_loc=_attribute(parts.get("thumbnail"), "url"),
+        title=_text(parts.get("title")),
+        description=_text(parts.get("description")),
+        content_loc=_attribute(content, "url") or None,
+        player_loc=_attribute(parts.get("player"), "url") or None,
+        duration=int(duration) if duration.isdecimal() and len(duration) < 10 else None,
+    )
 
 
-@lru_cache(maxsize=256)
-def _local(tag: str) -> str:
+def _local_name(tag: object) -> str:
     """A tag without its namespace, or its undeclared prefix: files in the wild get both wrong."""
-    return tag.rpartition("}")[2].rpartition(":")[2].lower()
+    return str(tag).rpartition("}")[2].rpartition(":")[2].lower()
+
+
+_local: Callable[[Any], str] = lru_cache(maxsize=256)(_local_name)
 
 
 def _parts(parent: Element) -> dict[str, Element]:

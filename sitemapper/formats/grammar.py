@@ -1,0 +1,231 @@
+"""Which elements each format has, how often and in what order, as data; and the check of a tree against it."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+from sitemapper.formats import values
+from sitemapper.formats.document import Element, Kind
+from sitemapper.formats.entry import CHANGEFREQS, MAX_IMAGES_PER_URL
+from sitemapper.formats.faults import FaultLog, Problem, quoted
+from sitemapper.formats.tidy import MAX_DURATION_S, MAX_TEXT_CHARS, MAX_VIDEO_TITLE_CHARS
+from sitemapper.formats.xml import EXTENSION_NS, MEDIA_NS
+
+_ANY_NUMBER = 2**63
+_PREFIXES = {uri: prefix for prefix, uri in EXTENSION_NS.items()} | {MEDIA_NS: "media"}
+_NEAR_MISS = re.compile(r"sitemap-(image|video|news)|w3\.org/.*(xhtml)")
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    """An element that holds either a value or other elements."""
+
+    rule: values.Rule = values.anything
+    children: Mapping[str, "Tag"] = field(default_factory=dict)
+    attributes: Mapping[str, values.Rule] = field(default_factory=dict)  # All required.
+    required: bool = False
+    most: int = 1
+    rank: int = 0  # Siblings must come in order of rank.
+    open: bool = False  # It may also hold what is not listed, as everything in a feed may.
+    removed: bool = False  # Google no longer reads it.
+
+
+def _in_order(prefix: str, **tags: Tag) -> dict[str, Tag]:
+    return {prefix + name: replace(tag, rank=rank) for rank, (name, tag) in enumerate(tags.items(), -len(tags))}
+
+
+_REMOVED = Tag(removed=True, open=True, most=_ANY_NUMBER)
+_YES_OR_NO = Tag(values.matching("yes|Yes|YES|no|No|NO", "Write yes or no."))
+_RELATIONSHIP = {"relationship": values.one_of("allow", "deny")}
+_NEEDED_TEXT = Tag(values.words(), required=True)
+_LOC = Tag(values.loc, required=True)
+
+_IMAGE = _in_order(
+    "image:",
+    loc=Tag(values.url, required=True),
+    caption=_REMOVED,
+    geo_location=_REMOVED,
+    title=_REMOVED,
+    license=_REMOVED,
+)
+_VIDEO = _in_order(
+    "video:",
+    thumbnail_loc=Tag(values.url, required=True),
+    title=Tag(values.words(MAX_VIDEO_TITLE_CHARS), required=True),
+    description=Tag(values.words(MAX_TEXT_CHARS), required=True),
+    content_loc=Tag(values.url),
+    player_loc=Tag(values.url),
+    duration=Tag(values.number(1, MAX_DURATION_S, whole=True)),
+    expiration_date=Tag(values.any_date),
+    rating=Tag(values.number(0.0, 5.0)),
+    content_segment_loc=_REMOVED,
+    view_count=Tag(values.matching(r"\s*\+?[0-9]+\s*", "Write a count, in digits only.")),
+    publication_date=Tag(values.any_date),
+    tag=Tag(most=32),
+    category=_REMOVED,
+    family_friendly=_YES_OR_NO,
+    restriction=Tag(
+        values.matching("([A-Z]{2}( +[A-Z]{2})*)?", "Write upper-case ISO 3166 codes with spaces between."),
+        attributes=_RELATIONSHIP,
+    ),
+    gallery_loc=_REMOVED,
+    price=_REMOVED,
+    requires_subscription=_YES_OR_NO,
+    uploader=Tag(values.words(255)),
+    tvshow=_REMOVED,
+    platform=Tag(
+        values.matching("((web|mobile|tv)( (web|mobile|tv))*)?", "Write web, mobile or tv, with spaces between."),
+        attributes=_RELATIONSHIP,
+    ),
+    live=_YES_OR_NO,
+    id=_REMOVED,
+)
+_PUBLICATION = _in_order("news:", name=_NEEDED_TEXT, language=Tag(values.news_language_code, required=True))
+_NEWS = _in_order(
+    "news:",
+    publication=Tag(children=_PUBLICATION, required=True),
+    access=_REMOVED,
+    genres=_REMOVED,
+    publication_date=Tag(values.news_date, required=True),
+    title=_NEEDED_TEXT,
+    keywords=_REMOVED,
+    stock_tickers=_REMOVED,
+)
+_URL = _in_order(
+    "",
+    loc=_LOC,
+    lastmod=Tag(values.past_date),
+    changefreq=Tag(values.one_of(*CHANGEFREQS)),
+    priority=Tag(values.number(0.0, 1.0)),
+) | {
+    "image:image": Tag(children=_IMAGE, most=MAX_IMAGES_PER_URL),
+    "video:video": Tag(children=_VIDEO, most=_ANY_NUMBER),
+    "news:news": Tag(children=_NEWS),
+    "xhtml:link": Tag(
+        values.matching("", "Leave <xhtml:link> empty."),
+        attributes={"rel": values.one_of("alternate"), "hreflang": values.hreflang_code, "href": values.url},
+        most=_ANY_NUMBER,
+    ),
+}
+_NEEDED = Tag(required=True, open=True)
+_ATOM_PARTS = {"id": _NEEDED_TEXT, "title": _NEEDED, "updated": Tag(values.atom_date, required=True)}
+
+RECORDS = {
+    Kind.URLSET: Tag(children=_URL),
+    Kind.INDEX: Tag(children=_in_order("", loc=_LOC, lastmod=Tag(values.past_date))),
+    Kind.RSS: Tag(children={"link": _LOC, "pubDate": Tag(values.rss_date)}, open=True),
+    Kind.ATOM: Tag(children=_ATOM_PARTS, open=True),
+}
+MEDIA_TEXTS = {"title": values.words(MAX_VIDEO_TITLE_CHARS), "description": values.words(MAX_TEXT_CHARS)}
+FEED_HEADS = {
+    Kind.RSS: {"title": _NEEDED, "link": Tag(values.url, required=True), "description": _NEEDED},
+    Kind.ATOM: _ATOM_PARTS,
+}
+# Attributes that may be there, and whether Google has stopped reading them.
+_OPTIONAL_ATTRIBUTES = {
+    ("video:uploader", "info"): False,
+    ("video:player_loc", "allow_embed"): True,
+    ("video:player_loc", "autoplay"): True,
+}
+_NO_LONGER_READ = "Remove it: Google no longer reads it."
+
+
+@lru_cache(maxsize=256)
+def _name(tag: str, home: str) -> str:
+    namespace, _, local = tag.removeprefix("{").rpartition("}")
+    if namespace == home:
+        return local
+    return f"{_PREFIXES[namespace]}:{local}" if namespace in _PREFIXES else f"{{{namespace}}}{local}"
+
+
+class Grammar:
+    """Checks the elements of one file. `home` is its root's namespace, right or wrong."""
+
+    def __init__(self, home: str, log: FaultLog) -> None:
+        self._home = home
+        self._log = log
+
+    def name(self, element: Element) -> str:
+        """With the usual prefix, whichever the file uses; `{namespace}name` in a namespace that we do not know."""
+        return _name(str(element.tag), self._home)
+
+    def check(self, element: Element, name: str, tag: Tag) -> dict[str, list[Element]]:
+        """Logs the faults in and under `element`, and returns its children by name."""
+        if tag.removed:
+            self._log.add(element.sourceline, Problem(f"<{name}> is a removed tag", _NO_LONGER_READ, "warning"))
+            return {}
+        if tag.attributes or (element.keys() and not tag.open):
+            for problem in _attribute_problems(element, name, tag):
+                self._log.add(element.sourceline, problem)
+        if not tag.children:
+            self.value(element, f"<{name}>", tag.rule, element.text or "")
+            if tag.open or not len(element):
+                return {}
+        elif not tag.open:
+            self.blank(element, element.text)
+        return self._children(element, name, tag)
+
+    def value(self, element: Element, what: str, rule: values.Rule, text: str) -> None:
+        if problem := rule(text):
+            self._log.add(element.sourceline, problem._replace(message=f"{what} {problem.message}"))
+
+    def blank(self, near: Element, text: str | None) -> None:
+        if text and text.strip(" \t\r\n"):
+            self._log.add(near.sourceline, Problem(f"stray text {quoted(text.strip())}", "Remove it, or tag it."))
+
+    def stranger(self, element: Element, parent: str) -> None:
+        name = self.name(element)
+        if near := _NEAR_MISS.search(name.rpartition("}")[0]):
+            prefix = near[1] or near[2]
+            problem = Problem(f"<{name}> has a wrong namespace", f'Declare xmlns:{prefix}="{EXTENSION_NS[prefix]}".')
+        elif re.match(r"\{[^}]", name) and parent in ("url", "sitemap", "urlset", "sitemapindex"):
+            remedy = "Check that some search engine reads it."
+            problem = Problem(f"<{name}> is an extension that is not checked", remedy, "warning")
+        else:
+            problem = Problem(f"<{name}> does not belong in <{parent}>", "Correct its name or place, or remove it.")
+        self._log.add(element.sourceline, problem)
+
+    def _children(self, element: Element, name: str, tag: Tag) -> dict[str, list[Element]]:
+        found: dict[str, list[Element]] = {}
+        latest, latest_rank = "", -_ANY_NUMBER
+        for child in element.iterchildren("*"):
+            child_name = self.name(child)
+            siblings = found.setdefault(child_name, [])
+            siblings.append(child)
+            if not tag.open:
+                self.blank(child, child.tail)
+            if not (child_tag := tag.children.get(child_name)):
+                if not tag.open:
+                    self.stranger(child, name)
+                continue
+            if len(siblings) == child_tag.most + 1:
+                message = f"<{name}> has more than {child_tag.most:,} <{child_name}>"
+                self._log.add(child.sourceline, Problem(message, f"Keep at most {child_tag.most:,}."))
+            if child_tag.rank < latest_rank:
+                remedy = "Move it up: the schema fixes the order."
+                self._log.add(child.sourceline, Problem(f"<{child_name}> comes after <{latest}>", remedy))
+            latest, latest_rank = child_name, child_tag.rank
+            self.check(child, child_name, child_tag)
+        for child_name, child_tag in tag.children.items():
+            if child_tag.required and child_name not in found:
+                self._log.add(element.sourceline, missing(name, f"<{child_name}>"))
+        return found
+
+
+def missing(name: str, what: str) -> Problem:
+    return Problem(f"<{name}> has no {what}", f"Add {what}: it is required.")
+
+
+def _attribute_problems(element: Element, name: str, tag: Tag) -> Iterator[Problem]:
+    for attribute, rule in tag.attributes.items():
+        if (text := element.get(attribute)) is None:
+            yield missing(name, f"{attribute}=")
+        elif problem := rule(text):
+            yield problem._replace(message=f"<{name}> {attribute} {problem.message}")
+    for attribute in element.keys():  # noqa: SIM118 (an element iterates over its children)
+        removed = _OPTIONAL_ATTRIBUTES.get((name, attribute))
+        if removed:
+            yield Problem(f"<{name}> has the removed attribute {attribute}", _NO_LONGER_READ, "warning")
+        elif removed is None and attribute not in tag.attributes:
+            yield Problem(f"<{name}> has the unknown attribute {attribute}", "Remove the attribute.")

@@ -1,0 +1,196 @@
+"""The input of `build`: entries from a list, a table, JSON or a sitemap. One bad row refuses the whole input."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator
+from datetime import UTC, date, datetime, timedelta
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from crawler.errors import InputError
+from crawler.page.dates import PLAUSIBLE_YEARS, as_moment, date_readings
+from crawler.urls.params import ParamFilter
+from crawler.urls.spelling import printable, resolve, split_origin
+from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
+from sitemapper.formats.reader import Download
+from sitemapper.formats.rows import STRAY, Fault, Fields, Row, listed_url, read_rows
+from sitemapper.formats.tables import LINK
+from sitemapper.formats.tidy import tidy
+
+MAX_BAD_ROWS = 20
+
+_MAX_NAMED_COLUMNS = 10
+_EARLIEST_ZONE = timedelta(hours=14)
+# What resolving, cleaning and escaping would all leave alone: no query, dot segment or place for a session ID.
+_CLEAN_PATH = r"(?:/(?!\.|%2[eE])(?:[A-Za-z0-9_~.,:@!$&'+=-]++|%[0-9A-Fa-f]{2})*+)++"
+_MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s(?:https?://|\d{4}-\d\d-\d\d(?:T|\s|$))", re.IGNORECASE)
+_BETWEEN_IMAGES = re.compile(r"[|\n]|(?<=[^\s,;])[\s,;]++(?=https?://|/)", re.IGNORECASE)
+_NO_VALUE = frozenset({"", "-", "n/a", "na", "nan", "null", "none", "0000-00-00", "0000-00-00 00:00:00"})
+_NESTED_FIELDS = ("videos", "news", "alternates")
+_USED_FIELDS = frozenset(Entry.__struct_fields__)
+
+log = logging.getLogger(__name__)
+
+
+def read_list(source: str, download: Download, *, params: ParamFilter | None = None) -> Iterator[Entry]:
+    """The entries of a path, `-` (standard input) or a sitemap's URL: tidy, on one origin, but perhaps repeated.
+
+    Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
+    """
+    name = "standard input" if source == "-" else printable(resolve(source) or source)
+    checker = _Checker(params or ParamFilter())
+    faults: list[str] = []
+    for number, row in read_rows(source, download):
+        if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
+            yield Entry(row)
+            continue
+        place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
+        try:
+            entry = checker.entry(row, place)
+        except InputError as error:
+            faults.append(printable(f"{place}: {error}" if number else str(error)))
+            if len(faults) == MAX_BAD_ROWS:
+                faults.append(f"Reading stopped after {MAX_BAD_ROWS} bad rows.")
+                break
+        else:
+            if entry:
+                yield entry
+    if faults:
+        raise InputError("\n  ".join([f"Cannot use {name}:", *faults]))
+    for warning in checker.warnings():
+        log.warning("%s: %s", name, printable(warning))
+
+
+class _Checker:
+    """Turns rows into entries, and remembers the first one's origin and what was dropped."""
+
+    def __init__(self, params: ParamFilter) -> None:
+        self.is_clean: Callable[[str], object] = lambda _: False
+        self._params = params
+        self._origin = ""
+        self._now = datetime.now(UTC)
+        self._ignored: dict[str, None] = {}
+        self._dropped: Counter[str] = Counter()
+        self._first_dropped: dict[str, str] = {}
+
+    def entry(self, row: Row, place: str) -> Entry | None:
+        if isinstance(row, str):
+            url = listed_url(row)
+            return Entry(self._loc(url)) if url else None
+        if isinstance(row, dict):
+            entry = _entry(self._loc(_text(row, "loc")), row)
+            if len(self._ignored) < _MAX_NAMED_COLUMNS:
+                self._ignored.update((field, None) for field in row if field not in _USED_FIELDS)
+        elif isinstance(row, Entry):
+            entry = replace(row, loc=self._loc(row.loc))
+        elif isinstance(row, Fault):
+            raise InputError(row.message)
+        else:
+            return None
+        if entry.lastmod and (flaw := self._flaw(entry.lastmod)):
+            self._dropped[flaw] += 1
+            self._first_dropped.setdefault(flaw, f"{entry.lastmod.isoformat()} at {place}")
+            entry = replace(entry, lastmod=None)
+        return tidy(entry)
+
+    def warnings(self) -> Iterator[str]:
+        for flaw, count in self._dropped.items():
+            yield f"dropped each lastmod that is {flaw} ({count:,} in all, the first {self._first_dropped[flaw]})."
+        if self._ignored:
+            yield (
+                f"ignored the columns {', '.join(list(self._ignored)[:_MAX_NAMED_COLUMNS])}. "
+                "Those that are read are named url, lastmod, changefreq, priority, images and title."
+            )
+
+    def _loc(self, text: str) -> str:
+        if self.is_clean(text) and MIN_LOC_CHARS <= len(text) <= MAX_LOC_CHARS:
+            return text
+        if not text:
+            raise InputError("there is no URL. Give one under the name url, or remove the row.")
+        if _MORE_THAN_A_URL.search(_decoded(text)):
+            raise InputError("more follows the URL. Put one URL in each row, and separate columns by commas or tabs.")
+        url = resolve(text)
+        loc = tidy(Entry(self._params.clean(url) if url else text)).loc
+        origin = split_origin(loc)[0]
+        if not self._origin:
+            self._origin = origin
+            self.is_clean = re.compile(re.escape(origin) + _CLEAN_PATH).fullmatch
+        elif origin != self._origin:
+            raise InputError(
+                f"{loc[:200]} is not on {self._origin}, as the first URL is. "
+                "A sitemap covers one scheme and host, so build one for each."
+            )
+        return loc
+
+    def _flaw(self, lastmod: date) -> str | None:
+        if lastmod.year < PLAUSIBLE_YEARS.start:
+            return f"before {PLAUSIBLE_YEARS.start}"
+        latest = self._now if isinstance(lastmod, datetime) else self._now + _EARLIEST_ZONE
+        return "in the future" if as_moment(lastmod) > latest else None
+
+
+def _entry(loc: str, fields: Fields) -> Entry:
+    if STRAY in fields:
+        raise InputError(
+            f"{fields[STRAY][:80]!r} is in no known column. Name the columns in a header (url, lastmod, changefreq, "
+            "priority, images, title), and put quotes around a cell that holds the separator."
+        )
+    lastmod, changefreq, priority = (_text(fields, name) for name in ("lastmod", "changefreq", "priority"))
+    entry = Entry(
+        loc,
+        None if lastmod.lower() in _NO_VALUE else _lastmod(lastmod),
+        None if changefreq.lower() in _NO_VALUE else changefreq,
+        None if priority.lower() in _NO_VALUE else _priority(priority),
+        _images(fields["images"]) if fields.get("images") else (),
+        title=_decoded(_text(fields, "title")) or None,
+    )
+    if not (nested := {name: fields[name] for name in _NESTED_FIELDS if isinstance(fields.get(name), list | dict)}):
+        return entry
+    try:
+        extras = msgspec.convert({"loc": loc, **nested}, Entry)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"{error}. Correct it, or leave it out.") from error
+    return replace(entry, videos=extras.videos, news=extras.news, alternates=extras.alternates)
+
+
+def _text(fields: Fields, name: str) -> str:
+    value = fields.get(name)
+    if isinstance(value, list | dict):
+        raise InputError(f"{name} is a list or an object. Give one value.")
+    return "" if value is None else str(value).strip()
+
+
+def _decoded(text: str) -> str:
+    if "\ufffd" in text:
+        raise InputError("it has characters that are not UTF-8. Save the file as UTF-8.")
+    return text
+
+
+def _lastmod(text: str) -> date:
+    readings = date_readings(text)
+    if len(readings) == 1:
+        return readings[0]
+    if readings:
+        days = " or ".join(reading.isoformat()[:10] for reading in readings)
+        raise InputError(f"lastmod {text!r} is ambiguous: day-first or month-first, {days}. Write it as YYYY-MM-DD.")
+    raise InputError(f"lastmod {text[:80]!r} is not a date. Write it as YYYY-MM-DD.")
+
+
+def _priority(text: str) -> float:
+    try:
+        return float(text.replace(",", ".").replace("٫", "."))
+    except ValueError:
+        raise InputError(f"priority {text[:80]!r} is not a number. Use one from 0.0 to 1.0.") from None
+
+
+def _images(value: Any) -> tuple[str, ...]:
+    members = value if isinstance(value, list) else _BETWEEN_IMAGES.split(value) if isinstance(value, str) else [value]
+    hrefs = (member.get("loc") or member.get("url") if isinstance(member, dict) else member for member in members)
+    images = tuple(href for href in (_decoded(str(href).strip()) for href in hrefs) if href.lower() not in _NO_VALUE)
+    for href in images:
+        if not LINK.match(href):
+            raise InputError(f"the image {href[:80]!r} is not a URL. Start it with http://, https:// or /.")
+    return images

@@ -1,0 +1,175 @@
+"""The rows of whatever holds URLs: a plain list, a table, JSON, an audit's report or a sitemap."""
+
+import csv
+import re
+from collections.abc import Callable, Iterator
+from itertools import islice
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from crawler.errors import InputError
+from sitemapper.formats.entry import Entry
+from sitemapper.formats.inputs import Input, open_input
+from sitemapper.formats.json_stream import JsonStream
+from sitemapper.formats.reader import Child, Download, read_entries, read_file
+from sitemapper.formats.sources import WEB_ADDRESS
+from sitemapper.formats.tables import LINK, Layout, field_by_value, fields_named, find_layout
+
+STRAY = "stray"  # The field of a cell that belongs to no column.
+
+_UNLISTED_FINDINGS = ("orphans", "unconfirmed", "missing")
+_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]])')
+_JSON_REPORT = re.compile(rf'\s*\{{.*?"(?:{"|".join(_UNLISTED_FINDINGS)})"\s*:\s*\[', re.DOTALL)
+_TRAILING_COMMENT = re.compile(r"(?:^|\s)#.*")
+
+
+class Fault(NamedTuple):
+    """In the place of a row that cannot be read."""
+
+    message: str
+
+
+class AuditReport:
+    """Comes before the rows of an audit's report: those of its findings that a sitemap lacks or no link reaches."""
+
+
+Fields = dict[str, Any]
+Row = str | Fields | Entry | Fault | AuditReport
+"""A `str` is a line of a plain list, as it stands."""
+Rows = Iterator[tuple[int, Row]]
+"""Each with its line, or, in a sitemap, its position. A fault of a whole file has 0."""
+
+
+def read_rows(source: str, download: Download, unzip: Callable[[Input], Rows] | None = None) -> Rows:
+    """`source` is a path, `-` for standard input, or the URL of a sitemap or a site."""
+    unreadable: list[str] = []
+    if WEB_ADDRESS.match(source):
+        yield from _sitemap_rows(read_entries(source, download, on_unreadable=unreadable.append), unreadable)
+        return
+    path = None if source == "-" else Path(source)
+    with open_input(path) as file:
+        if file.start.startswith(b"PK\x03\x04") and unzip:
+            yield from unzip(file)
+        elif file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+            raise InputError(f"{file.name} is a workbook or an archive. Save the sheet with the URLs as CSV.")
+        elif not file.head.lstrip().startswith("<"):
+            yield from text_rows(file)
+        elif path and path.is_file():
+            yield from _sitemap_rows(read_entries(source, download, on_unreadable=unreadable.append), unreadable)
+        else:
+            yield from _sitemap_rows(read_file(file.stream, file.name, on_unreadable=unreadable.append), unreadable)
+
+
+def text_rows(file: Input) -> Rows:
+    if _JSON.match(file.head):
+        stream = JsonStream(file.texts())
+        return _report_rows(stream, file.name) if _JSON_REPORT.match(file.head) else _json_rows(stream)
+    named_csv = file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
+    layout = find_layout(re.split(r"\r\n|\r|\n", file.head), named_csv=named_csv)
+    lines = islice(file.lines(), layout.skip, None)
+    if not layout.separator:
+        return enumerate(lines, layout.skip + 1)
+    rows = _table_rows(lines, layout, layout.separator)
+    return _unlisted(rows) if layout.columns[:2] == ("finding", "loc") else rows
+
+
+def listed_url(line: str) -> str:
+    """What a line of a plain list holds; nothing for a comment or an empty row."""
+    line = line.strip().lstrip("\ufeff")  # Joining files leaves their byte order marks inside.
+    if line.startswith('"') and line.endswith('"'):  # As a spreadsheet saves a URL with a comma.
+        line = line[1:-1].replace('""', '"')
+    line = _TRAILING_COMMENT.sub("", line).strip()
+    return line if line.strip(",;") else ""
+
+
+def _sitemap_rows(items: Iterator[Entry | Child], unreadable: list[str]) -> Rows:
+    for position, item in enumerate(items, 1):
+        if isinstance(item, Child):
+            raise InputError("An index cannot be followed from a pipe. Give its path or URL.")
+        yield position, item
+    for name in unreadable:
+        yield 0, Fault(f"{name} could not be read in full. Mend it, or take it out of its index.")
+
+
+def _table_rows(lines: Iterator[str], layout: Layout, separator: str) -> Rows:
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        line = layout.skip + reader.line_num + 1
+        try:
+            cells = next(reader, None)
+        except csv.Error as error:
+            yield line, Fault(f"not valid CSV ({error}). Close each quote, and double those inside a cell.")
+            continue
+        if cells is None:
+            return
+        fields = _fields(cells, layout.columns)
+        if fields and (LINK.match(fields.get("loc", "")) or not cells[0].lstrip().startswith("#")):
+            yield line, fields
+
+
+def _fields(cells: list[str], columns: tuple[str, ...]) -> Fields:
+    fields: Fields = {}
+    for index, cell in enumerate(map(str.strip, cells)):
+        if not cell:
+            continue
+        field = columns[index] if index < len(columns) else STRAY if all(columns) and len(columns) > 1 else ""
+        if not field:
+            if cell.isdecimal() and "loc" not in fields and index < columns.index("loc"):  # The row's number.
+                continue
+            field = field_by_value(cell) or STRAY
+        if field == "images" and field in fields:
+            fields[field] += "\n" + cell
+        else:
+            fields[STRAY if field in fields else field] = cell
+    return fields
+
+
+def _unlisted(rows: Rows) -> Rows:
+    yield 0, AuditReport()
+    for line, row in rows:
+        if not isinstance(row, dict):
+            yield line, row
+        elif row.get("finding", "").lower() in _UNLISTED_FINDINGS:
+            yield line, {"loc": row.get("loc")}
+
+
+def _json_rows(stream: JsonStream) -> Rows:
+    open_arrays = 0
+    while stream.peek():
+        line = stream.line
+        if stream.take("["):
+            open_arrays += 1
+        elif open_arrays and stream.take("]"):
+            open_arrays -= 1
+        else:
+            try:
+                value = stream.value()
+            except ValueError as error:
+                yield line, Fault(f'{error}. Write each page as {{"url": "https://example.com/page"}}.')
+                continue
+            yield line, _json_fields(value)
+    if open_arrays:
+        yield 0, Fault("the JSON array is cut short. Export or copy the file again.")
+
+
+def _json_fields(value: Any) -> Fields:
+    if not isinstance(value, dict):
+        return {"loc": value}
+    return dict(zip(fields_named(tuple(value)), value.values(), strict=True))
+
+
+def _report_rows(stream: JsonStream, name: str) -> Rows:
+    yield 0, AuditReport()
+    try:
+        stream.take("{")
+        while not stream.take("}"):
+            kind = stream.value()
+            if not stream.take("["):
+                stream.value()
+                continue
+            while not stream.take("]"):
+                line, finding = stream.line, stream.value()
+                if kind in _UNLISTED_FINDINGS:
+                    yield line, {"loc": _json_fields(finding).get("loc")}
+    except ValueError as error:
+        raise InputError(f"{name}: the audit's report is damaged or cut short. Run the audit again.") from error

@@ -1,0 +1,35 @@
+"""Check a sitemap, an index with its children, a list or a feed against the protocol and Google's rules."""
+
+from collections.abc import Iterator
+from contextlib import closing
+
+from sitemapper.formats.document import ContentError
+from sitemapper.formats.faults import Fault, FaultLog, Problem
+from sitemapper.formats.inspection import Inspection
+from sitemapper.formats.ledger import Ledger
+from sitemapper.formats.sources import Download, Skipped, visits
+
+__all__ = ["Fault", "validate"]
+
+
+def validate(source: str, download: Download) -> Iterator[Fault]:
+    """The faults of each file in turn, then those between files. `source` is as for `read_entries`.
+
+    Raises InputError or SiteError if there is nothing to check: no such file, or no answer.
+    """
+    skipped: dict[str, FaultLog] = {}
+    with closing(Ledger()) as ledger:
+        try:
+            for found in visits(source, download):
+                if isinstance(found, Skipped):
+                    log = skipped.setdefault(found.named_in, FaultLog(found.named_in))
+                    remedy = "Name each file once." if found.repeat else "Repair that file, or stop naming it here."
+                    log.add(found.line, Problem(found.cause.rstrip("."), remedy))
+                else:
+                    yield from Inspection(found, ledger).faults()
+        except ContentError as error:
+            skipped[error.name] = FaultLog(error.name)
+            skipped[error.name].add(None, Problem(error.cause, error.remedy))
+        for log in skipped.values():
+            yield from log
+        yield from ledger.faults()

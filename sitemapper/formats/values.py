@@ -1,0 +1,146 @@
+"""The rules for single values. Each takes the text, and returns what is wrong with it or None."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+
+from crawler.urls.spelling import resolve
+from sitemapper.formats.document import EARLIEST_YEAR
+from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS
+from sitemapper.formats.faults import Problem, quoted
+from sitemapper.formats.languages import hreflang, news_language
+
+Rule = Callable[[str], Problem | None]
+
+NEWS_AGE = timedelta(days=2)
+
+_ABSOLUTE = re.compile(r"(?i:https?)://([^/?#]+)(.*)", re.DOTALL)
+_NOT_IN_HOST = re.compile(r"[^A-Za-z0-9._~:\[\]-]")
+_NOT_RFC_3986 = re.compile(r"[^A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]|%(?![0-9A-Fa-f]{2})|#(?=[^#]*#)")
+_ZONE = r"(?:Z|[+-](?:(?:0\d|1[0-3]):[0-5]\d|14:00))"
+_W3C = re.compile(rf"\d{{4}}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?{_ZONE})?", re.ASCII)
+_RFC_822 = re.compile(r"(?:\w{3}, *)?\d\d? \w{3} (?:\d\d){1,2} \d\d:\d\d(?::\d\d)? (?:[A-Z]{1,3}|[+-]\d{4})", re.ASCII)
+_DECIMAL = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
+_WHOLE = re.compile(r"\+?\d+", re.ASCII)
+_CLOCK_SLACK = timedelta(days=1)  # A day without a zone starts early in the east.
+
+
+def url(text: str) -> Problem | None:
+    text = text.strip()
+    parts = _ABSOLUTE.fullmatch(text)
+    if parts and "@" in parts[1]:
+        return Problem("holds a user name or password", "Remove the credentials from the URL.")
+    if not parts or not resolve(text):
+        return Problem(f"{quoted(text)} is not an absolute http(s) URL", "Write the full URL, with scheme and host.")
+    if bad := _NOT_IN_HOST.search(parts[1]):
+        return Problem(f"{quoted(text)} has {bad[0]!r} in its host", "Write the host in ASCII (Punycode).")
+    if bad := _NOT_RFC_3986.search(parts[2]):
+        return Problem(f"{quoted(text)} has an unescaped {bad[0]!r}", "Percent-encode the URL, as RFC 3986 asks.")
+    return None
+
+
+def loc(text: str) -> Problem | None:
+    text = text.strip()
+    if problem := url(text):
+        return problem
+    if not MIN_LOC_CHARS <= len(text) <= MAX_LOC_CHARS:
+        remedy = f"List an address of {MIN_LOC_CHARS} to {MAX_LOC_CHARS:,} characters."
+        return Problem(f"{quoted(text)} has {len(text):,} characters", remedy)
+    if "#" in text:
+        return Problem(f"{quoted(text)} has a fragment", "Remove it: search engines index whole pages.", "warning")
+    return None
+
+
+def any_date(text: str) -> Problem | None:
+    when = _w3c_moment(text)
+    if not when:
+        remedy = "Write 2026-01-02, or a time with seconds and a zone, as in 2026-01-02T03:04:05+01:00."
+        return Problem(f"{quoted(text)} is not a valid date", remedy)
+    if when.year < EARLIEST_YEAR:
+        return Problem(f"{quoted(text)} is in the year {when.year}", "Give the Gregorian date, or none.", "warning")
+    return None
+
+
+def past_date(text: str) -> Problem | None:
+    when = _w3c_moment(text)
+    if when and when > datetime.now(UTC) + _CLOCK_SLACK:
+        return Problem(f"{quoted(text)} is in the future", "Give the real date, or none.", "warning")
+    return any_date(text)
+
+
+def news_date(text: str) -> Problem | None:
+    when = _w3c_moment(text)
+    if when and when < datetime.now(UTC) - NEWS_AGE - (timedelta() if "T" in text else _CLOCK_SLACK):
+        return Problem(f"{quoted(text)} is over two days old", "Take older articles out of the news.", "warning")
+    return past_date(text)
+
+
+def atom_date(text: str) -> Problem | None:
+    if "T" not in text or not _w3c_moment(text):
+        return Problem(f"{quoted(text)} is not an RFC 3339 time", "Write it as 2026-01-02T03:04:05Z.")
+    return None
+
+
+def rss_date(text: str) -> Problem | None:
+    with suppress(ValueError):
+        if _RFC_822.fullmatch(text.strip()) and parsedate_to_datetime(text):
+            return None
+    return Problem(f"{quoted(text)} is not an RFC 822 date", "Write it as Fri, 02 Jan 2026 03:04:05 GMT.")
+
+
+def hreflang_code(text: str) -> Problem | None:
+    if hreflang(text) == text:
+        return None
+    remedy = "Use x-default, or an ISO 639-1 language with an optional script and ISO 3166-1 region, such as en-GB."
+    return Problem(f"{quoted(text)} is not a code that Google takes", remedy)
+
+
+def news_language_code(text: str) -> Problem | None:
+    if text == "zh" or news_language(text) == text:
+        return None
+    return Problem(f"{quoted(text)} is not a news language", "Use 2 or 3 lower-case letters, zh-cn or zh-tw.")
+
+
+def anything(_: str) -> None:
+    return None
+
+
+def words(max_chars: int | None = None) -> Rule:
+    def rule(text: str) -> Problem | None:
+        if not text.strip():
+            return Problem("is empty", "Fill it in.")
+        if max_chars and len(text) > max_chars:
+            return Problem(f"has {len(text):,} characters", f"Shorten it to {max_chars:,}.")
+        return None
+
+    return rule
+
+
+def number(low: float, high: float, *, whole: bool = False) -> Rule:
+    remedy = f"Use a {'whole' if whole else 'decimal'} number from {low:,} to {high:,}."
+
+    def rule(text: str) -> Problem | None:
+        if (_WHOLE if whole else _DECIMAL).fullmatch(text.strip()) and low <= float(text) <= high:
+            return None
+        return Problem(f"{quoted(text)} is not allowed", remedy)
+
+    return rule
+
+
+def matching(pattern: str, remedy: str) -> Rule:
+    allowed = re.compile(pattern)
+    return lambda text: None if allowed.fullmatch(text) else Problem(f"{quoted(text)} is not allowed", remedy)
+
+
+def one_of(*choices: str) -> Rule:
+    return matching("|".join(map(re.escape, choices)), f"Write exactly one of: {', '.join(choices)}.")
+
+
+def _w3c_moment(text: str) -> datetime | None:
+    """The time, if `text` has one of the forms that both W3C Datetime and the schemas take."""
+    with suppress(ValueError):
+        if _W3C.fullmatch(text := text.strip()):
+            return datetime.fromisoformat(text if "T" in text else f"{text}T00:00Z")
+    return None

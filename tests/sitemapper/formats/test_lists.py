@@ -1,0 +1,173 @@
+import gzip
+import io
+import json
+import tracemalloc
+from datetime import UTC, date, datetime
+from urllib.request import ProxyHandler, build_opener
+
+import msgspec
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from crawler.errors import InputError
+from crawler.urls.params import ParamFilter
+from crawler.urls.spelling import escape, resolve
+from sitemapper.formats.entry import Entry, Video
+from sitemapper.formats.lists import read_list
+
+SITE = "https://shop.test"
+A, B = SITE + "/a", SITE + "/b,c"
+FULL = [Entry(A, date(2005, 1, 31), "monthly", 0.8), Entry(B)]
+URLSET = f"<urlset><url><loc>{A}?utm_source=x</loc><lastmod>2005-01-31</lastmod></url></urlset>"
+download = build_opener(ProxyHandler({})).open
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="list", **options):
+        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+        return list(read_list(str(tmp_path / name), download, **options))
+
+    return read
+
+
+@pytest.mark.parametrize("name", ["list.txt", "list.csv"])
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"{A}\n{B}",
+        f"\ufeff# Pages, all of them\r\n\r\n {A} # first\r\n{B}#top\r\n",
+        f"{A}\r{B}\r",
+        f"{A}\n{B}\n".encode("utf-16"),
+        gzip.compress(f"{A}\n{B}\n".encode()),
+        f"Our pages, 2024\nURL\n{A}\n{B}\n",
+        f'"{A}"\n""\n"{B}"\n',
+        f"{A};\n{B};\n",
+        json.dumps([A, B], indent=1),
+        "HTTPS://Shop.test:443/x/../a?utm_source=x\nhttps://me:secret@shop.test/b,c",
+    ],
+)
+def test_plain_lists(read, content, name):
+    assert read(content, name) == [Entry(A), Entry(B)]
+
+
+@pytest.mark.parametrize("path", ["/a,b", "/map/12,1", "/@35.7,51.4", "/a;b", "/a?next=1,https://shop.test/"])
+def test_a_separator_inside_a_url_splits_nothing(read, path):
+    assert read(SITE + path) == [Entry(SITE + path)]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f'url,lastmod,changefreq,priority\n{A},2005-01-31,monthly,0.8\n"{B}",,,\n',
+        f"\ufeffPages;;;\r\n\r\nURL;LastMod;ChangeFreq;Priority\r\n{A};31.01.2005;Monthly;0,8\r\n;;;\r\n{B}\r\n",
+        f"sep=|\nPriority|Address|Last modified|Change frequency\n.8|{A}|2005/01/31|monthly\n# old\n|{B}|N/A|\n",
+        f"#\tSeite\tlastmod\tchangefreq\tpriority\n1\t{A}\t31 Jan 2005\tmonthly\t۰٫۸\n2\t{B}\n".encode("utf-16"),
+        f',page,date,loc,lastmod,changefreq,priority\n0,Tea,1999-01-01,{A},۱۳۸۳/۱۱/۱۲,monthly,0.8\n1,,,"{B}"\n',
+        f'{A}, 1/31/2005, monthly, 0.8\n"{B}"\n',
+        f"{A};0,8;monthly;2005-01-31 10:00\n{B};;;\n",
+        f'{{"URL": "{A}", "lastmod": "2005-01-31", "changefreq": "monthly", "priority": 0.8}}\n\n{{"loc": "{B}"}}',
+        json.dumps(msgspec.to_builtins(FULL), indent=2),
+    ],
+)
+def test_tables_and_json(read, content):
+    assert read(content) == FULL
+
+
+def test_images_titles_and_unknown_columns(read, caplog):
+    content = f'image 1,url,title,Image 2,Clicks\n"/1.jpg, {SITE}/w_1,h_2/2.jpg",{A},"Tea\nand ""cake""",/3 b.jpg,7\n'
+    images = (f"{SITE}/1.jpg", f"{SITE}/w_1,h_2/2.jpg", f"{SITE}/3%20b.jpg")
+    assert read(content) == [Entry(A, images=images, title='Tea and "cake"')]
+    assert "ignored the columns 'Clicks'" in caplog.text
+
+
+def test_json_carries_every_part_of_an_entry(read):
+    video = Video(thumbnail_loc=B, title="Tea", description="How to", content_loc=B)
+    entry = Entry(A, datetime(2005, 1, 1, tzinfo=UTC), None, 0.0, (B,), (video,), alternates=(("fa", B),))
+    assert read(msgspec.json.encode(entry)) == [entry]
+
+
+def test_own_parameters_are_stripped(read):
+    assert read(f"{A}?ref=1&x=ü", params=ParamFilter(strip=["ref"])) == [Entry(f"{A}?x=%C3%BC")]
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*"a/.%*'(:@&=+~?#\\é", "%2e", "%2E", "%d8", ";jsessionid=1"])).map("".join))
+def test_the_fast_path_changes_no_result(read, path):
+    url = f"{SITE}/{path}"
+    assert read(f"{A}\n{A}\n{A}\n{url}")[-1].loc == escape(ParamFilter().clean(resolve(url)))
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (f"shop.test/a\n{A}", r"line 1: 'shop.test/a' is not an absolute"),
+        (f"{A}\n\n/b\nftp://shop.test/c", r"line 3: '/b'.*\n.*line 4: 'ftp"),
+        (f"{A}\nhttp://shop.test/b", r"line 2: http://shop.test/b is not on https://shop.test"),
+        (f"{A}\n{A}{'a' * 2047}", r"line 2: .* characters"),
+        (f"{A} {B}", r"line 1: more follows"),
+        (f"{A} 2005-01-01", r"line 1: more follows"),
+        (f"{A}\n{A}é".encode("cp1252"), r"line 2: .* UTF-8"),
+        (f"Title\nurl,lastmod\n{A},01/02/2005", r"line 3: .*'01/02/2005' is ambiguous.*2005-02-01 or 2005-01-02"),
+        (f"url,lastmod\noops,2005-01-01\n{A},2005-02-30", r"line 2: 'oops'.*\n.*line 3: lastmod '2005-02-30'"),
+        (f'url,title,priority\n{A},"a\nb",1\n{A},,1.5\n{A},,high', r"line 4: priority 1.5.*\n.*line 5: priority 'h"),
+        (f"url,changefreq\n{A},often", r"line 2: changefreq 'often'"),
+        (f"url,priority\n{A},0,8", r"line 2: '8' is in no known column"),
+        (f"{A},2005-01-01\n{A},soon", r"line 2: 'soon' is in no known column"),
+        ("url,lastmod\n,2005-01-01", r"line 2: there is no URL"),
+        (f"url,images\n{A},3", r"line 2: the image '3'"),
+        (f'url,title\n{A},"open\n{A},x\n', r"line 2: not valid CSV"),
+        (f'{{"url": "{A}"\n{{"url": "{A}"}}\n{{"url": []}}', r"line 1: not valid JSON.*\n.*line 3: loc is a list"),
+        (f'{{"url": "{A}", "videos": [1]}}', r"line 1: .*videos"),
+        (f'["{A}",', r"cut short"),
+        (f"<urlset><url><loc>{A}</loc></url><url><loc>/b</loc></url></urlset>", r"entry 2: '/b'"),
+        (URLSET[:-20], r"could not be read in full"),
+        (f"<sitemapindex><sitemap><loc>{SITE}/gone.xml</loc></sitemap></sitemapindex>", r"gone.xml could not be read"),
+        (gzip.compress(A.encode())[:-9], r"gzip data is damaged"),
+        (b"PK\x03\x04", r"as CSV"),
+        ("x\n" * 1000, r"line 20: [^\n]*\n  Reading stopped"),
+        (f"{A}\n" + "x" * 2**21, r"line 2: longer than the limit"),
+    ],
+    ids=lambda value: ascii(value[:30]),
+)
+def test_bad_rows_are_named(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)
+
+
+def test_a_missing_file_is_named(tmp_path):
+    with pytest.raises(InputError, match=r"Cannot read .*gone\.txt"):
+        list(read_list(str(tmp_path / "gone.txt"), download))
+
+
+def test_impossible_dates_are_dropped_with_one_warning_of_each_kind(read, caplog):
+    assert read(f"url,lastmod\n{A},2999-01-01\n{A},2998-01-01T00:00:00Z\n{A},1970-01-01") == [Entry(A)] * 3
+    future, placeholder = caplog.messages
+    assert "in the future (2 in all, the first 2999-01-01 at line 2)" in future
+    assert "before 1981" in placeholder
+
+
+def test_an_index_is_followed_on_disk(read, tmp_path):
+    (tmp_path / "pages.xml.gz").write_bytes(gzip.compress(URLSET.encode()))
+    index = f"<sitemapindex><sitemap><loc>{SITE}/pages.xml.gz</loc></sitemap></sitemapindex>"
+    assert read(index) == [Entry(A, date(2005, 1, 31))]
+
+
+@pytest.mark.parametrize("content", [gzip.compress(URLSET.encode()), f"{A},2005-01-31".encode()], ids=["xml", "csv"])
+def test_standard_input(monkeypatch, content):
+    monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
+    assert list(read_list("-", download)) == [Entry(A, date(2005, 1, 31))]
+
+
+@pytest.mark.parametrize("join", ["\r\n".join, json.dumps], ids=["text", "json"])
+def test_a_long_list_is_never_held(tmp_path, join):
+    (tmp_path / "list").write_text(join([f"{A}/{'x' * 1000}/{n}" for n in range(15_000)]))
+    tracemalloc.start()
+    try:
+        count = sum(entry.loc.endswith(f"x/{n}") for n, entry in enumerate(read_list(str(tmp_path / "list"), download)))
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
+    assert count == 15_000
+    assert peak < 8 * 2**20
