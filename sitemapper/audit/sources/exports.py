@@ -1,0 +1,100 @@
+"""URLs from lists, spreadsheets, Search Console exports, sitemaps and the audit's own reports."""
+
+import logging
+import zipfile
+import zlib
+from collections.abc import Iterator
+from io import BytesIO
+
+from crawler.errors import InputError
+from crawler.urls.spelling import printable, resolve
+from sitemapper.formats.entry import Entry
+from sitemapper.formats.inputs import Input
+from sitemapper.formats.reader import Download
+from sitemapper.formats.rows import AuditReport, Fault, Row, Rows, listed_url, read_rows, text_rows
+from sitemapper.formats.sources import WEB_ADDRESS
+from sitemapper.formats.tables import LINK
+
+MAX_ZIP_BYTES = 50 * 2**20  # Packed or unpacked. Search Console's own hold 1,000 rows a table.
+MAX_ZIP_TABLES = 100
+
+log = logging.getLogger(__name__)
+
+
+def read_urls(source: str, origin: str, download: Download) -> Iterator[str]:
+    """The absolute URLs in a path, `-` (standard input) or a sitemap's URL. Paths are taken to be on `origin`."""
+    name = "standard input" if source == "-" else printable(resolve(source) or source)
+    usable = False
+    skipped, first_skipped = 0, 0
+    for number, row in read_rows(source, download, _zipped_rows):
+        if isinstance(row, AuditReport):
+            usable = True
+        elif (text := _address(row)) is None:
+            continue
+        elif LINK.match(text) and "\ufffd" in text:
+            raise InputError(f"{name}, line {number}: the URL is not in UTF-8. Save the file as UTF-8.")
+        elif LINK.match(text) and (url := resolve(text, origin)):
+            usable = True
+            yield url
+        elif isinstance(row, Fault) and not number:
+            log.warning("%s: %s", name, printable(row.message))
+        elif isinstance(row, Fault):  # An open quote can swallow any number of rows.
+            raise InputError(printable(f"{name}, line {number}: {row.message}"))
+        elif usable or "/" in text:  # Words above the first URL are a title or a header.
+            skipped, first_skipped = skipped + 1, first_skipped or number
+    if not usable:
+        raise InputError(
+            f"Found no URL in {name}. Give a list, a CSV file or a Search Console export whose addresses start with "
+            "http://, https:// or /, a sitemap, or an audit's report."
+        )
+    if skipped:
+        log.warning(
+            "%s: skipped rows with no URL (%s in all, the first at line %d).", name, f"{skipped:,}", first_skipped
+        )
+
+
+def _address(row: Row) -> str | None:
+    """What stands in the URL's place; None for a comment or an empty line."""
+    if isinstance(row, str):
+        return listed_url(row) or None
+    if isinstance(row, dict):
+        return str(row.get("loc") or "").strip()
+    return row.loc if isinstance(row, Entry) else ""
+
+
+def _zipped_rows(file: Input) -> Rows:
+    """The rows that hold URLs. An export also has tables of queries, countries and dates, in any language."""
+    too_large = InputError(
+        f"{file.name} is past the limit for a zip file, {MAX_ZIP_BYTES >> 20} MB in {MAX_ZIP_TABLES} tables. "
+        "Unpack it and give the table with the URLs."
+    )
+    packed = file.stream.read(MAX_ZIP_BYTES + 1)
+    if len(packed) > MAX_ZIP_BYTES:
+        raise too_large
+    try:
+        with zipfile.ZipFile(BytesIO(packed)) as archive:
+            tables = [member for member in archive.infolist() if _is_table(member)]
+            if not tables:
+                raise InputError(f"{file.name} holds no CSV file. Export or save the table with the URLs as CSV.")
+            if len(tables) > MAX_ZIP_TABLES or sum(table.file_size for table in tables) > MAX_ZIP_BYTES:
+                raise too_large
+            for table in tables:
+                with archive.open(table) as stream:  # It yields no more than `file_size`.
+                    if stream.peek(2).startswith(b"\x1f\x8b"):  # type: ignore[attr-defined]
+                        raise zipfile.BadZipFile("a table is compressed twice")
+                    for line, row in text_rows(Input(stream, f"{file.name}/{table.filename}")):
+                        if isinstance(row, Fault) or WEB_ADDRESS.match(_address(row) or ""):
+                            yield line, row
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
+        raise InputError(
+            f"{file.name} is damaged or has a password. Download it again, or unpack it and give the CSV file."
+        ) from error
+
+
+def _is_table(member: zipfile.ZipInfo) -> bool:
+    # Python unpacks bzip2 and LZMA members without a bound on each step.
+    return (
+        member.filename.lower().endswith((".csv", ".tsv", ".txt"))
+        and not member.filename.startswith("__MACOSX/")
+        and member.compress_type in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED)
+    )
