@@ -199,4 +199,4 @@ def feed_videos(item: Element) -> Iterator[tuple[Element, dict[str, Element]]]:
 def _media_parts(holder: Element) -> dict[str, Element]:
     parts = holder.iterchildren("{*}title", "{*}description", "{*}thumbnail", "{*}player")
     # Sorted so that `media:title` wins over an item's own `title`.
-    return {etree.QName(part).localname: part for part in sorted(parts, key=lambda part: part.prefix is not None)}
+    return {str(part.tag).rpartition("}")[2]: part for part in sorted(parts, key=lambda part: bool(part.prefix))}
