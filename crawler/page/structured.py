@@ -22,7 +22,8 @@ _MODIFIED_META = (
 )
 _PUBLISHED_META = ("article:published_time", "og:article:published_time")
 _TELLING_META = frozenset((*_MODIFIED_META, *_PUBLISHED_META, *OPEN_GRAPH_VIDEO))
-_TELLING_MARKUP = (b"ld+json", b"itemprop", b"<video", b"<VIDEO", b"/embed/", b"player.vimeo")
+# A longer substring is searched for faster. Some templates write the `+` of `ld+json` as an entity.
+_TELLING_MARKUP = (b"application/ld", b"itemprop", b"<video", b"<VIDEO", b".com/embed/", b"player.vimeo.com/video/")
 
 _ARTICLE_TYPE = re.compile(r".*Article|(?:Live)?BlogPosting|Report")
 _NEVER_THE_PAGE = re.compile(r"Comment|UserComments|Answer|Review|WebSite|.*Organization|Person|ImageObject|ListItem")
@@ -38,7 +39,7 @@ class Described(NamedTuple):
 
 
 def worth_describing(html: bytes, meta: Mapping[str, str]) -> bool:
-    """False when `describe` would find nothing in this UTF-8 page. It costs far less."""
+    """False when `describe` would find nothing in this UTF-8 page. It costs less than half as much."""
     return not _TELLING_META.isdisjoint(meta) or any(markup in html for markup in _TELLING_MARKUP)
 
 

@@ -7,12 +7,12 @@ from typing import Any
 
 from sitemapper.formats.inputs import MAX_LINE_CHARS
 
-_BETWEEN_VALUES = re.compile(r"[\s,:]*")
+_BETWEEN_VALUES = re.compile(r"(?:[\s,:]++|#.*+)*+")
 _DECODER = json.JSONDecoder()
 
 
 class JsonStream:
-    """Steps over commas and colons, and leaves brackets to the caller. `line` is where the next value starts."""
+    """Steps over commas, colons and `#` comments, and leaves brackets to the caller. `line` is where the next value starts."""
 
     def __init__(self, texts: Iterator[str]) -> None:
         self._texts = texts

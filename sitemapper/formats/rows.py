@@ -18,7 +18,7 @@ from sitemapper.formats.tables import LINK, Layout, field_by_value, fields_named
 STRAY = "stray"  # The field of a cell that belongs to no column.
 
 _UNLISTED_FINDINGS = ("orphans", "unconfirmed", "missing")
-_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]])')
+_JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:\{\s*["}]|\[\s*["{\[\]])')
 _JSON_REPORT = re.compile(rf'\s*\{{.*?"(?:{"|".join(_UNLISTED_FINDINGS)})"\s*:\s*\[', re.DOTALL)
 _TRAILING_COMMENT = re.compile(r"(?:^|\s)#.*")
 

@@ -49,6 +49,10 @@ def find_layout(lines: Sequence[str], *, named_csv: bool) -> Layout:
     tables = {separator: [_cells(line, separator) for line in sample] for separator in separators}
     tables = {separator: [row for row in rows if any(row)] for separator, rows in tables.items()}
 
+    # A heading by itself, right above the URLs, makes a title of whatever has a comma further up.
+    lone_heading = bool(above) and _field(lines[above[-1]]) == "loc"
+    if lone_heading:
+        above = above[-1:]
     headers = [
         (_header_score(headings, tables[separator]), n, -order, separator, headings)
         for order, separator in enumerate(separators)
@@ -59,10 +63,8 @@ def find_layout(lines: Sequence[str], *, named_csv: bool) -> Layout:
         _, n, _, separator, headings = best
         return Layout(n + 1, separator, _columns(headings, tables[separator]))
 
-    lone_heading = max((n for n in above if _field(lines[n]) == "loc"), default=None)
-    if lone_heading is not None:
-        top = lone_heading + 1
-    found = declared[1] if declared else _separator_without_header(tables, named_csv and lone_heading is None)
+    top = max((n + 1 for n in above if _field(lines[n]) == "loc"), default=top)
+    found = declared[1] if declared else _separator_without_header(tables, named_csv and not lone_heading)
     return Layout(top, found, _columns([], tables[found]) if found else ())
 
 
@@ -113,7 +115,7 @@ def _header_score(headings: list[str], rows: list[list[str]]) -> int:
     if len(known) > 1:
         return 1 + len(known)
     worded = [heading for heading in headings if heading and not field_by_value(heading)]
-    fits = _mostly(1 < len(row) >= len(headings) - 1 for row in rows) or _mostly(map(_has_values, rows))
+    fits = 2 * sum(len(row) > 1 for row in rows) > len(rows) or _mostly(map(_has_values, rows))
     if "loc" in known:
         return 2 if fits else 0
     return int(fits and len(worded) > 1 and not any(date_readings(heading) for heading in headings[:2]))

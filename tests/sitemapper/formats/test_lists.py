@@ -41,10 +41,11 @@ def read(tmp_path):
         f"{A}\r{B}\r",
         f"{A}\n{B}\n".encode("utf-16"),
         gzip.compress(f"{A}\n{B}\n".encode()),
-        f"Our pages, 2024\nURL\n{A}\n{B}\n",
+        f"Our pages, all of them\nURL\n{A}\n{B}\n",
         f'"{A}"\n""\n"{B}"\n',
         f"{A};\n{B};\n",
         json.dumps([A, B], indent=1),
+        f'# Pages\n{{"url": "{A}"}}\n# and\n{{"url": "{B}"}}',
         "HTTPS://Shop.test:443/x/../a?utm_source=x\nhttps://me:secret@shop.test/b,c",
     ],
 )
