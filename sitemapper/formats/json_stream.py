@@ -12,7 +12,7 @@ _DECODER = json.JSONDecoder()
 
 
 class JsonStream:
-    """Steps over commas, colons and `#` comments, and leaves brackets to the caller. `line` is where the next value starts."""
+    """Steps over commas, colons and `#` comments, but not brackets. `line` is where the next value starts."""
 
     def __init__(self, texts: Iterator[str]) -> None:
         self._texts = texts
