@@ -29,9 +29,44 @@ class Details(Struct, frozen=True, omit_defaults=True):
     """What a crawl carries along without deciding anything by it."""
 
     title: str = ""
+    language: str = ""
     modified: str | None = None  # The page's own date, in ISO 8601: a day, or a time with its zone.
     images: tuple[str, ...] = ()
     clips: tuple[Clip, ...] = ()
     article: Article | None = None
     alternates: tuple[tuple[str, str], ...] = ()  # (hreflang code, URL)
     anchor_texts: tuple[str, ...] = ()  # One for each link, followed ones first. Only an audit asks for them.
+
+
+class Source(Struct, array_like=True):
+    """An answer to parse. A document other than HTML has no body."""
+
+    url: str
+    path: str
+    body: bytes
+    charset: str | None = None
+    headers: tuple[tuple[str, str], ...] = ()  # Those in PAGE_HEADERS, by lower-case name.
+    wants_phrases: bool = False
+
+
+PAGE_HEADERS = ("x-robots-tag", "link", "refresh", "content-language")
+
+
+class Parsed(Struct, array_like=True, kw_only=True):
+    """What a crawl decides by. A path is on the site; `canonical` and `moved_to` are URLs if they are not."""
+
+    links: list[str]
+    nofollow_links: list[str]
+    canonical: str | None
+    canonical_fault: str | None  # Why the page's canonical is ignored.
+    moved_to: str | None  # A refresh without delay.
+    noindex_from: int | None
+    body_digest: int | None
+    fingerprint: int  # Of the main content: text, title, links and media.
+    gist: int  # Of the same without the links and the page's own path.
+    phrases: list[int] | None
+    is_blank: bool
+    is_script_shell: bool
+    sounds_missing: bool
+    has_fragment_routes: bool
+    details: bytes  # Details, packed, since they go to the store as they are.

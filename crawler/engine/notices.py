@@ -1,0 +1,56 @@
+"""Warnings about pages, one for each kind however many pages have it."""
+
+import logging
+from collections import Counter
+
+from crawler.engine.judge import warn_of_canonicals
+from crawler.fetch.reply import Reply
+from crawler.page.facts import Parsed
+from crawler.reasons import Reason
+from crawler.urls.spelling import readable
+
+log = logging.getLogger(__name__)
+
+_MAX_LIMIT_WARNINGS = 10
+_SHELL, _FRAGMENT_ROUTES = "shell", "fragment routes"
+
+
+class Notices:
+    def __init__(self, *, is_rendering: bool) -> None:
+        self._is_rendering = is_rendering
+        self._counts: Counter[str] = Counter()
+        self._examples: dict[str, str] = {}
+        self._limit_warnings = 0
+
+    def page(self, path: str, parsed: Parsed) -> None:
+        if parsed.canonical_fault:
+            self._count(parsed.canonical_fault, path)
+        if parsed.is_script_shell and not self._is_rendering:
+            self._count(_SHELL, path)
+        if parsed.has_fragment_routes:
+            self._count(_FRAGMENT_ROUTES, path)
+
+    def _count(self, kind: str, path: str) -> None:
+        self._counts[kind] += 1
+        self._examples.setdefault(kind, path)
+
+    def limits(self, path: str, reply: Reply) -> None:
+        """Said at once, since such a page holds the crawl up."""
+        if (reply.is_cut_short or reply.reason is Reason.UNREADABLE) and self._limit_warnings < _MAX_LIMIT_WARNINGS:
+            self._limit_warnings += 1
+            what = reply.detail or "it is over the limit of 15 MB, and the rest was not read"
+            log.warning("%s: %s.", readable(path), what)
+
+    def report(self) -> None:
+        for kind, count in self._counts.items():
+            example = readable(self._examples[kind])
+            if kind == _SHELL:
+                others = f" and {count - 1:,} more pages are" if count > 1 else " is"
+                log.warning("%s%s empty until scripts run. Add --render to crawl with a browser.", example, others)
+            elif kind == _FRAGMENT_ROUTES:
+                log.warning(
+                    "%s links to routes after '#', which cannot go into a sitemap. Give them paths of their own.",
+                    example,
+                )
+            else:
+                warn_of_canonicals(kind, count, example)

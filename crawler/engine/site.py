@@ -1,0 +1,197 @@
+"""Finding where a site really is, and reading its pages."""
+
+import asyncio
+from collections.abc import Mapping
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from crawler.engine.pool import ParserPool
+from crawler.engine.worker import Setup
+from crawler.errors import InputError, SiteError
+from crawler.fetch.client import MAX_REDIRECTS
+from crawler.fetch.fetcher import Fetcher
+from crawler.fetch.rendering import BrowserSetup, Renderer
+from crawler.fetch.reply import Reply, as_text
+from crawler.page.facts import PAGE_HEADERS, Parsed, Source
+from crawler.reasons import WORTH_RETRYING, Reason, remedy
+from crawler.settings import CrawlSettings
+from crawler.urls.robots import MAX_ROBOTS_BYTES, Robots
+from crawler.urls.rules import Rules
+from crawler.urls.scope import Scope, folder_of, related, typed_url
+from crawler.urls.spelling import identity, readable, resolve, split_origin
+
+_BROWSER_PAGES = 4
+
+
+class Site:
+    """Everything but the constructor and `close` needs `locate` first."""
+
+    start_path: str
+    start_reply: Reply
+    robots: Robots
+    rules: Rules
+    _setup: Setup
+
+    def __init__(self, settings: CrawlSettings, *, with_anchor_texts: bool = False) -> None:
+        if not settings.url:
+            raise InputError("No site was named. Give its URL, such as https://example.com, or set url in the config.")
+        self._typed = typed_url(settings.url)
+        self._public_origin = _public_origin(settings)
+        self.settings, self._with_anchor_texts = settings, with_anchor_texts
+        self.fetcher = Fetcher(settings)
+        self._parsers = ParserPool(settings.workers)
+
+    async def close(self) -> None:
+        await asyncio.gather(self.fetcher.close(), self._parsers.close())
+
+    @property
+    def scope(self) -> Scope:
+        return self._setup.scope
+
+    async def locate(self) -> None:
+        """Follows the start URL to where it ends, reading the robots.txt of each origin on the way."""
+        url = await self._with_scheme()
+        typed_origin, typed_path = split_origin(url)
+        for _ in range(MAX_REDIRECTS):
+            origin, path = split_origin(url)
+            self.robots = await self._read_robots(origin)
+            self._keep_to(Scope(origin, self._public_origin or origin))
+            self._check_allowed(path)
+            reply = await self.fetcher.page(url, lambda target, _: self._may_request(target))
+            if reply.location is None:
+                break
+            url = reply.location
+            if not related(typed_origin, split_origin(url)[0]):
+                raise SiteError(
+                    f"{readable(self._typed)} redirects to {readable(url)}, which is another site, so nothing was "
+                    "crawled. To map that site, start from there; if it is a login page, give --cookie or --header."
+                )
+        else:
+            reply = Reply(url, reason=Reason.REDIRECT_LOOP)
+        if not reply.is_page:
+            raise SiteError(f"Cannot crawl {readable(reply.url)}: {trouble(reply)}")
+        self.start_path = self.scope.params.clean(split_origin(reply.url)[1])
+        self._keep_to(replace(self.scope, folder=_folder(typed_path, self.start_path)))
+        if not self.scope.contains(self.start_path):
+            raise SiteError(
+                f"{readable(self._typed)} redirects to {readable(reply.url)}, outside the folder "
+                f"{readable(self.scope.folder)}, so nothing was crawled. Start from there, or from the site's root."
+            )
+        self.start_reply = reply
+        if self.settings.render:
+            self.fetcher.renderer = self._renderer()
+            await self.fetcher.renderer.start()
+            self.start_reply = await self.get(self.start_path)
+            if self.start_reply.reason not in (None, Reason.REDIRECT):
+                raise SiteError(f"Cannot render {readable(reply.url)}: {trouble(self.start_reply)}")
+
+    async def _with_scheme(self) -> str:
+        """A bare host means https, or http if nothing speaks TLS there and no secret would go out in the clear."""
+        client = self.fetcher.client
+        if "://" in self.settings.url or client.access.site_headers:
+            return self._typed
+        reply = await client.get(split_origin(self._typed)[0] + "/robots.txt")
+        if reply.status or "certificate" in (reply.detail or ""):
+            return self._typed
+        return resolve("http://" + self.settings.url.strip()) or self._typed
+
+    async def _read_robots(self, origin: str) -> Robots:
+        if self.settings.ignore_robots:
+            return Robots()
+        reply, text = await self.fetcher.text(origin + "/robots.txt", MAX_ROBOTS_BYTES)
+        if reply.reason in WORTH_RETRYING:
+            if reply.status is None:
+                raise SiteError(f"Cannot reach {readable(origin)} (asking for robots.txt): {trouble(reply)}")
+            # RFC 9309 §2.3.1.4: the site may have rules that we failed to read, so we stay out.
+            raise SiteError(
+                f"{readable(origin)}/robots.txt answers {reply.status}, so we cannot know what may be crawled. "
+                "Try again when the site is up or, for a site of your own, add --ignore-robots."
+            )
+        robots = Robots(text.rpartition("\n")[0] if reply.is_cut_short else text)
+        self.fetcher.gate.slow_to(robots.crawl_delay_s)
+        return robots
+
+    def _check_allowed(self, path: str) -> None:
+        if not self.robots.allows(path):
+            raise SiteError(
+                f"robots.txt forbids crawling {readable(self.scope.origin + path)} ({self.robots.rule_against(path)}). "
+                + remedy(Reason.ROBOTS)
+            )
+
+    def _keep_to(self, scope: Scope) -> None:
+        if not scope.strip_params:
+            scope = replace(scope, strip_params=self.settings.strip_param, keep_params=self.settings.keep_param)
+        self._setup = Setup(scope, self._with_anchor_texts, self.settings.timeout)
+        self.rules = Rules(self.settings, scope, self.robots)
+
+    def strip_too(self, names: list[str]) -> None:
+        self._keep_to(replace(self.scope, strip_params=(*self.settings.strip_param, *names)))
+        self.start_path = self.scope.params.clean(self.start_path)
+
+    def _renderer(self) -> Renderer:
+        from crawler.fetch.browser import Browser
+        from crawler.fetch.cluster import Cluster
+
+        settings, access, origin = self.settings, self.fetcher.client.access, self.scope.origin
+        setup = BrowserSetup(
+            origin=origin,
+            executable=settings.browser,
+            user_agent=settings.user_agent,
+            site_headers=tuple(access.headers_for(origin).items()),
+            robots_txt=self.robots.text,
+            proxy=access.proxy_for(origin),
+            ca_pem=Path(settings.ca_bundle).read_text(encoding="latin-1") if settings.ca_bundle else None,
+            insecure=settings.insecure,
+            timeout_s=settings.timeout,
+            pages=min(settings.concurrency, _BROWSER_PAGES),
+        )
+        return Cluster(settings.cluster, setup) if settings.cluster else Browser(setup)
+
+    def _may_request(self, url: str) -> bool:
+        origin, path = split_origin(url)
+        return origin == self.scope.origin and self.robots.allows(path)
+
+    async def get(self, path: str, conditions: Mapping[str, str] | None = None) -> Reply:
+        """Redirects are left to the frontier, unless they only respell the URL or may be a cookie gate."""
+
+        def follow(target: str, has_cookies: bool) -> bool:
+            if not self._may_request(target):
+                return False
+            return self.is_same(target, path) or (has_cookies and not self.rules.excluded(split_origin(target)[1]))
+
+        return await self.fetcher.page(self.scope.origin + path, follow, conditions)
+
+    def is_same(self, url: str, path: str) -> bool:
+        return identity(self.scope.locate(url) or "") == identity(path)
+
+    async def parse(self, reply: Reply, *, wants_phrases: bool = False) -> Parsed | str:
+        """The page, or why it cannot be read."""
+        headers = tuple((name, as_text(value)) for name in PAGE_HEADERS for value in reply.all_headers(name))
+        source = Source(reply.url, split_origin(reply.url)[1], reply.body, reply.charset, headers, wants_phrases)
+        return await self._parsers.parse(self._setup, source)
+
+
+def trouble(reply: Reply) -> str:
+    """The cause and the remedy, for an answer that is no page."""
+    reason, detail = (reply.reason, reply.detail) if reply.reason else (Reason.NOT_A_PAGE, reply.media_type)
+    return f"{reason.explain(detail)}. {reply.remedy or remedy(reason)}".rstrip()
+
+
+def _folder(typed_path: str, final_path: str) -> str:
+    """The folder that was typed. `/docs` is one if the site says so by redirecting into it."""
+    as_folder = typed_path.partition("?")[0] + "/"
+    is_folder = not as_folder.endswith("//") and identity(final_path).startswith(identity(as_folder))
+    return as_folder if is_folder else folder_of(typed_path)
+
+
+def _public_origin(settings: CrawlSettings) -> str | None:
+    if not settings.public_url:
+        return None
+    origin, path = split_origin(typed_url(settings.public_url, "--public-url"))
+    if path != "/" and not (split_origin(typed_url(settings.url))[1] + "/").startswith(path):
+        raise InputError(
+            f"--public-url replaces the origin only, so it cannot add the folder {readable(path)}. "
+            f"Serve the copy under that folder, start from there, and give --public-url {origin}."
+        )
+    return origin

@@ -1,0 +1,79 @@
+"""How we present ourselves: TLS, proxies, and which hosts get the user's credentials."""
+
+import ssl
+from base64 import b64encode
+from functools import lru_cache
+from urllib.parse import unquote, urlsplit
+from urllib.request import getproxies, proxy_bypass
+
+from crawler.errors import InputError
+from crawler.settings import CrawlSettings
+from crawler.urls.scope import twins, typed_url
+from crawler.urls.spelling import resolve, split_origin
+
+
+class Access:
+    def __init__(self, settings: CrawlSettings) -> None:
+        self._settings = settings
+        self.site_headers = _site_headers(settings)
+        self.tls = _tls(settings)
+        self._trusted: frozenset[str] = frozenset()
+        if settings.url:
+            origin = split_origin(typed_url(settings.url))[0]
+            # The www twin is the same site. Plain http is not, to someone who asked for https.
+            self._trusted = frozenset(twin for twin in twins(origin) if twin[:5] in ("https", origin[:5]))
+        self._proxy_of = lru_cache(maxsize=64)(self._find_proxy)
+        if settings.proxy:
+            self._proxy_of("")
+
+    def headers_for(self, origin: str) -> dict[str, str]:
+        return self.site_headers if origin in self._trusted else {}
+
+    def proxy_for(self, url: str) -> str | None:
+        return self._proxy_of("/".join(url.split("/", 3)[:3]))
+
+    def _find_proxy(self, origin: str) -> str | None:
+        # aiohttp's trust_env would do this in a thread for every request, and would send ~/.netrc's secrets too.
+        scheme, _, host = origin.partition("://")
+        proxy = self._settings.proxy
+        if not proxy:
+            proxies = getproxies()
+            proxy = proxies.get(scheme) or proxies.get("all")
+            if not proxy or proxy_bypass(host):
+                return None
+        proxy = proxy if "://" in proxy else f"http://{proxy}"
+        if not resolve(proxy):
+            raise InputError(
+                "The proxy (--proxy, or the http_proxy, https_proxy or all_proxy variable) is not an http(s) address. "
+                "Write it like http://proxy.example:3128; SOCKS is not supported."
+            )
+        return proxy
+
+
+def _site_headers(settings: CrawlSettings) -> dict[str, str]:
+    headers = {name.strip().title(): value.strip() for name, _, value in (h.partition(":") for h in settings.header)}
+    if settings.cookie:
+        headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), *settings.cookie]))
+    if auth := settings.auth or _credentials_in(settings.url):
+        headers["Authorization"] = "Basic " + b64encode(auth.encode(errors="surrogateescape")).decode()
+    return headers
+
+
+def _credentials_in(url: str) -> str | None:
+    if "@" not in url:
+        return None
+    typed_url(url)
+    parts = urlsplit(url.strip() if "://" in url else f"//{url.strip()}")
+    return unquote(f"{parts.username}:{parts.password or ''}") if parts.username else None
+
+
+def _tls(settings: CrawlSettings) -> ssl.SSLContext | bool:
+    if settings.insecure or not settings.ca_bundle:
+        return not settings.insecure
+    context = ssl.create_default_context()
+    try:
+        context.load_verify_locations(settings.ca_bundle)
+    except OSError as error:
+        cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
+        raise InputError(f"Cannot use --ca-bundle {settings.ca_bundle}: {cause}. Name a PEM file.") from None
+    return context

@@ -1,0 +1,84 @@
+"""What one request came to, and what its headers mean."""
+
+import time
+from dataclasses import dataclass
+
+from multidict import CIMultiDict, CIMultiDictProxy
+
+from crawler.page.dates import as_moment, parse_date
+from crawler.reasons import Reason
+
+MAX_RETRY_AFTER_S = 300
+HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
+_DOCUMENT_TYPES = (
+    "application/pdf",
+    "application/x-pdf",
+    "application/msword",
+    "application/rtf",
+    "text/rtf",
+    "application/vnd.ms-excel",
+    "application/vnd.ms-powerpoint",
+    "application/vnd.ms-word",
+    "application/vnd.openxmlformats-officedocument.",
+    "application/vnd.oasis.opendocument.",
+)
+_NO_HEADERS: CIMultiDictProxy[str] = CIMultiDictProxy(CIMultiDict())
+
+
+@dataclass(slots=True)
+class Reply:
+    url: str
+    status: int | None = None
+    headers: CIMultiDictProxy[str] | None = None
+    reason: Reason | None = None  # Set unless the answer is a 200 or an expected 304.
+    detail: str | None = None
+    remedy: str | None = None  # Where the cause suggests a better one than its reason does.
+    location: str | None = None
+    redirected_by: int | None = None  # The first status of a redirect chain that was followed to here.
+    media_type: str = ""
+    charset: str | None = None
+    body: bytes = b""
+    is_cut_short: bool = False
+    latency_s: float = 0.0
+
+    def header(self, name: str) -> str | None:
+        return (self.headers or _NO_HEADERS).get(name)
+
+    def all_headers(self, name: str) -> list[str]:
+        return (self.headers or _NO_HEADERS).getall(name, [])
+
+    @property
+    def is_html(self) -> bool:
+        return self.media_type in HTML_TYPES
+
+    @property
+    def is_page(self) -> bool:
+        return self.status == 200 and not self.reason and (self.is_html or self.media_type.startswith(_DOCUMENT_TYPES))
+
+
+def as_text(header: str) -> str:
+    """aiohttp keeps a header's bytes that are not UTF-8 as surrogates, which nothing else accepts."""
+    return header if header.isascii() else header.encode(errors="surrogateescape").decode(errors="replace")
+
+
+def http_time(value: str | None) -> float | None:
+    when = parse_date(value) if value else None
+    return as_moment(when).timestamp() if when else None
+
+
+def retry_after_s(value: str | None, server_date: str | None = None) -> float:
+    if not value:
+        return 0.0
+    try:
+        seconds = float(value)
+    except ValueError:
+        seconds = (http_time(value) or 0.0) - (http_time(server_date) or time.time())
+    return min(seconds, MAX_RETRY_AFTER_S) if seconds > 0 else 0.0
+
+
+def last_modified_age_s(reply: Reply) -> tuple[float, float] | None:
+    """Last-Modified as Unix time, and how long before the answer that was by the server's own clock."""
+    modified = http_time(reply.header("Last-Modified"))
+    if modified is None:
+        return None
+    return modified, (http_time(reply.header("Date")) or time.time()) - modified

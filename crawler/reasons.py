@@ -1,0 +1,117 @@
+"""How the crawl of a URL ends. The values are stored and printed, so they never change."""
+
+from enum import StrEnum
+
+
+class Reason(StrEnum):
+    OK = "ok"
+    # The page answered, and does not belong in a sitemap.
+    NOINDEX = "noindex"
+    CANONICAL = "canonical"
+    DUPLICATE = "duplicate"
+    SOFT_404 = "soft_404"
+    NOT_A_PAGE = "not_a_page"
+    TOO_LARGE = "too_large"
+    REDIRECT = "redirect"
+    REDIRECT_LOOP = "redirect_loop"
+    NOT_FOUND = "not_found"
+    HTTP_ERROR = "http_error"
+    # It failed in a way that may pass.
+    FORBIDDEN = "forbidden"
+    RATE_LIMITED = "rate_limited"
+    SERVER_ERROR = "server_error"
+    TIMEOUT = "timeout"
+    CONNECTION_ERROR = "connection_error"
+    UNREADABLE = "unreadable"
+    # It was not fetched.
+    ROBOTS = "robots"
+    EXCLUDED = "excluded"
+    NOFOLLOW = "nofollow"
+    TOO_DEEP = "too_deep"
+    TOO_LONG = "too_long"
+    TRAP = "trap"
+    OUT_OF_SCOPE = "out_of_scope"
+    OFF_SITE = "off_site"
+    NOT_REACHED = "not_reached"
+    UNLINKED = "unlinked"
+
+    def explain(self, detail: str | None = None) -> str:
+        return f"{_MEANINGS[self]} ({detail})" if detail else _MEANINGS[self]
+
+
+WORTH_RETRYING = frozenset({Reason.RATE_LIMITED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR})
+FAILURES = WORTH_RETRYING | {Reason.FORBIDDEN, Reason.UNREADABLE}
+
+_MEANINGS = {
+    Reason.OK: "it answers 200 and may be indexed",
+    Reason.NOINDEX: "it is marked noindex",
+    Reason.CANONICAL: "it names another URL as its canonical",
+    Reason.DUPLICATE: "a shorter URL has the same bytes",
+    Reason.SOFT_404: "it answers 200 with the text that a made-up address gets",
+    Reason.NOT_A_PAGE: "it is neither HTML nor a document",
+    Reason.TOO_LARGE: "its first 15 MB hold no content",
+    Reason.REDIRECT: "it redirects",
+    Reason.REDIRECT_LOOP: "its redirects loop, or go on for more than 10 steps",
+    Reason.NOT_FOUND: "it is not there",
+    Reason.HTTP_ERROR: "it answers with a status other than 200",
+    Reason.FORBIDDEN: "the site refuses access",
+    Reason.RATE_LIMITED: "the site asks for fewer requests",
+    Reason.SERVER_ERROR: "the server failed",
+    Reason.TIMEOUT: "it did not answer in time",
+    Reason.CONNECTION_ERROR: "the connection failed",
+    Reason.UNREADABLE: "it could not be parsed or rendered",
+    Reason.ROBOTS: "robots.txt disallows it",
+    Reason.EXCLUDED: "your patterns leave it out",
+    Reason.NOFOLLOW: "only nofollow links lead to it",
+    Reason.TOO_DEEP: "it lies beyond --max-depth",
+    Reason.TOO_LONG: "it has 2,048 characters or more once escaped",
+    Reason.TRAP: "it belongs to a family of URLs that yields nothing new",
+    Reason.OUT_OF_SCOPE: "it is outside the start URL's folder",
+    Reason.OFF_SITE: "it is on another site",
+    Reason.NOT_REACHED: "the crawl stopped before it",
+    Reason.UNLINKED: "no link that the crawl followed leads to it",
+}
+
+_REMEDIES = {
+    Reason.NOINDEX: "Remove noindex from the robots meta tag or the X-Robots-Tag header.",
+    Reason.CANONICAL: "If this is a copy of that site, add --public-url; else crawl that site, or correct the tag.",
+    Reason.NOT_A_PAGE: "Start from an HTML page.",
+    Reason.NOT_FOUND: "Check the address.",
+    Reason.REDIRECT_LOOP: "If the site needs a cookie or a header, give --cookie or --header.",
+    Reason.FORBIDDEN: "Give --auth, --cookie or --header, or let our --user-agent through the site's bot protection.",
+    Reason.RATE_LIMITED: "Lower --rate, or try again later.",
+    Reason.SERVER_ERROR: "Try again when the site is up; if the crawl overloads it, lower --concurrency.",
+    Reason.TIMEOUT: "Check that the site is up, or raise --timeout.",
+    Reason.CONNECTION_ERROR: "Check the address, and that the site is up and reachable (see --proxy).",
+    Reason.UNREADABLE: "A very heavy page may need a longer --timeout.",
+    Reason.ROBOTS: "Change robots.txt or, for a site of your own, add --ignore-robots.",
+    Reason.EXCLUDED: "Check --include, --exclude and --exclude-regex.",
+    Reason.NOFOLLOW: "Add --follow-nofollow to follow them.",
+    Reason.TOO_DEEP: "Raise --max-depth.",
+    Reason.TRAP: "If these are real pages, add --not-trap.",
+    Reason.OUT_OF_SCOPE: "Start from a folder further up.",
+    Reason.NOT_REACHED: "Raise --max-pages or --max-time.",
+    Reason.UNLINKED: "Link to it, or name it in a --seed file.",
+}
+
+
+def remedy(reason: Reason) -> str:
+    return _REMEDIES.get(reason, "")
+
+
+def reason_for_status(status: int) -> Reason:
+    """For any answer that is not a page and not a redirect."""
+    if status >= 500:
+        return Reason.SERVER_ERROR
+    return _BY_STATUS.get(status, Reason.HTTP_ERROR)
+
+
+_BY_STATUS = {
+    401: Reason.FORBIDDEN,
+    403: Reason.FORBIDDEN,
+    404: Reason.NOT_FOUND,
+    407: Reason.CONNECTION_ERROR,
+    408: Reason.TIMEOUT,
+    410: Reason.NOT_FOUND,
+    429: Reason.RATE_LIMITED,
+}

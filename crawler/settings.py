@@ -1,0 +1,95 @@
+"""The settings of a crawl."""
+
+import re
+from typing import Annotated, TypeVar
+
+from msgspec import Meta, Struct
+
+from crawler.errors import InputError
+from crawler.options import flag, option
+from crawler.version import __version__
+
+T = TypeVar("T")
+Count = Annotated[int, Meta(ge=0)]
+Positive = Annotated[float, Meta(gt=0, le=1e9)]
+Many = tuple[T, ...]
+
+_HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\s*:.*", re.ASCII)
+_CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+
+
+class CrawlSettings(Struct, frozen=True, kw_only=True):
+    url: Annotated[str, option("Where", "The page to start from, such as https://example.com.", "URL")] = ""
+    public_url: Annotated[
+        str | None, option("Addresses", "Crawl a local or staging copy, and list this origin instead.", "URL")
+    ] = None
+
+    include: Annotated[
+        Many[str], option("Scope", "Crawl only paths that match, written as in robots.txt: /blog/*.", "PATTERN")
+    ] = ()
+    exclude: Annotated[Many[str], option("Scope", "Skip paths that match, such as /tag/* or /*.pdf$.", "PATTERN")] = ()
+    exclude_regex: Annotated[Many[str], option("Scope", "Skip URLs in which this expression is found.", "REGEX")] = ()
+    max_depth: Annotated[Count | None, option("Scope", "Go at most this many links from the start.", "N")] = None
+    max_pages: Annotated[
+        Annotated[int, Meta(ge=1)] | None, option("Scope", "Stop after fetching this many URLs.", "N")
+    ] = None
+    max_time: Annotated[
+        Positive | None, option("Scope", "Stop after this long. The next crawl goes on from there.", "SECONDS")
+    ] = None
+    strip_param: Annotated[Many[str], option("Scope", "Remove this query parameter from URLs.", "NAME")] = ()
+    keep_param: Annotated[
+        Many[str], option("Scope", "Keep this parameter, though it looks like a session or tracking ID.", "NAME")
+    ] = ()
+    follow_nofollow: Annotated[bool, option("Scope", "Follow nofollow links too.")] = False
+    ignore_robots: Annotated[bool, option("Scope", "Do not read or obey robots.txt.")] = False
+    not_trap: Annotated[Many[str], option("Scope", "Never treat paths that match as a trap.", "PATTERN")] = ()
+
+    concurrency: Annotated[int, option("Pace", "The most requests at once.", "N", ge=1, le=512)] = 8
+    rate: Annotated[Positive | None, option("Pace", "The most requests a second.", "N")] = None
+    timeout: Annotated[
+        float, option("Pace", "The time allowed to fetch a page, and again to parse it.", "SECONDS", gt=0, le=86_400)
+    ] = 30.0
+    retries: Annotated[int, option("Pace", "Further attempts at a page that fails.", "N", ge=0, le=100)] = 2
+    workers: Annotated[
+        Annotated[int, Meta(ge=1, le=64)] | None,
+        option("Pace", "Parser processes. By default one for each core, up to 4.", "N"),
+    ] = None
+
+    user_agent: Annotated[str, option("Access", "The User-Agent header.", "TEXT")] = (
+        f"sitemapper/{__version__} (sitemap generator)"
+    )
+    header: Annotated[Many[str], option("Access", "Send this header to the site.", "'NAME: VALUE'", secret=True)] = ()
+    cookie: Annotated[Many[str], option("Access", "Send this cookie to the site.", "NAME=VALUE", secret=True)] = ()
+    auth: Annotated[str | None, option("Access", "HTTP Basic credentials.", "USER:PASSWORD", secret=True)] = None
+    proxy: Annotated[
+        str | None, option("Access", "An HTTP proxy, in place of http_proxy and https_proxy.", "URL", secret=True)
+    ] = None
+    ca_bundle: Annotated[str | None, option("Access", "Also trust the certificates in this PEM file.", "FILE")] = None
+    insecure: Annotated[bool, option("Access", "Do not check the site's TLS certificate.")] = False
+
+    render: Annotated[bool, option("Render", "Load pages in a headless browser, for sites built by scripts.")] = False
+    browser: Annotated[str | None, option("Render", "The browser; by default Chromium or Chrome on PATH.", "PATH")] = (
+        None
+    )
+    cluster: Annotated[str | None, option("Render", "Render on the Dask scheduler at this address.", "ADDRESS")] = None
+
+    def __post_init__(self) -> None:
+        for expression in self.exclude_regex:
+            try:
+                re.compile(expression)
+            except (re.error, OverflowError) as error:
+                raise InputError(
+                    f"--exclude-regex {expression!r} is not a regular expression ({error}). "
+                    "For a simple pattern such as /tag/*, use --exclude."
+                ) from None
+        for name, values in (("user_agent", [self.user_agent]), ("header", self.header), ("cookie", self.cookie)):
+            if any(_CONTROL.search(value) for value in values):
+                raise InputError(f"{flag(name)} holds a line break or control character. Remove it.")
+        if not all(_HEADER.fullmatch(header) for header in self.header):
+            raise InputError("--header needs a name, a colon and a value, such as 'X-Token: abc'.")
+        if not all("=" in cookie for cookie in self.cookie):
+            raise InputError("--cookie needs the form NAME=VALUE.")
+        if self.auth is not None and ":" not in self.auth:
+            raise InputError("--auth needs the form USER:PASSWORD.")
+        if self.cluster and not self.render:
+            raise InputError("--cluster only renders pages. Add --render, or leave it out.")
