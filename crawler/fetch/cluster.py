@@ -1,0 +1,124 @@
+"""Rendering on a Dask cluster, one browser a worker. Scheduling and recovery from a lost worker are Dask's."""
+
+import asyncio
+import logging
+from concurrent.futures import CancelledError as TaskCancelledError
+from contextlib import suppress
+from dataclasses import replace
+from importlib.util import find_spec
+from typing import Any
+from uuid import uuid4
+
+from crawler.errors import InputError, SiteError
+from crawler.fetch import cluster_worker
+from crawler.fetch.notices import warn_once_a_topic
+from crawler.fetch.rendering import BrowserSetup, Rendered, RenderJob
+
+CONNECT_LIMIT_S = 10.0
+NO_WORKERS_LIMIT_S = 30.0  # Time for a worker to be restarted.
+IDLE_LIMIT_S = 15.0
+_CLOSING_LIMIT_S = 10.0
+_SAME_VERSION = "Install the same version of sitemapper, with its `cluster` extra, on the scheduler and every worker."
+
+
+class Cluster:
+    """A `Renderer`. TLS comes from Dask's own configuration."""
+
+    def __init__(self, address: str, setup: BrowserSetup) -> None:
+        self._address = address
+        self._crawl = cluster_worker.Crawl(uuid4().hex, setup, IDLE_LIMIT_S)
+        self._warn = warn_once_a_topic(logging.getLogger(__name__))
+        self._client: Any = None
+        self._workers = 0
+
+    async def start(self) -> None:
+        if not find_spec("distributed"):
+            raise InputError("--cluster needs Dask. Install it with `pip install distributed`.")
+        try:
+            await self._connect()
+            await self._open_browsers()
+        except BaseException:
+            await self.close()
+            raise
+
+    async def render(self, job: RenderJob) -> Rendered:
+        from distributed import KilledWorker
+
+        # Each browser keeps its own pace, and together they must keep the crawl's.
+        job = replace(job, interval_s=job.interval_s * self._workers)
+        try:
+            rendered, warnings = await self._submit(cluster_worker.render, self._crawl, cluster_worker.Sealed(job))
+        except KilledWorker:
+            return Rendered(b"", failure="the workers that rendered it died")
+        for topic, message in warnings.items():
+            self._warn(topic, message)
+        assert isinstance(rendered, Rendered)
+        return rendered
+
+    async def close(self) -> None:
+        client, self._client = self._client, None
+        if client is None:
+            return
+        if self._workers and client.status == "running":
+            with suppress(OSError):  # A worker that we cannot tell closes its browser when it has been idle.
+                closing = client.run(cluster_worker.close, self._crawl, on_error="ignore")
+                await asyncio.wait_for(closing, _CLOSING_LIMIT_S)
+        await client.close()
+
+    async def _connect(self) -> None:
+        from distributed import Client
+
+        try:
+            self._client = Client(  # type: ignore[no-untyped-call]
+                self._address, asynchronous=True, set_as_default=False, timeout=CONNECT_LIMIT_S
+            )
+            await self._client
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise InputError(
+                f"No Dask scheduler could be reached at {self._address} ({error}). Check the address, that "
+                "`dask scheduler` runs there and, for tls://, the certificates in Dask's configuration."
+            ) from None
+
+    async def _open_browsers(self) -> None:
+        if not await self._has_workers(CONNECT_LIMIT_S):
+            raise InputError(self._no_workers())
+        outcomes = await self._client.run(cluster_worker.start, self._crawl, on_error="return")
+        self._workers = len(outcomes)
+        for worker, error in outcomes.items():
+            if isinstance(error, InputError):
+                raise InputError(f"The worker {worker} cannot render. {error}")
+            if error:
+                raise InputError(f"The worker {worker} cannot render ({error}). {_SAME_VERSION}")
+        try:
+            await self._submit(cluster_worker.start, self._crawl)  # The scheduler too must be able to read a task.
+        except SiteError as error:
+            raise InputError(str(error)) from None
+
+    async def _submit(self, *call: object) -> Any:
+        lost = SiteError(f"The scheduler at {self._address} was lost. Start it, then run again to resume.")
+        if self._client.status != "running":
+            raise lost
+        future = self._client.submit(*call, key=f"render-{uuid4().hex}")
+        result = asyncio.ensure_future(future.result())
+        try:
+            # Dask would keep the task for ever, in the hope of a worker.
+            while not (await asyncio.wait([result], timeout=CONNECT_LIMIT_S))[0]:
+                if not await self._has_workers(NO_WORKERS_LIMIT_S):
+                    raise SiteError(self._no_workers())
+            return result.result()
+        except (OSError, TaskCancelledError):
+            raise lost from None
+        except (RuntimeError, ImportError) as error:
+            raise SiteError(f"The cluster cannot run a render ({type(error).__name__}). {_SAME_VERSION}") from None
+        finally:
+            result.cancel()
+            future.release()
+
+    async def _has_workers(self, limit_s: float) -> bool:
+        with suppress(TimeoutError):
+            await self._client.wait_for_workers(1, timeout=limit_s)
+            return True
+        return False
+
+    def _no_workers(self) -> str:
+        return f"The cluster at {self._address} has no workers. Start one with `dask worker {self._address}`."

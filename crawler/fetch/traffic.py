@@ -1,0 +1,222 @@
+"""The requests of one page while it renders: which are made, by whom, and how they ended."""
+
+import asyncio
+import time
+from base64 import b64decode, b64encode
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any
+
+from playwright.async_api import CDPSession, Error
+
+from crawler.fetch.relay import Relay, RelayError, Reply
+from crawler.fetch.rendering import RenderJob
+from crawler.fetch.settling import Awaited, Glance, Repeats, is_beacon
+from crawler.urls.spelling import readable, split_origin
+
+Event = dict[str, Any]  # Of the DevTools protocol.
+
+MAX_REQUESTS = 2_000
+_DATA = frozenset({"XHR", "Fetch"})
+_STATIC = frozenset({"Script", "Stylesheet"})
+_LOADED = _DATA | _STATIC | {"Other", "Preflight"}  # "Other" is a worker's script, or an icon.
+_PREFETCH_HEADERS = ("purpose", "sec-purpose", "next-router-prefetch")
+
+
+@dataclass(frozen=True, slots=True)
+class Mishap:
+    """Why a script or data did not load."""
+
+    reason: str
+    status: int | None = None
+    retry_after: str | None = None
+
+
+class Traffic:
+    """Handles a tab's requests until `stop`. Later ones stay paused, and are never made."""
+
+    def __init__(self, job: RenderJob, main_frame: str, relay: Relay, devtools: CDPSession) -> None:
+        self.requests = 0
+        self.moved_to: str | None = None
+        self._job = job
+        self._main_frame = main_frame
+        self._relay = relay
+        self._devtools = devtools
+        self._document_served = False
+        self._begun = 0
+        self._repeats = Repeats()
+        self._awaited: dict[str, Awaited] = {}
+        self._stirred = False
+        self._sites_mishap: Mishap | None = None
+        self._others_mishap: Mishap | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._listeners = {
+            "Fetch.requestPaused": self._on_paused,
+            "Network.responseReceived": self._on_response,
+            "Network.loadingFinished": self._on_finished,
+            "Network.loadingFailed": self._on_failed,
+        }
+        for name, listener in self._listeners.items():
+            devtools.on(name, listener)
+
+    @property
+    def is_queued(self) -> bool:
+        """Whether the page is waiting for the crawl's pace rather than for the site."""
+        return any(request.sent_at is None for request in self._awaited.values())
+
+    def was_loading(self, page: Glance, now: float) -> bool:
+        """Whether a request is worth waiting for, or has ended since the last call."""
+        stirred, self._stirred = self._stirred, False
+        return stirred or any(request.holds(page, now) for request in self._awaited.values())
+
+    def mishap(self, page: Glance) -> Mishap | None:
+        """What spoils the page. Another host's failure counts only if it left the page blank."""
+        return self._sites_mishap or (self._others_mishap if page.blank else None)
+
+    def overdue(self, page: Glance) -> Mishap | None:
+        missed = next((request for request in self._awaited.values() if request.is_missed_by(page)), None)
+        return Mishap(f"{_shown(missed.url)} did not load in time") if missed else None
+
+    def stop(self) -> None:
+        for name, listener in self._listeners.items():
+            self._devtools.remove_listener(name, listener)
+        for task in self._tasks:
+            task.cancel()
+
+    def _on_paused(self, event: Event) -> None:
+        task = asyncio.create_task(self._decide(event))
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+
+    def _on_response(self, event: Event) -> None:
+        self._note_status(event["requestId"], event["response"]["status"], None)
+
+    def _on_finished(self, event: Event) -> None:
+        self._end(event["requestId"])
+
+    def _on_failed(self, event: Event) -> None:
+        # The page may have dropped the request itself; the site's failures are seen where they are relayed.
+        request = self._awaited.get(event["requestId"])
+        if request and not request.is_sites and not event.get("canceled"):
+            self._note_failure(event["requestId"], event["errorText"])
+        self._end(event["requestId"])
+
+    async def _decide(self, event: Event) -> None:
+        request, kind = event["request"], event["resourceType"]
+        url = request["url"]
+        self._begun += 1
+        if kind == "Document":
+            await self._navigate(event)
+        elif not _is_wanted(kind, request) or self._begun > MAX_REQUESTS or not self._relay.allows(url):
+            self._end(_network_id(event))  # It may be the next hop of an awaited request.
+            await self._fail(event, "BlockedByClient")
+        else:
+            body = b"".join(b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", ()))
+            self._watch(event, body)
+            if self._relay.carries(url):
+                await self._carry(event, body)
+            else:
+                await self._command("Fetch.continueRequest", {"requestId": event["requestId"]})
+
+    async def _navigate(self, event: Event) -> None:
+        """Only the job's document is loaded. A frame, like a script's destination, is a page of its own."""
+        if event["frameId"] == self._main_frame:
+            if not self._document_served:
+                self._document_served = True
+                cookies = (("set-cookie", line) for line in self._job.set_cookies)
+                headers = (("content-type", self._job.content_type), *cookies)
+                await self._fulfil(event, Reply(200, headers, self._job.body))
+                return
+            self.moved_to = event["request"]["url"]
+        await self._fail(event, "Aborted")
+
+    def _watch(self, event: Event, body: bytes) -> None:
+        kind, url, now = event["resourceType"], event["request"]["url"], time.monotonic()
+        if kind in _DATA:
+            if is_beacon(event["request"]["method"], split_origin(url)[1]) or self._repeats.is_poll(url, body, now):
+                return
+        elif kind != "Script":
+            return
+        self._awaited[_network_id(event)] = Awaited(url, now, self._relay.is_site(url), is_script=kind == "Script")
+
+    async def _carry(self, event: Event, body: bytes) -> None:
+        request, network_id = event["request"], _network_id(event)
+        url, is_static = request["url"], event["resourceType"] in _STATIC
+        reply = self._relay.recall(url) if is_static else None
+        if not reply:
+            if self._relay.is_site(url):
+                await self._take_turn(self._awaited.get(network_id))
+            try:
+                reply = await self._relay.send(request["method"], url, request["headers"], body)
+            except RelayError as error:
+                self._note_failure(network_id, str(error))
+                await self._fail(event, "Failed")
+                return
+            if is_static:
+                self._relay.remember(url, reply)
+        self._note_status(network_id, reply.status, reply.header("retry-after"))
+        self._end(network_id)
+        await self._fulfil(event, reply)
+
+    async def _take_turn(self, awaited: Awaited | None) -> None:
+        if self._job.interval_s:
+            if awaited:
+                awaited.sent_at = None
+            await self._relay.take_turn(self._job.interval_s)
+            if awaited:
+                awaited.sent_at = time.monotonic()
+        self.requests += 1
+
+    def _end(self, network_id: str) -> None:
+        if self._awaited.pop(network_id, None):
+            self._stirred = True
+
+    def _note_status(self, network_id: str, status: int, retry_after: str | None) -> None:
+        if status == 429 or status >= 500:
+            self._note_failure(network_id, f"status {status}", status, retry_after)
+
+    def _note_failure(
+        self, network_id: str, cause: str, status: int | None = None, retry_after: str | None = None
+    ) -> None:
+        if request := self._awaited.get(network_id):
+            reason = f"{_shown(request.url)} did not load ({cause})"
+            if request.is_sites:
+                self._sites_mishap = self._sites_mishap or Mishap(reason, status, retry_after)
+            else:
+                self._others_mishap = Mishap(reason)
+
+    async def _fulfil(self, event: Event, reply: Reply) -> None:
+        answer = {
+            "requestId": event["requestId"],
+            "responseCode": reply.status,
+            "responsePhrase": "Relayed",  # Without one, Chromium refuses a status that it does not know.
+            "responseHeaders": [{"name": name, "value": value} for name, value in reply.headers],
+            "body": b64encode(reply.body).decode(),
+        }
+        await self._command("Fetch.fulfillRequest", answer)
+
+    async def _fail(self, event: Event, reason: str) -> None:
+        await self._command("Fetch.failRequest", {"requestId": event["requestId"], "errorReason": reason})
+
+    async def _command(self, method: str, parameters: Event) -> None:
+        with suppress(Error):  # The page has dropped the request, or is gone.
+            await self._devtools.send(method, parameters)
+
+
+def _is_wanted(kind: str, request: Event) -> bool:
+    headers = {name.lower(): value for name, value in request["headers"].items()}
+    return (
+        kind in _LOADED
+        and request["url"].startswith(("http://", "https://"))
+        and not headers.get("accept", "").startswith(("image/", "text/event-stream"))
+        and headers.keys().isdisjoint(_PREFETCH_HEADERS)
+    )
+
+
+def _network_id(event: Event) -> str:
+    """The name of a paused request in the events that tell how it ended."""
+    return str(event.get("networkId", event["requestId"]))
+
+
+def _shown(url: str) -> str:
+    return readable(url.partition("?")[0])  # The query may hold an API key.

@@ -1,0 +1,114 @@
+import asyncio
+import sys
+from contextlib import asynccontextmanager
+
+import pytest
+import trustme
+import uvloop
+
+from crawler.errors import InputError, SiteError
+from crawler.fetch import cluster as adapter
+from crawler.fetch.cluster import Cluster
+from tests.support.browser import browser_processes, job_for, needs_browser, setup_for, shows, survivors
+from tests.support.cluster import LocalDask, cluster, free_port, needs_dask  # noqa: F401
+from tests.support.site import Answer
+
+pytestmark = [needs_browser, needs_dask]
+
+
+@asynccontextmanager
+async def started(address, setup):
+    renderer = Cluster(address, setup)
+    await renderer.start()
+    try:
+        yield renderer
+    finally:
+        await renderer.close()
+
+
+def refusal(address, setup):
+    with pytest.raises(InputError) as raised:
+        asyncio.run(Cluster(address, setup).start())
+    return str(raised.value)
+
+
+def test_missing_extra_names_its_command(site, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    assert "`pip install distributed`" in refusal("tcp://127.0.0.1:1", setup_for(site))
+
+
+@pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "http://127.0.0.1:{}", "tls://127.0.0.1:{}", "127.0.0.1:x{}"])
+def test_unreachable_scheduler(site, monkeypatch, form):
+    monkeypatch.setattr(adapter, "CONNECT_LIMIT_S", 0.2)
+    address = form.format(free_port())
+    assert f"No Dask scheduler could be reached at {address}" in refusal(address, setup_for(site))
+
+
+def test_cluster_that_cannot_render(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(adapter, "CONNECT_LIMIT_S", 1)
+    (tmp_path / "bare").mkdir()
+    (tmp_path / "bare/crawler.py").write_text("raise ModuleNotFoundError('No module named crawler')")
+    with LocalDask(tmp_path, workers=0, settings={"PYTHONPATH": str(tmp_path / "bare")}) as dask:
+        assert f"`dask worker {dask.address}`" in refusal(dask.address, setup_for(site))
+        dask.add_workers(1, {"PYTHONPATH": ""})
+        assert "apt install chromium" in refusal(dask.address, setup_for(site, executable="/no/such/browser"))
+        assert "on the scheduler and every worker" in refusal(dask.address, setup_for(site))
+        dask.workers[0].kill()
+        dask.add_workers(1)
+        assert "No module named crawler" in refusal(dask.address, setup_for(site))
+
+
+def test_lost_worker_costs_no_page_and_lost_cluster_ends_the_crawl(site, cluster, caplog, monkeypatch):  # noqa: F811
+    monkeypatch.setattr(adapter, "NO_WORKERS_LIMIT_S", 0.2)
+    site.otherwise = lambda request: Answer(f"{request.path} {request.headers['X-Key']}")
+    site.routes["/3"] = lambda request: cluster.workers[0].kill() or site.otherwise(request)
+    setup = setup_for(site, site_headers=(("X-Key", "hunter2"),), robots_txt="User-agent: *\nDisallow: /private")
+    jobs = [job_for(site, "fetch('/private');" + shows(f"/{n}"), set_cookies=("id=hunter2",)) for n in range(8)]
+
+    async def scenario():
+        async with started(cluster.address, setup) as renderer:
+            processes = [browser_processes(worker.pid) for worker in cluster.workers]
+            assert all(processes)
+            for number, rendered in enumerate(await asyncio.gather(*map(renderer.render, jobs))):
+                assert f"[/{number} hunter2]".encode() in rendered.html
+        assert not survivors(processes[0] + processes[1], limit_s=5)
+
+        monkeypatch.setattr(adapter, "CONNECT_LIMIT_S", 1)
+        async with started(cluster.address, setup) as renderer:
+            cluster.workers[1].kill()
+            with pytest.raises(SiteError, match="has no workers"):
+                await renderer.render(jobs[0])
+            cluster.scheduler.kill()
+            with pytest.raises(SiteError, match="was lost"):
+                await renderer.render(jobs[0])
+
+    uvloop.run(scenario())
+    assert caplog.text.count("robots.txt disallows") == 1
+    assert "hunter2" not in cluster.log + caplog.text
+
+
+def test_tls_and_a_browser_that_its_crawl_has_left(site, tmp_path, monkeypatch):
+    import dask.config
+
+    monkeypatch.setattr(adapter, "IDLE_LIMIT_S", 0.5)
+    authority, ca_file, cert_file = trustme.CA(), str(tmp_path / "ca.pem"), str(tmp_path / "node.pem")
+    authority.cert_pem.write_to_path(ca_file)
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(cert_file)
+    settings = {
+        "DASK_DISTRIBUTED__COMM__REQUIRE_ENCRYPTION": "True",
+        "DASK_DISTRIBUTED__COMM__TLS__CA_FILE": ca_file,
+        **{f"DASK_DISTRIBUTED__COMM__TLS__{role}__CERT": cert_file for role in ("SCHEDULER", "WORKER", "CLIENT")},
+    }
+
+    async def scenario(secured):
+        async with started(secured.address, setup_for(site)) as renderer:
+            assert b"[first]" in (await renderer.render(job_for(site, "show('first')"))).html
+            processes = browser_processes(secured.workers[0].pid)
+            assert processes
+            assert not await asyncio.to_thread(survivors, processes)
+            assert b"[again]" in (await renderer.render(job_for(site, "show('again')"))).html
+
+    with LocalDask(tmp_path, workers=1, scheme="tls", settings=settings) as secured:
+        assert "certificates" in refusal(secured.address, setup_for(site))
+        with dask.config.set(dask.config.merge(dask.config.config, dask.config.collect_env(settings))):
+            asyncio.run(scenario(secured))
