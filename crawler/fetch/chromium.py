@@ -22,8 +22,13 @@ _USUAL_NAMES = (
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     "C:/Program Files/Google/Chrome/Application/chrome.exe",
 )
+_NOWHERE = "https://localhost:0/"  # Chromium refuses this port without trying it.
 _SWITCHES = (
     "--disable-background-networking",
+    # These three services call Google in spite of it.
+    f"--autofill-server-url={_NOWHERE}",
+    f"--component-updater=url-source={_NOWHERE}",
+    f"--gaia-url={_NOWHERE}",
     "--disable-component-update",
     "--disable-sync",
     "--disable-gpu",
