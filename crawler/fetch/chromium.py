@@ -34,7 +34,8 @@ _SWITCHES = (
     "--disable-gpu",
     "--disable-quic",
     # Refusing each image instead would run its `onerror`, which often swaps the address for a placeholder's.
-    "--blink-settings=imagesEnabled=false",
+    # A page that names no encoding is UTF-8, as it is to our parser.
+    "--blink-settings=imagesEnabled=false,defaultTextEncodingName=UTF-8",
     "--block-new-web-contents",
 )
 # A document that we hand over has no address, so Chromium takes it for public and bars it from the local network.

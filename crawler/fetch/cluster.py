@@ -4,7 +4,6 @@ import asyncio
 import logging
 from concurrent.futures import CancelledError as TaskCancelledError
 from contextlib import suppress
-from dataclasses import replace
 from importlib.util import find_spec
 from typing import Any
 from uuid import uuid4
@@ -29,7 +28,7 @@ class Cluster:
         self._crawl = cluster_worker.Crawl(uuid4().hex, setup, IDLE_LIMIT_S)
         self._warn = warn_once_a_topic(logging.getLogger(__name__))
         self._client: Any = None
-        self._workers = 0
+        self._has_browsers = False
 
     async def start(self) -> None:
         if not find_spec("distributed"):
@@ -44,8 +43,6 @@ class Cluster:
     async def render(self, job: RenderJob) -> Rendered:
         from distributed import KilledWorker
 
-        # Each browser keeps its own pace, and together they must keep the crawl's.
-        job = replace(job, interval_s=job.interval_s * self._workers)
         try:
             rendered, warnings = await self._submit(cluster_worker.render, self._crawl, cluster_worker.Sealed(job))
         except KilledWorker:
@@ -59,7 +56,7 @@ class Cluster:
         client, self._client = self._client, None
         if client is None:
             return
-        if self._workers and client.status == "running":
+        if self._has_browsers and client.status == "running":
             with suppress(OSError):  # A worker that we cannot tell closes its browser when it has been idle.
                 closing = client.run(cluster_worker.close, self._crawl, on_error="ignore")
                 await asyncio.wait_for(closing, _CLOSING_LIMIT_S)
@@ -82,8 +79,8 @@ class Cluster:
     async def _open_browsers(self) -> None:
         if not await self._has_workers(CONNECT_LIMIT_S):
             raise InputError(self._no_workers())
+        self._has_browsers = True
         outcomes = await self._client.run(cluster_worker.start, self._crawl, on_error="return")
-        self._workers = len(outcomes)
         for worker, error in outcomes.items():
             if isinstance(error, InputError):
                 raise InputError(f"The worker {worker} cannot render. {error}")

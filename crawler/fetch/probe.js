@@ -71,7 +71,7 @@
 
   function snapshot() {
     const root = withShadows(document.documentElement ?? inert.createElement("html"));
-    // A parser without scripts would obey the refresh or noindex in here.
+    // The copy would be written with their markup as text.
     root.querySelectorAll("noscript").forEach((element) => element.remove());
     // A parser ends the head at a stray element, and would miss a canonical that comes after it.
     root.querySelectorAll(":scope > head > *").forEach((element) => {

@@ -34,7 +34,7 @@ class RelayError(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Resource:
     status: int
     headers: tuple[tuple[str, str], ...]  # Names in lower case.
     body: bytes
@@ -48,7 +48,7 @@ class Relay:
         self._setup = setup
         self._warn = warn
         self._robots = Robots(setup.robots_txt)
-        self._cache: OrderedDict[str, Reply] = OrderedDict()
+        self._cache: OrderedDict[str, Resource] = OrderedDict()
         self._turn = asyncio.Lock()
         self._last_turn_at = 0.0
         tls = ssl.create_default_context()
@@ -89,21 +89,21 @@ class Relay:
             await asyncio.sleep(self._last_turn_at + interval_s - time.monotonic())
             self._last_turn_at = time.monotonic()
 
-    def recall(self, url: str) -> Reply | None:
-        if reply := self._cache.get(url):
+    def recall(self, url: str) -> Resource | None:
+        if resource := self._cache.get(url):
             self._cache.move_to_end(url)
-        return reply
+        return resource
 
-    def remember(self, url: str, reply: Reply) -> None:
+    def remember(self, url: str, resource: Resource) -> None:
         """Keeps a script or style sheet for later pages, unless it belongs to this page's visit."""
-        personal = reply.header("set-cookie") or "cookie" in (reply.header("vary") or "").lower()
-        if reply.status != 200 or personal or "no-store" in (reply.header("cache-control") or "").lower():
+        personal = resource.header("set-cookie") or "cookie" in (resource.header("vary") or "").lower()
+        if resource.status != 200 or personal or "no-store" in (resource.header("cache-control") or "").lower():
             return
-        self._cache[url] = reply
+        self._cache[url] = resource
         while len(self._cache) > _CACHE_ENTRIES or sum(len(kept.body) for kept in self._cache.values()) > _CACHE_BYTES:
             self._cache.popitem(last=False)
 
-    async def send(self, method: str, url: str, page_headers: Mapping[str, str], body: bytes) -> Reply:
+    async def send(self, method: str, url: str, page_headers: Mapping[str, str], body: bytes) -> Resource:
         headers = {name.lower(): value for name, value in page_headers.items() if name.lower() not in _OF_THE_TRANSFER}
         if self.is_site(url):
             for name, value in self._setup.site_headers:
@@ -124,7 +124,7 @@ class Relay:
             raise RelayError(type(error).__name__) from None
 
 
-async def _read(response: aiohttp.ClientResponse) -> Reply:
+async def _read(response: aiohttp.ClientResponse) -> Resource:
     body = bytearray()
     if response.content_type != "text/event-stream":  # It has no end to wait for.
         async for chunk in response.content.iter_any():
@@ -132,4 +132,4 @@ async def _read(response: aiohttp.ClientResponse) -> Reply:
             if len(body) > MAX_RESOURCE_BYTES:
                 raise RelayError(f"over {MAX_RESOURCE_BYTES // 1_000_000} MB")
     headers = ((name.decode("latin-1").lower(), value.decode(errors="replace")) for name, value in response.raw_headers)
-    return Reply(response.status, tuple(pair for pair in headers if pair[0] not in _OF_THE_TRANSFER), bytes(body))
+    return Resource(response.status, tuple(pair for pair in headers if pair[0] not in _OF_THE_TRANSFER), bytes(body))

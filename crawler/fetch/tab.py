@@ -9,6 +9,7 @@ import msgspec
 from playwright.async_api import Browser, CDPSession, Error, Page, ViewportSize
 
 from crawler.fetch.chromium import first_line
+from crawler.fetch.client import MAX_PAGE_BYTES
 from crawler.fetch.notices import Warn
 from crawler.fetch.relay import Relay
 from crawler.fetch.rendering import BrowserSetup, Rendered, RenderJob
@@ -16,7 +17,6 @@ from crawler.fetch.settling import Glance, Stillness
 from crawler.fetch.traffic import Mishap, Traffic
 from crawler.urls.spelling import identity, readable, resolve, split_origin
 
-MAX_HTML_BYTES = 15_000_000
 _PROBE = files(__package__).joinpath("probe.js").read_text(encoding="utf-8")
 _VIEWPORT = ViewportSize(width=1280, height=4096)  # Tall, for what loads as it comes into view.
 _PAGES_A_TAB = 100  # A tab's memory only grows, but a new one costs more than a page does.
@@ -58,8 +58,8 @@ class Tabs:
             self._idle.append(tab)
         else:
             await self._discard(tab)
-        if len(rendered.html) >= MAX_HTML_BYTES:
-            limit = f"{MAX_HTML_BYTES // 1_000_000} MB"
+        if len(rendered.html) >= MAX_PAGE_BYTES:
+            limit = f"{MAX_PAGE_BYTES // 1_000_000} MB"
             self._warn(
                 "size", f"{readable(job.url)} renders to over {limit}; only the first {limit} of a page are read."
             )
@@ -175,8 +175,8 @@ class _Tab:
                 break
         if mishap := traffic.mishap(page) or mishap:
             return Rendered(b"", None, traffic.requests, mishap.reason, mishap.status, mishap.retry_after)
-        html = await self._evaluate(f"__sitemapper.html({MAX_HTML_BYTES})", str)
-        return Rendered(html.encode(errors="replace")[:MAX_HTML_BYTES], _move(job.url, page.url), traffic.requests)
+        html = await self._evaluate(f"__sitemapper.html({MAX_PAGE_BYTES})", str)
+        return Rendered(html.encode(errors="replace")[:MAX_PAGE_BYTES], _move(job.url, page.url), traffic.requests)
 
     async def _evaluate(self, expression: str, kind: type[_Result]) -> _Result:
         answer = await self._devtools.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})

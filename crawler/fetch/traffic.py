@@ -9,7 +9,7 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from crawler.fetch.relay import Relay, RelayError, Reply
+from crawler.fetch.relay import Relay, RelayError, Resource
 from crawler.fetch.rendering import RenderJob
 from crawler.fetch.settling import Awaited, Glance, Repeats, is_beacon
 from crawler.urls.spelling import readable, split_origin
@@ -125,7 +125,7 @@ class Traffic:
                 self._document_served = True
                 cookies = (("set-cookie", line) for line in self._job.set_cookies)
                 headers = (("content-type", self._job.content_type), *cookies)
-                await self._fulfil(event, Reply(200, headers, self._job.body))
+                await self._fulfil(event, Resource(200, headers, self._job.body))
                 return
             self.moved_to = event["request"]["url"]
         await self._fail(event, "Aborted")
@@ -142,21 +142,21 @@ class Traffic:
     async def _carry(self, event: Event, body: bytes) -> None:
         request, network_id = event["request"], _network_id(event)
         url, is_static = request["url"], event["resourceType"] in _STATIC
-        reply = self._relay.recall(url) if is_static else None
-        if not reply:
+        resource = self._relay.recall(url) if is_static else None
+        if not resource:
             if self._relay.is_site(url):
                 await self._take_turn(self._awaited.get(network_id))
             try:
-                reply = await self._relay.send(request["method"], url, request["headers"], body)
+                resource = await self._relay.send(request["method"], url, request["headers"], body)
             except RelayError as error:
                 self._note_failure(network_id, str(error))
                 await self._fail(event, "Failed")
                 return
             if is_static:
-                self._relay.remember(url, reply)
-        self._note_status(network_id, reply.status, reply.header("retry-after"))
+                self._relay.remember(url, resource)
+        self._note_status(network_id, resource.status, resource.header("retry-after"))
         self._end(network_id)
-        await self._fulfil(event, reply)
+        await self._fulfil(event, resource)
 
     async def _take_turn(self, awaited: Awaited | None) -> None:
         if self._job.interval_s:
@@ -185,13 +185,13 @@ class Traffic:
             else:
                 self._others_mishap = Mishap(reason)
 
-    async def _fulfil(self, event: Event, reply: Reply) -> None:
+    async def _fulfil(self, event: Event, resource: Resource) -> None:
         answer = {
             "requestId": event["requestId"],
-            "responseCode": reply.status,
+            "responseCode": resource.status,
             "responsePhrase": "Relayed",  # Without one, Chromium refuses a status that it does not know.
-            "responseHeaders": [{"name": name, "value": value} for name, value in reply.headers],
-            "body": b64encode(reply.body).decode(),
+            "responseHeaders": [{"name": name, "value": value} for name, value in resource.headers],
+            "body": b64encode(resource.body).decode(),
         }
         await self._command("Fetch.fulfillRequest", answer)
 

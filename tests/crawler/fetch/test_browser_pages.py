@@ -187,7 +187,20 @@ def test_page_left_blank_by_another_host_fails(site, other_site, render, monkeyp
     assert rendered.refused_with is None
 
 
+@pytest.mark.parametrize(
+    ("content_type", "head", "encoding"),
+    [
+        ("text/html", "", "utf-8"),
+        ("text/html", "<meta charset=cp1256>", "cp1256"),
+        ("text/html; charset=cp1256", "", "cp1256"),
+    ],
+)
+def test_text_is_read_as_it_is_without_a_browser(site, render, content_type, head, encoding):
+    job = replace(job_for(site), content_type=content_type, body=f"{head}<a href=/سلام>link</a>".encode(encoding))
+    assert 'href="/سلام"'.encode() in render(job=job).html
+
+
 def test_html_is_capped(render, monkeypatch, caplog):
-    monkeypatch.setattr(tab, "MAX_HTML_BYTES", 1_000_000)
+    monkeypatch.setattr(tab, "MAX_PAGE_BYTES", 1_000_000)
     assert len(render("document.body.dataset.filler = 'é'.repeat(2e6)").html) == 1_000_000
     assert "over 1 MB" in caplog.text
