@@ -3,8 +3,9 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from difflib import get_close_matches
-from pathlib import Path
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -16,7 +17,58 @@ SettingsT = TypeVar("SettingsT", bound=msgspec.Struct)
 
 def option(group: str, help: str, metavar: str = "", *, secret: bool = False, **limits: Any) -> msgspec.Meta:
     """`metavar` also says what the value is: FILE, DIR, PATH and SOURCE are relative to a config file."""
-    return msgspec.Meta(description=help, extra={"group": group, "metavar": metavar, "secret": secret}, **limits)
+    return msgspec.Meta(extra={"group": group, "help": help, "metavar": metavar, "is_secret": secret}, **limits)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Option:
+    name: str
+    kind: Any
+    default: object
+    group: str
+    help: str
+    metavar: str
+    is_secret: bool
+
+    @property
+    def is_list(self) -> bool:
+        return isinstance(self.default, tuple)
+
+    @property
+    def default_text(self) -> str:
+        return f"{self.default:g}" if isinstance(self.default, float) else str(self.default or "")
+
+    def convert(self, value: object) -> object:
+        """From text, or from a value of about the right type."""
+        if self.is_list:
+            value = [self._plain(item) for item in (value if isinstance(value, list | tuple | set) else [value])]
+        try:
+            return msgspec.convert(self._plain(value), self.kind, strict=False)
+        except (msgspec.ValidationError, UnicodeError) as error:
+            shown = "" if self.is_secret or self.is_list else f" {value!r}"
+            wrong = re.search(r"Invalid enum value '(.*?)'", str(error))
+            hint = did_you_mean(wrong[1], re.findall(r"\w+", self.help)) if wrong else ""
+            problem = re.sub(r" \| null|, got `str`| - at .*|`", "", str(error))
+            raise InputError(f"Bad value{shown} for {flag(self.name)}: {problem}.{hint} ({self.help})") from None
+
+    def _plain(self, value: object) -> object:
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, str) and self.metavar in ("FORMAT", "KIND"):
+            return value.lower()
+        if isinstance(value, str) and self.metavar in ("N", "SECONDS", "PERCENT"):
+            return re.sub(r"^\.", "0.", value.strip().removesuffix("%" if self.metavar == "PERCENT" else ""))
+        if isinstance(value, str) and self.default is False:
+            return {"yes": True, "on": True, "no": False, "off": False}.get(value.lower(), value)
+        return value
+
+
+@cache
+def options_of(kind: type[msgspec.Struct]) -> dict[str, Option]:
+    return {
+        field.name: Option(name=field.name, kind=field.type, default=field.default, **field.type.__metadata__[-1].extra)
+        for field in msgspec.structs.fields(kind)
+    }
 
 
 def flag(name: str) -> str:
@@ -29,31 +81,8 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
 
 
 def check(kind: type[SettingsT], values: Mapping[str, object]) -> SettingsT:
-    """Settings of `kind`, or an InputError that names the bad key or value."""
-    fields = {field.name: field for field in msgspec.structs.fields(kind)}
-    checked = {}
-    for name, value in values.items():
-        if name not in fields:
-            raise InputError(f"There is no setting named {name}.{did_you_mean(name, fields)}")
-        if value is not None:
-            checked[name] = _convert(fields[name], value)
-    return kind(**checked)
-
-
-def _convert(field: msgspec.structs.FieldInfo, value: object) -> object:
-    declared = msgspec.inspect.type_info(field.type)
-    assert isinstance(declared, msgspec.inspect.Metadata) and declared.extra and declared.extra_json_schema
-    if isinstance(field.default, tuple):
-        items = value if isinstance(value, list | tuple | set | frozenset) else [value]
-        value = [os.fspath(item) if isinstance(item, Path) else item for item in items]
-    elif isinstance(value, Path):
-        value = os.fspath(value)
-    try:
-        return msgspec.convert(value, field.type, strict=False)
-    except msgspec.ValidationError as error:
-        shown = "" if declared.extra["secret"] else f" {value!r}"
-        help = declared.extra_json_schema["description"]
-        hint = ""
-        if wrong := re.search(r"Invalid enum value '(.*)'", str(error)):
-            hint = did_you_mean(wrong[1], re.findall(r"\w+", help))
-        raise InputError(f"Bad value{shown} for {field.name} ({flag(field.name)}): {error}.{hint} {help}") from None
+    """Settings of `kind`, or an InputError that names the bad key or value. None stands for the default."""
+    options = options_of(kind)
+    for name in values.keys() - options.keys():
+        raise InputError(f"There is no setting named {name}.{did_you_mean(name, options)}")
+    return kind(**{name: options[name].convert(value) for name, value in values.items() if value is not None})

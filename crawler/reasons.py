@@ -38,6 +38,10 @@ class Reason(StrEnum):
     def explain(self, detail: str | None = None) -> str:
         return f"{_MEANINGS[self]} ({detail})" if detail else _MEANINGS[self]
 
+    def sentence(self, detail: str | None = None) -> str:
+        text = self.explain(detail)
+        return f"{text if self is Reason.ROBOTS else text[0].upper() + text[1:]}."
+
 
 WORTH_RETRYING = frozenset({Reason.RATE_LIMITED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR})
 FAILURES = WORTH_RETRYING | {Reason.FORBIDDEN, Reason.UNREADABLE}

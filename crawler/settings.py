@@ -7,6 +7,7 @@ from msgspec import Meta, Struct
 
 from crawler.errors import InputError
 from crawler.options import flag, option
+from crawler.urls.scope import typed_url
 from crawler.version import __version__
 
 T = TypeVar("T")
@@ -72,6 +73,12 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
         None
     )
     cluster: Annotated[str | None, option("Render", "Render on the Dask scheduler at this address.", "ADDRESS")] = None
+
+    @property
+    def start_url(self) -> str:
+        if not self.url:
+            raise InputError("No site was named. Give its URL, such as https://example.com, or set url in the config.")
+        return typed_url(self.url)
 
     def __post_init__(self) -> None:
         for expression in self.exclude_regex:

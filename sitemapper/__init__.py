@@ -1,1 +1,42 @@
-"""What search engines should be told."""
+"""What search engines should be told. The names exported here are the public API; the modules behind may change."""
+
+import logging
+from typing import TYPE_CHECKING
+
+from crawler.errors import Error, InputError, SiteError
+from crawler.exports import on_first_use
+from crawler.version import __version__
+from sitemapper.errors import BusyError, PublishError
+
+if TYPE_CHECKING:
+    from sitemapper.api import audit, generate, read, validate
+    from sitemapper.formats.entry import Entry, News, Video
+    from sitemapper.publish.writer import SitemapWriter
+else:
+    __getattr__ = on_first_use(
+        __name__,
+        {
+            **dict.fromkeys(("audit", "generate", "read", "validate"), "sitemapper.api"),
+            **dict.fromkeys(("Entry", "News", "Video"), "sitemapper.formats.entry"),
+            "SitemapWriter": "sitemapper.publish.writer",
+        },
+    )
+
+__all__ = [
+    "BusyError",
+    "Entry",
+    "Error",
+    "InputError",
+    "News",
+    "PublishError",
+    "SiteError",
+    "SitemapWriter",
+    "Video",
+    "__version__",
+    "audit",
+    "generate",
+    "read",
+    "validate",
+]
+
+logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+from tests.support.command import Command
 from tests.support.site import LocalSite
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -29,3 +30,8 @@ def site():
 def other_site():
     with LocalSite() as running:
         yield running
+
+
+@pytest.fixture
+def command(site, tmp_path):
+    return Command(site, tmp_path)

@@ -12,14 +12,14 @@ from crawler.engine.judge import judge
 from crawler.engine.loop import CrawlLoop, Watchers
 from crawler.engine.recorder import Recorder
 from crawler.engine.site import Site
-from crawler.engine.threads import in_thread
 from crawler.engine.traps import Traps
 from crawler.page.content import DIGEST_VERSION
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
 from crawler.store.database import Database
 from crawler.store.frontier import Frontier, Seed
-from crawler.urls.scope import Scope
+from crawler.store.memory import close_crawl, has_changed
+from crawler.threads import in_thread
 
 log = logging.getLogger(__name__)
 
@@ -76,9 +76,14 @@ class Crawl:
         allows = self.site.robots.allows
         self.frontier.requeue([url_id for url_id, path, outcome in rows if allows(path) == (outcome == Reason.ROBOTS)])
 
-    def add_seeds(self, urls: Iterable[str], kind: Seed) -> None:
-        """URLs of other sites are passed over."""
-        self.frontier.add_seeds(filter(None, map(self.site.scope.locate, urls)), kind)
+    def add_seeds(self, urls: Iterable[str], kind: Seed) -> tuple[int, int]:
+        """Returns how many are on the site, and how many are not and were passed over."""
+        ours = foreign = 0
+        for path in map(self.site.scope.locate, urls):
+            if path:
+                self.frontier.add_seed(path, kind)
+            ours, foreign = ours + bool(path), foreign + (not path)
+        return ours, foreign
 
     async def run(self, watchers: Watchers | None = None) -> None:
         site, db, frontier = self.site, self.db, self.frontier
@@ -100,19 +105,3 @@ class Crawl:
         traps.condemn()
         judge(self.db)
         self.db.commit()
-
-
-def close_crawl(db: Database) -> None:
-    """The next crawl starts from the beginning."""
-    db.remember("is open", False)
-
-
-def stored_scope(db: Database) -> Scope | None:
-    return msgspec.convert(db.recall("scope"), Scope | None)
-
-
-def has_changed(db: Database, name: str, value: object) -> bool:
-    """Remembers `value`, and says whether it differs from the one before."""
-    before = db.recall(name)
-    db.remember(name, msgspec.to_builtins(value))
-    return bool(before != db.recall(name))

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import time
 
-from crawler.engine.site import Site, trouble
+from crawler.engine.site import Site
 from crawler.errors import SiteError
 from crawler.fetch.reply import Reply
 from crawler.reasons import FAILURES, Reason
@@ -63,4 +63,4 @@ class Health:
         raise self._gave_up("The site stopped answering in mid-crawl")
 
     def _gave_up(self, what: str) -> SiteError:
-        return SiteError(f"{what}: {trouble(self._last_failure)} Nothing was dropped, and the next crawl resumes.")
+        return SiteError(f"{what}: {self._last_failure.trouble()} Nothing was dropped, and the next crawl resumes.")

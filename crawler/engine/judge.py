@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from itertools import groupby
 from typing import NamedTuple
 
 from crawler.fetch.client import MAX_REDIRECTS
@@ -75,7 +74,8 @@ def _mark_redirect_loops(db: Database) -> None:
         """WITH RECURSIVE chain (id, at, steps) AS (
                SELECT id, target, 1 FROM visits WHERE outcome = 'redirect'
                UNION ALL
-               SELECT chain.id, target, iif(outcome = 'redirect', steps, ?1) + 1 FROM chain JOIN visits ON visits.id = at
+               SELECT chain.id, target, iif(outcome = 'redirect', steps, ?1) + 1
+               FROM chain JOIN visits ON visits.id = at
                WHERE outcome IN ('redirect', 'redirect_loop') AND steps <= ?1)
            UPDATE visits SET verdict = 'redirect_loop' WHERE id IN (SELECT id FROM chain WHERE steps > ?1)""",
         (MAX_REDIRECTS,),
@@ -121,8 +121,10 @@ def _mark_duplicates(db: Database) -> None:
                 AND {_STANDS} AND (outcome = 'ok' OR canonical IS NULL)
             ORDER BY body_digest, length(path), key"""
     )
-    for _, group in groupby(copies, key=lambda row: row[0]):
-        _, original, path = next(group)
-        for _, url_id, _ in group:
-            rule(url_id, Reason.DUPLICATE, path, original)
+    shortest = (None, 0, "")
+    for row in copies:
+        if row[0] == shortest[0]:
+            rule(row[1], Reason.DUPLICATE, shortest[2], shortest[1])
+        else:
+            shortest = row
     _overrule(db)

@@ -34,9 +34,7 @@ class Site:
     _setup: Setup
 
     def __init__(self, settings: CrawlSettings, *, with_anchor_texts: bool = False) -> None:
-        if not settings.url:
-            raise InputError("No site was named. Give its URL, such as https://example.com, or set url in the config.")
-        self._typed = typed_url(settings.url)
+        self._typed = settings.start_url
         self._public_origin = _public_origin(settings)
         self.settings, self._with_anchor_texts = settings, with_anchor_texts
         self.fetcher = Fetcher(settings)
@@ -70,7 +68,7 @@ class Site:
         else:
             reply = Reply(url, reason=Reason.REDIRECT_LOOP)
         if not reply.is_page:
-            raise SiteError(f"Cannot crawl {readable(reply.url)}: {trouble(reply)}")
+            raise SiteError(f"Cannot crawl {readable(reply.url)}: {reply.trouble()}")
         self.start_path = self.scope.params.clean(split_origin(reply.url)[1])
         self._keep_to(replace(self.scope, folder=_folder(typed_path, self.start_path)))
         if not self.scope.contains(self.start_path):
@@ -84,7 +82,7 @@ class Site:
             await self.fetcher.renderer.start()
             self.start_reply = await self.get(self.start_path)
             if self.start_reply.reason not in (None, Reason.REDIRECT):
-                raise SiteError(f"Cannot render {readable(reply.url)}: {trouble(self.start_reply)}")
+                raise SiteError(f"Cannot render {readable(reply.url)}: {self.start_reply.trouble()}")
 
     async def _with_scheme(self) -> str:
         """A bare host means https, or http if nothing speaks TLS there and no secret would go out in the clear."""
@@ -102,7 +100,7 @@ class Site:
         reply, text = await self.fetcher.text(origin + "/robots.txt", MAX_ROBOTS_BYTES)
         if reply.reason in WORTH_RETRYING:
             if reply.status is None:
-                raise SiteError(f"Cannot reach {readable(origin)} (asking for robots.txt): {trouble(reply)}")
+                raise SiteError(f"Cannot reach {readable(origin)} (asking for robots.txt): {reply.trouble()}")
             # RFC 9309 §2.3.1.4: the site may have rules that we failed to read, so we stay out.
             raise SiteError(
                 f"{readable(origin)}/robots.txt answers {reply.status}, so we cannot know what may be crawled. "
@@ -172,12 +170,6 @@ class Site:
         return await self._parsers.parse(self._setup, source)
 
 
-def trouble(reply: Reply) -> str:
-    """The cause and the remedy, for an answer that is no page."""
-    reason, detail = (reply.reason, reply.detail) if reply.reason else (Reason.NOT_A_PAGE, reply.media_type)
-    return f"{reason.explain(detail)}. {reply.remedy or remedy(reason)}".rstrip()
-
-
 def _folder(typed_path: str, final_path: str) -> str:
     """The folder that was typed. `/docs` is one if the site says so by redirecting into it."""
     as_folder = typed_path.partition("?")[0] + "/"
@@ -189,7 +181,7 @@ def _public_origin(settings: CrawlSettings) -> str | None:
     if not settings.public_url:
         return None
     origin, path = split_origin(typed_url(settings.public_url, "--public-url"))
-    if path != "/" and not (split_origin(typed_url(settings.url))[1] + "/").startswith(path):
+    if path != "/" and not (split_origin(settings.start_url)[1] + "/").startswith(path):
         raise InputError(
             f"--public-url replaces the origin only, so it cannot add the folder {readable(path)}. "
             f"Serve the copy under that folder, start from there, and give --public-url {origin}."

@@ -151,7 +151,8 @@ class Traps:
         cut = set(self._db.column("SELECT DISTINCT detail FROM visits WHERE outcome = 'trap'"))
         if not cut:
             return
-        dull = "SELECT id, charged FROM visits WHERE outcome = 'ok' AND charged NOT NULL AND id NOT IN (SELECT id FROM seeds)"
+        dull = """SELECT id, charged FROM visits
+                  WHERE outcome = 'ok' AND charged NOT NULL AND id NOT IN (SELECT id FROM seeds)"""
         for url_id, charged in self._db.execute(dull).fetchall():
             if (name := charged.partition("\n")[0]) in cut and not self._frontier.vouched[url_id]:
                 self._db.execute("UPDATE visits SET verdict = 'trap', verdict_detail = ? WHERE id = ?", (name, url_id))

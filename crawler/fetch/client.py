@@ -72,8 +72,8 @@ class Client:
         except TimeoutError:
             return Reply(url, reason=Reason.TIMEOUT, detail=f"{self._timeout_s:g} s", latency_s=self._timeout_s)
         except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
-            detail, remedy = _diagnose(error)
-            return Reply(url, reason=Reason.CONNECTION_ERROR, detail=detail, remedy=remedy)
+            detail, advice = _diagnose(error)
+            return Reply(url, reason=Reason.CONNECTION_ERROR, detail=detail, advice=advice)
         return reply
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from crawler.page.dates import as_moment, parse_date
-from crawler.reasons import Reason
+from crawler.reasons import Reason, remedy
 
 MAX_RETRY_AFTER_S = 300
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
@@ -32,7 +32,7 @@ class Reply:
     headers: CIMultiDictProxy[str] | None = None
     reason: Reason | None = None  # Set unless the answer is a 200 or an expected 304.
     detail: str | None = None
-    remedy: str | None = None  # Where the cause suggests a better one than its reason does.
+    advice: str | None = None  # Where the cause suggests a better remedy than its reason does.
     location: str | None = None
     redirected_by: int | None = None  # The first status of a redirect chain that was followed to here.
     media_type: str = ""
@@ -46,6 +46,11 @@ class Reply:
 
     def all_headers(self, name: str) -> list[str]:
         return (self.headers or _NO_HEADERS).getall(name, [])
+
+    def trouble(self) -> str:
+        """The cause and the remedy, for an answer that is no page."""
+        reason, detail = (self.reason, self.detail) if self.reason else (Reason.NOT_A_PAGE, self.media_type)
+        return f"{reason.explain(detail)}. {self.advice or remedy(reason)}".rstrip()
 
     @property
     def is_html(self) -> bool:

@@ -54,6 +54,9 @@ COMMIT;
 
 
 class Database(sqlite3.Connection):
+    def __del__(self) -> None:
+        self.close()  # An audit's findings are read from their scratch file for as long as anything refers to them.
+
     def remember(self, name: str, value: object) -> None:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))
 

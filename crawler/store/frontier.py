@@ -93,11 +93,13 @@ class Frontier:
         self._ids[path] = url_id
         return url_id
 
-    def add_seeds(self, paths: Iterable[str], kind: Seed) -> None:
-        self._db.executemany(
+    def add_seed(self, path: str, kind: Seed) -> int:
+        [url_id] = self.ids([path])
+        self._db.execute(
             "INSERT INTO seeds VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET kind = max(kind, excluded.kind)",
-            ((self.ids([path])[0], kind.value) for path in paths),
+            (url_id, kind.value),
         )
+        return url_id
 
     def release_seeds(self) -> int:
         """Queues the seeds that no link has led to."""
@@ -182,7 +184,7 @@ class Frontier:
         in_grace: bool = False,
     ) -> None:
         self._db.execute(
-            "UPDATE visits SET outcome = ?, status = ?, detail = ?, target = ?, leads_on = ?, vouches = ?, in_grace = ? "
+            "UPDATE visits SET (outcome, status, detail, target, leads_on, vouches, in_grace) = (?, ?, ?, ?, ?, ?, ?) "
             "WHERE id = ?",
             (outcome.value, status, detail, target, leads_on, vouches, in_grace, job.id),
         )

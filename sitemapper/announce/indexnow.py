@@ -1,6 +1,5 @@
 """IndexNow: one call tells Bing, Yandex and the other members which pages changed. Google is not a member."""
 
-import re
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
@@ -10,10 +9,9 @@ import msgspec
 
 from crawler.urls.spelling import resolve, split_origin
 from sitemapper.announce.exchange import ProxyFor, exchange
-from sitemapper.announce.files import WORLD_READABLE, replacing
 from sitemapper.errors import AnnounceError
+from sitemapper.files import WORLD_READABLE, replacing
 
-KEY_PATTERN = re.compile(r"\A[A-Za-z0-9-]{8,128}\Z")
 URLS_PER_CALL = 10_000
 _MAX_REDIRECTS = 10
 _JSON = {"Content-Type": "application/json; charset=utf-8"}

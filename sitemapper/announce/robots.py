@@ -7,8 +7,8 @@ import re
 from pathlib import Path
 
 from crawler.urls.spelling import escape, identity, resolve, split_origin
-from sitemapper.announce.files import WORLD_READABLE, replacing
 from sitemapper.errors import AnnounceError
+from sitemapper.files import WORLD_READABLE, replacing
 
 _SITEMAP_LINE = re.compile(rb"\s*sitemap\s*:\s*([^\s#]+)", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r\n|\r|\n")

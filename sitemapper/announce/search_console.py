@@ -75,7 +75,7 @@ def _read_account(key_file: Path) -> _Account:
     try:
         from google.auth import crypt, jwt
     except ImportError as error:
-        raise InputError("Search Console needs google-auth. Run: pip install 'google-auth[requests]'") from error
+        raise InputError("Search Console needs google-auth. Run: pip install google-auth") from error
 
     def unusable(cause: str) -> InputError:
         return InputError(f"{key_file} {cause}. {_GET_A_KEY}")

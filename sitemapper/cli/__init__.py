@@ -1,1 +1,14 @@
-"""The command."""
+"""The command. One file for each subcommand: read the settings, call a job, print."""
+
+import sys
+
+
+def main() -> None:
+    if sys.argv[1:] == ["--version"]:  # Monitoring and installers ask often, and need not wait for any library.
+        from crawler.version import __version__
+
+        print(f"sitemapper {__version__}")
+        return
+    from sitemapper.cli.app import app
+
+    app(prog_name="sitemapper")

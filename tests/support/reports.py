@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-from sitemapper.audit.report import FINDING_KINDS, Broken, Chain, Missing, Orphan, Remote, Report, Section, Stale
+from sitemapper.auditor.report import FINDING_KINDS, Broken, Chain, Missing, Orphan, Remote, Report, Section, Stale
 
 ORIGIN = "https://shop.test"
 

@@ -2,12 +2,15 @@ import asyncio
 import json
 import stat
 import traceback
+from contextlib import nullcontext
 
 import aiohttp
 import pytest
 
-from sitemapper.announce.indexnow import KEY_PATTERN, announce_changes, write_key_file
+from crawler.errors import InputError
+from sitemapper.announce.indexnow import announce_changes, write_key_file
 from sitemapper.errors import AnnounceError
+from sitemapper.settings import Settings
 from tests.support.site import Answer
 
 KEY = "0123456789abcdef-Key"
@@ -155,8 +158,9 @@ def test_each_request_takes_its_own_proxy(service, site, other_site):
         (KEY + "\n", False),
     ],
 )
-def test_key_pattern(key, valid):
-    assert bool(KEY_PATTERN.match(key)) is valid
+def test_only_a_well_formed_key_is_accepted(key, valid):
+    with nullcontext() if valid else pytest.raises(InputError, match="8 to 128"):
+        assert Settings(indexnow_key=key).indexnow_key == key
 
 
 @pytest.mark.parametrize(("content", "mode"), [(None, None), ("other", 0o644), (KEY, 0o600)])

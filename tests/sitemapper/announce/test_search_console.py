@@ -164,5 +164,5 @@ def test_a_file_that_is_no_key_is_named(tmp_path, content):
 
 def test_the_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "google.auth", None)
-    with pytest.raises(InputError, match=r"pip install 'google-auth\[requests\]'"):
+    with pytest.raises(InputError, match=r"pip install google-auth"):
         check_key_file(tmp_path / "key.json")

@@ -1,0 +1,23 @@
+"""What the state remembers about the latest crawl as a whole."""
+
+import msgspec
+
+from crawler.store.database import Database
+from crawler.urls.scope import Scope
+
+
+def close_crawl(db: Database) -> None:
+    """The next crawl starts from the beginning."""
+    db.remember("is open", False)
+
+
+def stored_scope(db: Database) -> Scope | None:
+    scope: Scope | None = msgspec.convert(db.recall("scope"), Scope | None)
+    return scope
+
+
+def has_changed(db: Database, name: str, value: object) -> bool:
+    """Remembers `value`, and says whether it differs from the one before."""
+    before = db.recall(name)
+    db.remember(name, msgspec.to_builtins(value))
+    return bool(before != db.recall(name))

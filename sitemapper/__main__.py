@@ -1,0 +1,5 @@
+"""`python -m sitemapper`."""
+
+from sitemapper.cli import main
+
+main()

@@ -1,0 +1,55 @@
+"""The report for spreadsheets: one row a finding, and for a broken link one row for each page that has it."""
+
+import csv
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from msgspec import structs
+
+from crawler.urls.spelling import readable
+from sitemapper.auditor.report import FINDING_KINDS, Broken, Chain, Missing, Orphan, Remote, Report, Stale
+from sitemapper.auditor.reports.output import one_line, report_file
+
+COLUMNS = (
+    *("finding", "url", "address", "title", "status", "reason", "detail", "target", "hops"),
+    *("sources", "hits", "depth", "linked_from", "anchor_text", "links"),
+)
+# Where the list separator is a semicolon, a spreadsheet starts a new cell after each one, in quotes or not.
+_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
+_SIGN_IN_URL = re.compile(r"(?<=;)[-=+@]")
+
+
+def write_csv(report: Report, path: Path) -> None:
+    """The file starts with a BOM, without which Excel misreads UTF-8."""
+    with report_file(path, encoding="utf-8-sig") as stream:
+        writer = csv.writer(stream)
+        writer.writerow(COLUMNS)
+        for kind in FINDING_KINDS:
+            for finding in getattr(report, kind):
+                for row in _rows(kind, finding):
+                    writer.writerow([_inert(v) if isinstance(v, str) else v for v in map(row.get, COLUMNS)])
+
+
+def _rows(kind: str, finding: Orphan | Missing | Stale | Broken | Chain | Remote) -> Iterator[dict[str, Any]]:
+    row = structs.asdict(finding) | {"finding": kind, "address": readable(finding.url)}
+    match finding:
+        case Broken():
+            for page, text in zip(finding.linked_from or [""], finding.anchor_texts or [""], strict=True):
+                yield row | {"linked_from": page, "anchor_text": text}
+        case Orphan():
+            yield row | {"sources": " ".join(finding.sources)}
+        case Chain():
+            yield row | {"hops": " ".join(finding.hops), "target": finding.hops[-1]}
+        case _:
+            yield row
+
+
+def _inert(text: str) -> str:
+    text = one_line(text)
+    if text.startswith(("http://", "https://")):
+        if ";" not in text:
+            return text
+        text = _SIGN_IN_URL.sub(lambda sign: f"%{ord(sign[0]):02X}", text)  # An apostrophe would break the URL.
+    return _FORMULA_START.sub(r"\1'", text)

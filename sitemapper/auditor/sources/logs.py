@@ -1,0 +1,139 @@
+"""URLs from access logs: the pages and documents that somebody was served."""
+
+import logging
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from glob import glob
+from pathlib import Path
+from urllib.parse import quote
+
+from crawler.errors import InputError
+from crawler.urls.spelling import printable
+from sitemapper.auditor.sources.log_lines import Request, tally
+from sitemapper.formats.inputs import MAX_LINE_CHARS, Input, open_input
+
+MAX_TARGET_CHARS = 8_192  # What servers accept, and room for a listable URL among tracking parameters.
+HELD_BYTES = 32 * 2**20  # Hits are summed until their URLs take this much.
+
+_BYTES_PER_HELD_URL = 130  # Beside its characters.
+_UNNAMED_HOSTS = ("", "-", "_")  # The last is nginx's catch-all.
+_ABSOLUTE = re.compile(r"https?://([^/?]*)/?", re.IGNORECASE)
+_PORT = re.compile(r"\.?(?::\d+)?$")
+_NOT_PLAIN = re.compile(r"\\x([0-9A-Fa-f]{2})|\\(.)|[^!-~]+")
+_C_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "v": "\v"}
+_DOTFILE = re.compile(r"(?:/|%2f)(?:\.|%2e)")
+_ASSET_SUFFIXES = (
+    "css js mjs map wasm webmanifest png jpg jpeg gif webp avif svg ico bmp tif tiff heic woff woff2 ttf otf eot "
+    "mp3 m4a aac wav flac ogg oga opus mp4 m4v m4s webm ogv mov avi mkv flv m3u8 vtt"
+)
+_ASSETS = frozenset(_ASSET_SUFFIXES.split())
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(slots=True)
+class _Seen:
+    understood: int = 0
+    junk: int = 0
+    ours: bool = False
+    other_host: str = ""
+    not_logs: list[str] = field(default_factory=list)
+
+
+def read_log(path: Path, origin: str, hosts: Collection[str]) -> Iterator[tuple[str, int]]:
+    """(URL, hits) for the successful GETs in a log, a folder of logs or a glob. A URL may come more than once.
+
+    Lines that name a host count only if it is among `hosts`, which are in lower case and have no port.
+    """
+    seen = _Seen()
+    hits: Counter[str] = Counter()
+    held_bytes = 0
+    for request, count in _requests(path, seen):
+        host, target = request.host, request.target
+        if not target.startswith("/") and (absolute := _ABSOLUTE.match(target)):
+            if host in _UNNAMED_HOSTS or _host_name(host) in hosts:
+                host = absolute[1]
+            target = "/" + target[absolute.end() :]
+        if host not in hosts and host not in _UNNAMED_HOSTS and _host_name(host) not in hosts:
+            seen.other_host = host
+            continue
+        seen.ours = True
+        if not _may_be_a_page(target, request.status):
+            continue
+        url = origin + _NOT_PLAIN.sub(_escaped, target)
+        if url not in hits:
+            held_bytes += len(url) + _BYTES_PER_HELD_URL
+        hits[url] += count
+        if held_bytes > HELD_BYTES:
+            yield from hits.items()
+            hits.clear()
+            held_bytes = 0
+    yield from hits.items()
+    _sum_up(printable(str(path)), seen, hosts)
+
+
+def _files(path: Path) -> list[Path]:
+    if path.exists() and not path.is_dir():
+        return [path]
+    found = path.glob("[!.]*") if path.is_dir() else map(Path, glob(str(path)))  # noqa: PTH207
+    if files := sorted(filter(Path.is_file, found)):
+        return files
+    raise InputError(f"Found no file at {printable(str(path))}. Give an access log, a folder of them or a pattern.")
+
+
+def _requests(path: Path, seen: _Seen) -> Iterator[tuple[Request, int]]:
+    for log_file in _files(path):
+        understood = junk = 0
+        with open_input(log_file) as file:
+            for found in map(tally, _whole_lines(file)):
+                understood += found.understood
+                junk += found.junk
+                yield from found.requests
+        if understood:
+            seen.understood += understood
+            seen.junk += junk
+        elif junk:
+            seen.not_logs.append(file.name)
+
+
+def _whole_lines(file: Input) -> Iterator[str]:
+    pending = ""
+    for text in file.texts(errors="backslashreplace"):  # Bytes that are not UTF-8 then look as Apache writes them.
+        lines, _, pending = (pending + text).rpartition("\n")
+        yield lines
+        if len(pending) > MAX_LINE_CHARS:
+            pending = "?"  # Its end is all that is read. A log that was truncated in use starts with a run of zeros.
+
+
+def _host_name(host: str) -> str:
+    return _PORT.sub("", host[:300].lower())
+
+
+def _may_be_a_page(target: str, status: str) -> bool:
+    location = target.partition("?")[0].lower()
+    suffix = location.rpartition(".")[2]
+    if suffix in _ASSETS or (status == "206" and suffix != "pdf"):  # Viewers fetch a PDF in ranges.
+        return False
+    return location.startswith("/") and len(target) <= MAX_TARGET_CHARS and not _DOTFILE.search(location)
+
+
+def _escaped(match: re.Match[str]) -> str:
+    byte, character = match.groups()
+    return f"%{byte.upper()}" if byte else quote(_C_ESCAPES.get(character, character) or match[0], safe="")
+
+
+def _sum_up(name: str, seen: _Seen, hosts: Collection[str]) -> None:
+    if seen.not_logs and not seen.understood:
+        raise InputError(
+            f"Found no access log line in {name}. Give a log in the common or combined format, or JSON lines with "
+            "the method, URI and status, as plain text or gzipped."
+        )
+    if seen.not_logs:
+        log.warning("Skipped files that are not access logs (%d, such as %s).", len(seen.not_logs), seen.not_logs[0])
+    if seen.junk:
+        log.warning("%s: skipped lines that are not in a known log format (%s in all).", name, f"{seen.junk:,}")
+    if seen.other_host and not seen.ours:
+        other, ours = printable(seen.other_host[:100]), " or ".join(sorted(hosts))
+        log.warning("%s: every request is for another host, such as %s, and none for %s.", name, other, ours)

@@ -1,0 +1,22 @@
+from sitemapper.cli.declaring import Command, argument
+from sitemapper.cli.printing import change_printer, finish
+from sitemapper.settings import Settings
+
+
+def run(settings: Settings, file: str) -> int:
+    """Publish a sitemap from a list of URLs, with no crawl."""
+    from sitemapper.jobs.building import run_build
+
+    return finish(run_build(file, settings, change_printer(settings)), settings)
+
+
+command = Command(
+    name="build",
+    run=run,
+    own=[argument("file", "Text, CSV, JSON Lines or any sitemap; `-` is standard input.")],
+    settings=[
+        *("Where", "Addresses", "strip_param", "keep_param", "timeout", "retries", "Access"),
+        *("Output", "-news_name", "-restart", "Announce", "Talk"),
+    ],
+    examples=["urls.txt --out public", "pages.csv --format rss"],
+)

@@ -1,0 +1,91 @@
+"""Settings from the config file, the environment and the flags, in rising order of strength."""
+
+import os
+import re
+import tomllib
+from collections.abc import Mapping
+from pathlib import Path
+
+import webencodings
+
+from crawler.errors import InputError
+from crawler.options import Option, check, did_you_mean, options_of
+from sitemapper.settings import Rule, Settings
+
+PREFIX = "SITEMAPPER_"
+_MAX_CONFIG_BYTES = 1_000_000
+
+
+def load_settings(flags: Mapping[str, object], config: str | None) -> Settings:
+    config = config or os.environ.get(PREFIX + "CONFIG")
+    from_file = read_config(Path(config)) if config else {}
+    return check(Settings, {**from_file, **from_environment(os.environ), **flags})
+
+
+def from_environment(environment: Mapping[str, str]) -> dict[str, object]:
+    """A list has one value on each line. Other programs may use the prefix, so an unknown name is passed over."""
+    values: dict[str, object] = {}
+    for name, option in options_of(Settings).items():
+        if text := environment.get(PREFIX + name.upper()):
+            values[name] = text.splitlines() if option.is_list else text
+    return values
+
+
+def read_config(path: Path) -> dict[str, object]:
+    try:
+        with path.open("rb") as stream:
+            raw = stream.read(_MAX_CONFIG_BYTES + 1)
+        if len(raw) > _MAX_CONFIG_BYTES:
+            raise InputError("it is over 1 MB. Put long lists of URLs in a file of their own, named by seed.")
+        table = tomllib.loads(re.sub(r"\r\n?", "\n", webencodings.decode(raw, "utf-8", errors="strict")[0]))
+        return _values(table, path.parent)
+    except OSError as error:
+        cause = f"{error.strerror}. Check the path given to --config."
+    except UnicodeError:
+        cause = "it is not UTF-8. Save it as UTF-8."
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        cause = f"{error}. It must be TOML: key = \"text\", and a path or regex with backslashes in 'single quotes'."
+    except InputError as error:
+        cause = str(error)
+    raise InputError(f"Cannot use the config file {path}: {cause}")
+
+
+def _values(table: Mapping[str, object], folder: Path) -> dict[str, object]:
+    options = options_of(Settings)
+    values: dict[str, object] = {}
+    for key, value in table.items():
+        name = key.lower().replace("-", "_")
+        if isinstance(value, dict) and name != "rule":
+            raise InputError(f"it has a section [{key}]. Settings go at the top level; only [[rule]] is a table.")
+        if name in values:
+            raise InputError(f"{name} is set twice. Remove one.")
+        if name == "rule":
+            value = [_rule(rule) for rule in (value if isinstance(value, list) else [value])]
+        values[name] = _anchored(value, options[name], folder) if name in options else value
+    for name, value in values.items():
+        if name not in options:
+            raise InputError(f"there is no setting named {name}.{did_you_mean(name, options)}")
+        options[name].convert(value)  # Here, so that the message names the file.
+    return values
+
+
+def _rule(table: object) -> object:
+    if not isinstance(table, dict):
+        return table
+    rule = {key.lower(): value for key, value in table.items()}
+    for key in rule.keys() - set(Rule.__struct_fields__):
+        if key in options_of(Settings):
+            raise InputError(f"{key} stands after a [[rule]], so it is part of that rule. Move it above the rules.")
+        raise InputError(f"a [[rule]] has no key {key}.{did_you_mean(key, Rule.__struct_fields__)}")
+    if isinstance(rule.get("changefreq"), str):
+        rule["changefreq"] = rule["changefreq"].lower()
+    return rule
+
+
+def _anchored(value: object, option: Option, folder: Path) -> object:
+    if isinstance(value, list):
+        return [_anchored(item, option, folder) for item in value]
+    if not isinstance(value, str) or value in ("", "-") or "://" in value:
+        return value
+    is_path = option.metavar in ("FILE", "DIR", "SOURCE") or (option.metavar == "PATH" and "/" in value)
+    return str(folder / os.path.expanduser(value)) if is_path else value  # noqa: PTH111 - Path's can raise.

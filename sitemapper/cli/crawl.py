@@ -1,0 +1,27 @@
+from sitemapper.cli.declaring import START_URL, Command
+from sitemapper.cli.printing import change_printer, finish
+from sitemapper.cli.progress import progress_line
+from sitemapper.cli.running import run_async
+from sitemapper.settings import Settings
+
+
+def run(settings: Settings) -> int:
+    """Crawl a site and publish its sitemap. The same line serves the first run and cron."""
+    from sitemapper.jobs.generating import run_crawl
+
+    with progress_line(settings) as on_progress:
+        summary = run_async(run_crawl(settings, on_progress, change_printer(settings)))
+    return finish(summary, settings)
+
+
+command = Command(
+    name="crawl",
+    run=run,
+    own=[START_URL],
+    settings=["Where", "Addresses", "Scope", "Pace", "Access", "Output", "Announce", "Render", "Talk"],
+    examples=[
+        "example.com",
+        "https://example.com --out /var/www/html --quiet",
+        "http://localhost:8000 --public-url https://example.com --exclude '/tag/*'",
+    ],
+)

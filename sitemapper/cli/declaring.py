@@ -1,0 +1,77 @@
+"""Turning declared settings into a subcommand's flags."""
+
+import inspect
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+import typer
+
+from crawler.options import Option, flag, options_of
+from sitemapper.cli.configuration import load_settings
+from sitemapper.cli.running import run_command
+from sitemapper.settings import Settings
+
+_CONFIG = typer.Option(
+    "--config",
+    metavar="FILE",
+    help="A TOML file of settings. Flags beat `SITEMAPPER_*` variables, which beat the file.",
+    rich_help_panel="Where",
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Command:
+    """`run` takes the settings, then `own`; it returns the exit code, and its docstring is the help."""
+
+    name: str
+    run: Callable[..., int]
+    settings: Sequence[str]  # Groups and single names; `-name` takes one out again.
+    examples: Sequence[str]
+    own: Sequence[inspect.Parameter] = ()  # One named `url` is that setting.
+
+    def options(self) -> Iterator[Option]:
+        for option in options_of(Settings).values():
+            is_named = option.group in self.settings or option.name in self.settings
+            if is_named and option.name != "url" and f"-{option.name}" not in self.settings:
+                yield option
+
+    def add_to(self, app: typer.Typer) -> None:
+        def invoke(config: str | None, **given: Any) -> None:
+            own = [given.pop(parameter.name) for parameter in self.own if parameter.name != "url"]
+            flags = {name: value for name, value in given.items() if value not in (None, False, [])}
+            raise typer.Exit(run_command(lambda: load_settings(flags, config), self.run, own))
+
+        flags = [parameter("config", str | None, _CONFIG), *map(_flag_for, self.options())]
+        invoke.__signature__ = inspect.Signature([*self.own, *flags])  # type: ignore[attr-defined]
+        invoke.__annotations__ = {each.name: each.annotation for each in [*self.own, *flags]}
+        epilog = "\n\n".join(["Examples:", *(f"`sitemapper {self.name} {example}`" for example in self.examples)])
+        app.command(self.name, help=inspect.getdoc(self.run), epilog=epilog)(invoke)
+
+
+def parameter(name: str, kind: Any, info: Any, default: object = None) -> inspect.Parameter:
+    return inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[kind, info])
+
+
+def argument(name: str, help: str) -> inspect.Parameter:
+    return parameter(name, str, typer.Argument(metavar=name.upper(), help=help), inspect.Parameter.empty)
+
+
+START_URL = parameter(
+    "url", str | None, typer.Argument(metavar="[URL]", help=options_of(Settings)["url"].help, show_default=False)
+)
+
+
+def _flag_for(option: Option) -> inspect.Parameter:
+    """Values are taken as text, so that flags, variables and the file are all checked in one place."""
+    help = option.help.replace("*", r"\*") + (" Repeatable." if option.is_list else "")
+    info = typer.Option(
+        flag(option.name),
+        metavar=option.metavar or None,
+        help=f"{help} Default: {option.default_text}." if option.default_text else help,
+        show_default=False,
+        rich_help_panel=option.group,
+    )
+    if option.default is False:
+        return parameter(option.name, bool, info, False)
+    return parameter(option.name, list[str] | None if option.is_list else str | None, info)

@@ -1,0 +1,35 @@
+from crawler.urls.spelling import readable
+from sitemapper.cli.declaring import Command, argument
+from sitemapper.cli.printing import print_json
+from sitemapper.cli.running import Exit
+from sitemapper.settings import Settings
+
+
+def run(settings: Settings, address: str) -> int:
+    """Say why a URL is or is not listed, and how links lead to it. Uses no network."""
+    from sitemapper.jobs.explaining import explain
+
+    answer = explain(address, settings)
+    if settings.json:
+        print_json(answer)
+        return Exit.DONE
+    print(readable(answer.url))
+    if answer.listed:
+        print(
+            f"Listed in chunk {answer.chunk}, with {f'lastmod {answer.lastmod}' if answer.lastmod else 'no lastmod'}."
+        )
+    else:
+        print(f"Not listed ({answer.reason}).")
+    print(readable(answer.message))
+    if len(answer.path) > 1:
+        print("Shortest way from the start page:", *map(readable, answer.path), sep="\n  ")
+    return Exit.DONE
+
+
+command = Command(
+    name="explain",
+    run=run,
+    own=[argument("address", "A URL of the site, or just its path.")],
+    settings=["Where", "json"],
+    examples=["https://example.com/about", "/about --out /var/www/html"],
+)

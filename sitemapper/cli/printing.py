@@ -1,0 +1,99 @@
+"""Results on stdout."""
+
+import json
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import msgspec
+
+from crawler.urls.spelling import readable
+from sitemapper.cli.running import Exit, tell
+from sitemapper.publish.summary import Summary
+from sitemapper.settings import Settings
+
+_SHOWN_FILES = 6
+_SHOWN_TRAPS = 10
+_SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+
+
+def print_json(result: object, *, indent: int | None = 2) -> None:
+    print(json.dumps(msgspec.to_builtins(result), indent=indent))
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def change_printer(settings: Settings) -> Callable[[str, str], None] | None:
+    """For --verbose. The changes may be millions, so they are printed as they are found, ahead of the summary."""
+    if not settings.verbose or settings.quiet:
+        return None
+    write = tell if settings.json else print
+    return lambda kind, url: write(f"{_SIGNS[kind]} {readable(url)}")
+
+
+def finish(summary: Summary, settings: Settings) -> Exit:
+    if settings.json:
+        print_json(summary)
+    elif not settings.quiet:
+        print("\n".join(_lines(summary, settings)))
+    for error in summary.announce_errors:
+        tell(f"Error: The sitemap is published, but not announced. {error}")
+    return Exit.NOT_ANNOUNCED if summary.announce_errors else Exit.DONE
+
+
+def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
+    requests = f" after {counted(summary.requests, 'request')}" if summary.requests else ""
+    yield (
+        f"{'Would list' if summary.dry_run else 'Listed'} {counted(summary.listed, 'URL')}{requests}: "
+        f"{summary.added:,} added, {summary.changed:,} changed, {summary.removed:,} removed."
+    )
+    if summary.added < summary.listed and not settings.verbose:
+        for kind, examples in summary.change_examples.items():
+            yield from (f"  {_SIGNS[kind]} {readable(url)}" for url in examples)
+            if more := getattr(summary, kind) - len(examples):
+                yield f"  {_SIGNS[kind]} and {more:,} more (--verbose prints them all)"
+    if not summary.complete:
+        yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
+    if summary.left_out:
+        yield "\nLeft out (`sitemapper explain URL` says why):"
+        digits, letters = len(f"{max(summary.left_out.values()):,}"), max(map(len, summary.left_out))
+        for reason, count in summary.left_out.items():
+            yield f"  {count:>{digits},} {reason:<{letters}}  {_short(summary.left_out_examples[reason])}"
+    yield from _trap_lines(summary)
+    yield ""
+    yield from _file_lines(summary)
+    yield from summary.announced
+    if not summary.dry_run and not settings.update_robots:
+        yield "For robots.txt:"
+        yield from (f"  Sitemap: {url}" for url in summary.sitemap_urls)
+
+
+def _short(url: str) -> str:
+    text = readable(url)
+    return text if len(text) <= 120 else text[:117] + "..."
+
+
+def _trap_lines(summary: Summary) -> Iterator[str]:
+    if not summary.traps:
+        return
+    yield "\nCut as traps. Give a pattern to --not-trap if its pages are real, or to --exclude to skip them outright:"
+    for trap in summary.traps[:_SHOWN_TRAPS]:
+        linked = f", linked from {_short(trap.linked_from)}" if trap.linked_from else ""
+        yield f"  '{_short(trap.pattern)}'  {counted(trap.count, 'URL')}{linked}"
+    if len(summary.traps) > _SHOWN_TRAPS:
+        yield "  and more; --json names them."
+
+
+def _file_lines(summary: Summary) -> Iterator[str]:
+    folder = readable(str(Path(summary.out)))
+    if summary.dry_run:
+        yield "This was a dry run; nothing was written."
+    elif not summary.written:
+        yield f"The {counted(len(summary.files), 'file')} in {folder} are up to date, and were not touched."
+    else:
+        written = set(summary.written)
+        names = [name for name in summary.files if name in written]
+        more = f" and {len(names) - _SHOWN_FILES:,} more" if len(names) > _SHOWN_FILES else ""
+        same = f" ({len(summary.files) - len(names):,} unchanged)" if len(names) < len(summary.files) else ""
+        yield f"Wrote in {folder}: {', '.join(names[:_SHOWN_FILES])}{more}{same}"

@@ -1,0 +1,85 @@
+"""Fetching sitemaps and lists for the readers, which are synchronous."""
+
+import asyncio
+import tempfile
+import threading
+from concurrent.futures import Future
+from contextlib import ExitStack
+from typing import TYPE_CHECKING, BinaryIO
+
+from msgspec.structs import replace
+
+from crawler.errors import SiteError
+from crawler.settings import CrawlSettings
+from crawler.urls.spelling import printable, readable, resolve, split_origin
+from sitemapper.formats.reader import Download
+
+if TYPE_CHECKING:
+    from crawler.engine.site import Site
+    from crawler.fetch.fetcher import Fetcher
+
+MAX_DOWNLOAD_BYTES = 100_000_000
+
+
+def through_site(site: "Site") -> Download:
+    """For a thread beside a running crawl: its pace and credentials hold, and the public address is the local one."""
+    loop, scope = asyncio.get_running_loop(), site.scope
+
+    def download(address: str) -> BinaryIO:
+        url = _resolved(address)
+        if scope.origin != scope.public_origin and scope.path_of(url) is not None:
+            url = scope.origin + split_origin(url)[1]
+        return asyncio.run_coroutine_threadsafe(_download(site.fetcher, url), loop).result()
+
+    return download
+
+
+def on_their_own(source: str, settings: CrawlSettings) -> Download:
+    """Each download has a thread and an event loop of its own, so that it works whether or not the caller has one.
+
+    Credentials go to the configured site or, without one, to the site of `source`.
+    """
+    if not settings.url and resolve(source):
+        settings = replace(settings, url=source)
+
+    async def fetch(url: str) -> BinaryIO:
+        from crawler.fetch.fetcher import Fetcher  # Reading a local file needs no aiohttp.
+
+        fetcher = Fetcher(settings)
+        try:
+            return await _download(fetcher, url)
+        finally:
+            await fetcher.close()
+
+    def download(address: str) -> BinaryIO:
+        result: Future[BinaryIO] = Future()
+
+        def run() -> None:
+            try:
+                result.set_result(asyncio.run(fetch(_resolved(address))))
+            except Exception as error:
+                result.set_exception(error)
+
+        threading.Thread(target=run, daemon=True).start()  # Ctrl-C need not wait for it.
+        return result.result()
+
+    return download
+
+
+def _resolved(address: str) -> str:
+    if url := resolve(address):
+        return url
+    raise SiteError(f"{printable(address[:200])} is not an http(s) URL.")
+
+
+async def _download(fetcher: "Fetcher", url: str) -> BinaryIO:
+    with ExitStack() as on_failure:
+        file = on_failure.enter_context(tempfile.TemporaryFile())
+        reply = await fetcher.file(url, file, MAX_DOWNLOAD_BYTES)
+        if reply.reason:
+            raise SiteError(f"Cannot fetch {readable(url)}: {reply.trouble()}")
+        if reply.is_cut_short:
+            raise SiteError(f"{readable(url)} is over the limit of 100 MB. Split it into files under an index.")
+        file.seek(0)
+        on_failure.pop_all()
+        return file

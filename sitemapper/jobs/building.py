@@ -1,0 +1,67 @@
+"""Publishing from a list, with no crawl."""
+
+import asyncio
+from collections.abc import Iterable, Iterator
+from itertools import chain
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from crawler.errors import SiteError
+from crawler.urls.params import ParamFilter
+from crawler.urls.scope import Scope, typed_url
+from crawler.urls.spelling import identity, split_origin
+from sitemapper.downloads import on_their_own
+from sitemapper.formats.entry import Entry
+from sitemapper.formats.lists import read_list
+from sitemapper.formats.tidy import tidy
+from sitemapper.jobs import announcing
+from sitemapper.publish.ledger import Row
+from sitemapper.publish.publisher import OnChange, Publisher
+from sitemapper.publish.shaping import Shaper
+from sitemapper.publish.summary import Summary
+from sitemapper.settings import Settings
+from sitemapper.state import holding, state_path
+
+
+def run_build(source: str, settings: Settings, on_change: OnChange | None = None) -> Summary:
+    announcing.check_ahead(settings)
+    params = ParamFilter(settings.strip_param, settings.keep_param)
+    entries = read_list(source, on_their_own(source, settings), params=params)
+    if (first := next(entries, None)) is None:
+        raise SiteError(f"{'Standard input' if source == '-' else source} holds no URL, so nothing was published.")
+    origin = split_origin(first.loc)[0]
+    scope = Scope(origin, split_origin(typed_url(settings.public_url or origin, "--public-url"))[0])
+    with holding(state_path(settings, origin), Path(settings.out)) as db:
+        publisher = Publisher(db, settings, on_change)
+        publisher.prepare()
+        publisher.ledger.key_by(scope.public_origin)
+        publisher.ledger.add(_rows(chain([first], entries), scope, publisher.begin()))
+        summary = publisher.review(scope, lambda _: "not in the list")
+        publisher.publish(scope, summary)
+        if not settings.dry_run:
+            summary.announced, summary.announce_errors = asyncio.run(announcing.announce(db, settings))
+    return summary
+
+
+def _rows(entries: Iterable[Entry], scope: Scope, shaper: Shaper) -> Iterator[Row]:
+    if scope.origin != scope.public_origin:
+        entries = (_moved(entry, scope) for entry in entries)
+    path_starts = len(scope.public_origin)
+    return (shaper.row(identity(entry.loc[path_starts:]), entry) for entry in entries)
+
+
+def _moved(entry: Entry, scope: Scope) -> Entry:
+    publicly = scope.publicly
+    videos = tuple(
+        replace(
+            video,
+            thumbnail_loc=publicly(video.thumbnail_loc),
+            content_loc=video.content_loc and publicly(video.content_loc),
+            player_loc=video.player_loc and publicly(video.player_loc),
+        )
+        for video in entry.videos
+    )
+    alternates = tuple((code, publicly(url)) for code, url in entry.alternates)
+    images = tuple(map(publicly, entry.images))
+    return tidy(replace(entry, loc=publicly(entry.loc), images=images, videos=videos, alternates=alternates))

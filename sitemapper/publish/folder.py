@@ -1,0 +1,181 @@
+"""The output folder, which may be a live web root. Only our own files are replaced, and a reader never sees a part."""
+
+import gzip
+import logging
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass, field
+from datetime import date
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import IO
+
+from isal import isal_zlib
+from xxhash import xxh3_128
+
+from crawler.errors import InputError
+from sitemapper.errors import PublishError
+from sitemapper.files import WORLD_READABLE
+from sitemapper.formats.reader import Child, read_file
+
+log = logging.getLogger(__name__)
+
+INDEX = "sitemap.xml"
+_MARK = "Written by sitemapper."
+_COMMENT = re.compile(rb"<!-- " + _MARK.encode() + rb"(?: Also ours: ([^>]*))? -->")
+_OUR_NAMES = re.compile(r"sitemap(?:-news|-index)?(?:-\d{5,})?\.(?:xml|xml\.gz|txt|rss|atom|mrss)")
+_ASIDE = ".sitemapper-{}.tmp"
+_SPOOL_BYTES = 8 << 20
+
+
+def index_comment(other_files: Iterable[str]) -> str:
+    """Marks the index as ours, and names those of our files that it does not list."""
+    names = " ".join(other_files)
+    return f"{_MARK} Also ours: {names}" if names else _MARK
+
+
+@dataclass(slots=True)
+class Manifest:
+    """What the index on disk says is ours."""
+
+    chunks: dict[str, date | None] = field(default_factory=dict)
+    others: list[str] = field(default_factory=list)
+
+
+class Folder:
+    """`stage` every file, index last; then `commit`, or `discard`."""
+
+    def __init__(
+        self, path: Path, *, force: bool = False, was_written: Callable[[str, str], bool] = lambda *_: False
+    ) -> None:
+        """`was_written` knows by name and digest the files that a crash kept out of the index."""
+        self.path, self._force, self._was_written = path, force, was_written
+        self.digests: dict[str, str] = {}  # Of every file of this publication, changed or not.
+        self.changed: list[str] = []
+        with self._reporting("read"):
+            self.manifest = self._read_manifest()
+        self._named = {INDEX, *self.manifest.chunks, *self.manifest.others} if self.manifest else set()
+
+    def _read_manifest(self) -> Manifest | None:
+        if not (self.path / INDEX).is_file():
+            return None
+        with (self.path / INDEX).open("rb") as stream:
+            comment = _COMMENT.search(stream.read(1 << 20))
+        if not comment:
+            return None
+        others = (comment[1] or b"").decode(errors="replace").split()
+        manifest = Manifest(others=list(filter(_OUR_NAMES.fullmatch, others)))
+        for index in [INDEX, *(name for name in manifest.others if name.startswith("sitemap-index"))]:
+            with suppress(FileNotFoundError, InputError), (self.path / index).open("rb") as stream:
+                for child in read_file(stream, index):
+                    if isinstance(child, Child) and _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
+                        manifest.chunks[name] = child.lastmod
+        return manifest
+
+    def check_index_is_ours(self) -> None:
+        if os.path.lexists(self.path / INDEX):
+            self._check_is_ours(INDEX, self.digest_on_disk(INDEX))
+
+    def _check_is_ours(self, name: str, digest: str | None) -> None:
+        if (self.path / name).is_dir():
+            raise PublishError(f"{self.path / name} is a folder. Move it, or choose another --out.")
+        if not (self._force or name in self._named or (digest and self._was_written(name, digest))):
+            raise PublishError(
+                f"{self.path / name} was not written by Sitemapper, so nothing was published. "
+                "Add --force to replace it, or choose another --out."
+            )
+
+    def digest_on_disk(self, name: str) -> str | None:
+        """Of the content, so that another gzip library changes nothing. None if it cannot be read."""
+        digest = xxh3_128()
+        try:
+            with gzip.open(self.path / name) if name.endswith(".gz") else (self.path / name).open("rb") as stream:
+                while block := stream.read(1 << 20):
+                    digest.update(block)
+        except (OSError, EOFError, zlib.error):
+            return None
+        return digest.hexdigest()
+
+    def stage(self, name: str, blocks: Iterable[bytes]) -> None:
+        with self.staging(name) as write:
+            for block in blocks:
+                write(block)
+
+    @contextmanager
+    def staging(self, name: str) -> Iterator[Callable[[bytes], None]]:
+        """Takes a file's content, and puts it aside in the folder unless the file there is the same."""
+        digest = xxh3_128()
+        # A zlib stream with a gzip wrapper has no name or time in its header, so equal content is equal bytes.
+        packer = isal_zlib.compressobj(2, wbits=31) if name.endswith(".gz") else None
+        with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+
+            def write(block: bytes) -> None:
+                digest.update(block)
+                with self._reporting("write"):
+                    spool.write(packer.compress(block) if packer else block)
+
+            yield write
+            with self._reporting("write"):
+                spool.write(packer.flush() if packer else b"")
+                self._put_aside(name, digest.hexdigest(), spool)
+
+    def _put_aside(self, name: str, digest: str, content: IO[bytes]) -> None:
+        self.digests[name] = digest
+        if os.path.lexists(self.path / name):
+            if (on_disk := self.digest_on_disk(name)) == digest:
+                return
+            self._check_is_ours(name, on_disk)
+        self.changed.append(name)
+        aside = self.path / _ASIDE.format(name)
+        aside.unlink(missing_ok=True)
+        with aside.open("xb") as stream:
+            content.seek(0)
+            shutil.copyfileobj(content, stream)
+            stream.flush()
+            os.fsync(stream.fileno())
+        aside.chmod(WORLD_READABLE)
+
+    def commit(self, written_before: Iterable[str] = ()) -> None:
+        """At every moment the index is whole and all that it names exists."""
+        with self._reporting("write"):
+            for name in self.changed:
+                if name == INDEX:
+                    self._sync()
+                (self.path / _ASIDE.format(name)).replace(self.path / name)
+            if self.changed:
+                self._sync()
+        for name in sorted({*self._named, *written_before} - self.digests.keys()):
+            if name in self._named or self._was_written(name, self.digest_on_disk(name) or ""):
+                try:
+                    (self.path / name).unlink(missing_ok=True)
+                except OSError as error:
+                    log.warning("Could not remove %s, which is no longer used: %s.", self.path / name, error.strerror)
+
+    def discard(self) -> None:
+        """Removes what was put aside, by this run or by one that was killed."""
+        for aside in self.path.glob(_ASIDE.format("*")):
+            with suppress(OSError):
+                aside.unlink()
+
+    def _sync(self) -> None:
+        if sys.platform != "win32":
+            descriptor = os.open(self.path, os.O_RDONLY)
+            try:
+                os.fsync(descriptor)
+            finally:
+                os.close(descriptor)
+
+    @contextmanager
+    def _reporting(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            raise PublishError(
+                f"Could not {verb} in {self.path}: {error.strerror or error}. The sitemap there is still valid. "
+                "Check the free space and this user's permissions, and run again."
+            ) from None

@@ -1,0 +1,49 @@
+"""A lastmod that search engines can trust: it needs evidence, and moves only when the content does."""
+
+from datetime import UTC, date, datetime, timedelta
+from typing import NamedTuple
+
+from crawler.page.dates import as_moment
+
+_CLOCK_SKEW = timedelta(minutes=5)
+_EARLIEST_ZONE = timedelta(hours=14)
+
+
+class Sighting(NamedTuple):
+    """A page as the crawl has it."""
+
+    fingerprint: int
+    changed_at: datetime  # When that fingerprint was first seen.
+    own_date: date | None
+    header_date: datetime | None
+
+
+class Before(NamedTuple):
+    """A page as it was last published."""
+
+    lastmod: date | None
+    fingerprint: int | None  # None if it is known only from the files, or digests are now taken another way.
+    stated: date | None
+
+
+def is_future(when: date, now: datetime) -> bool:
+    return as_moment(when) > now + (_CLOCK_SKEW if isinstance(when, datetime) else _EARLIEST_ZONE)
+
+
+def stated_date(page: Sighting, now: datetime) -> date | None:
+    return next((when for when in (page.own_date, page.header_date) if when and not is_future(when, now)), None)
+
+
+def lastmod(page: Sighting, before: Before | None, now: datetime) -> date | None:
+    stated = stated_date(page, now)
+    if before is None:
+        return stated
+    is_later = stated is not None and (before.lastmod is None or as_moment(stated) > as_moment(before.lastmod))
+    if before.fingerprint is None:
+        # Whether the content changed is unknown. A header moves with every deployment, so only the page is believed.
+        return stated if is_later and stated == page.own_date else before.lastmod
+    if page.fingerprint == before.fingerprint:
+        return before.lastmod
+    if is_later and stated != before.stated:
+        return stated
+    return max(page.changed_at, as_moment(before.lastmod or datetime.min.replace(tzinfo=UTC)))

@@ -1,0 +1,80 @@
+"""The names of our files, how entries fill them, and the indexes that name them."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import islice
+from typing import TypeVar
+
+from sitemapper.errors import PublishError
+from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
+from sitemapper.formats.xml import URLSET_HEAD, URLSET_TAIL, index_xml
+from sitemapper.publish.folder import INDEX, Folder, index_comment
+
+T = TypeVar("T")
+
+MAX_INDEXES = 500  # Google's limit for a site.
+CHUNKS_PER_INDEX = MAX_URLS_PER_FILE
+URLSET_BYTES = len(URLSET_HEAD) + len(URLSET_TAIL)
+_INDEX_ENTRY_BYTES = 130  # Beside the folder's address.
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    served_at: str  # Ends in a slash.
+    max_urls: int = MAX_URLS_PER_FILE
+    max_bytes: int = MAX_BYTES_PER_FILE
+    gzip: bool = True
+
+    @property
+    def room_bytes(self) -> int:
+        """For the entries of one chunk."""
+        return self.max_bytes - URLSET_BYTES
+
+    def chunk_name(self, number: int, kind: str = "") -> str:
+        return f"sitemap-{kind and kind + '-'}{number:05}.xml{'.gz' if self.gzip else ''}"
+
+
+def chunk_number(name: str) -> int | None:
+    """None for a file that is not a chunk of pages."""
+    digits = name.removeprefix("sitemap-").partition(".")[0]
+    return int(digits) if digits.isdigit() else None
+
+
+def batches(items: Iterable[T], size_of: Callable[[T], int], max_count: int, max_bytes: int) -> Iterator[list[T]]:
+    """As few runs as the limits allow. An item that is too large by itself stands alone."""
+    batch: list[T] = []
+    used = 0
+    for item in items:
+        size = size_of(item)
+        if batch and (len(batch) == max_count or used + size > max_bytes):
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += size
+    if batch:
+        yield batch
+
+
+def urlset(entries: Iterable[bytes]) -> Iterator[bytes]:
+    yield URLSET_HEAD
+    entries = iter(entries)
+    while block := b"".join(islice(entries, 200)):
+        yield block
+    yield URLSET_TAIL
+
+
+def stage_indexes(
+    folder: Folder, layout: Layout, chunks: Sequence[tuple[str, datetime]], others: Sequence[str] = ()
+) -> list[str]:
+    """Returns their names, `sitemap.xml` first. An index may not list another, so each must be announced."""
+    children = [(layout.served_at + name, changed) for name, changed in chunks]
+    size = _INDEX_ENTRY_BYTES + 5 * len(layout.served_at)
+    parts = list(batches(children, lambda _: size, CHUNKS_PER_INDEX, MAX_BYTES_PER_FILE - (1 << 20)))
+    if len(parts) > MAX_INDEXES:
+        raise PublishError(f"That would take more than {MAX_INDEXES} index files. Raise --max-urls-per-file.")
+    further = [f"sitemap-index-{number:05}.xml" for number in range(2, len(parts) + 1)]
+    for name, part in zip(further, parts[1:], strict=True):
+        folder.stage(name, [index_xml(part)])
+    folder.stage(INDEX, [index_xml(parts[0], index_comment([*further, *others]))])
+    return [INDEX, *further]

@@ -1,0 +1,33 @@
+"""What a run came to. Field names are the keys of `--json`, so they are promised for good."""
+
+from msgspec import Struct, field
+
+
+class Trap(Struct, frozen=True, kw_only=True):
+    """A family of URLs that was cut."""
+
+    pattern: str  # For --not-trap or --exclude.
+    count: int
+    example: str
+    linked_from: str | None
+
+
+class Summary(Struct, kw_only=True):
+    listed: int
+    added: int
+    changed: int
+    removed: int
+    requests: int = 0
+    complete: bool = True  # False if --max-pages or --max-time stopped the crawl.
+    failing: int = 0  # Listed pages that failed this time, and stay for up to 7 days.
+    left_out: dict[str, int] = field(default_factory=dict)  # By reason.
+    left_out_examples: dict[str, str] = field(default_factory=dict)
+    change_examples: dict[str, list[str]] = field(default_factory=dict)
+    traps: list[Trap] = field(default_factory=list)
+    out: str
+    files: list[str] = field(default_factory=list)  # The names of all our files in `out`.
+    written: list[str] = field(default_factory=list)  # Those that this run changed.
+    sitemap_urls: list[str]  # What to give to search engines.
+    dry_run: bool = False
+    announced: list[str] = field(default_factory=list)
+    announce_errors: list[str] = field(default_factory=list)

@@ -1,0 +1,111 @@
+"""Every setting of every command. One config file serves them all."""
+
+import re
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct
+
+from crawler.errors import InputError
+from crawler.options import option
+from crawler.settings import CrawlSettings, Many
+from crawler.urls.spelling import resolve
+from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
+
+_INDEXNOW_KEY = re.compile(r"[A-Za-z0-9-]{8,128}")
+
+
+class Rule(Struct, frozen=True, forbid_unknown_fields=True):
+    """A `[[rule]]` table. For each value, the first rule that matches and has it wins."""
+
+    match: str
+    changefreq: Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"] | None = None
+    priority: Annotated[float, Meta(ge=0, le=1)] | None = None
+
+
+class Settings(CrawlSettings, frozen=True, kw_only=True):
+    out: Annotated[str, option("Where", "The folder for the sitemap; it may be a live web root.", "DIR")] = "sitemap"
+    state: Annotated[
+        str | None, option("Where", "What is remembered between runs. By default in your state folder.", "FILE")
+    ] = None
+    served_at: Annotated[
+        str | None, option("Addresses", "The address of the --out folder. By default the start URL's folder.", "URL")
+    ] = None
+    seed: Annotated[
+        Many[str], option("Scope", "Also crawl the URLs in this list, sitemap or audit report.", "SOURCE")
+    ] = ()
+    drop_unlinked: Annotated[bool, option("Scope", "Drop published pages that no link reaches any more.")] = False
+
+    max_urls_per_file: Annotated[
+        int, option("Output", "Start a new file after this many URLs.", "N", ge=1, le=MAX_URLS_PER_FILE)
+    ] = MAX_URLS_PER_FILE
+    max_bytes_per_file: Annotated[
+        int, option("Output", "Start a new file at this size, before gzip.", "N", ge=1024, le=MAX_BYTES_PER_FILE)
+    ] = MAX_BYTES_PER_FILE
+    no_gzip: Annotated[bool, option("Output", "Write plain .xml chunks.")] = False
+    no_images: Annotated[bool, option("Output", "List no images.")] = False
+    no_videos: Annotated[bool, option("Output", "List no videos.")] = False
+    no_hreflang: Annotated[bool, option("Output", "List no language versions.")] = False
+    news_name: Annotated[
+        str | None, option("Output", "Write a news sitemap for the publication of this name.", "NAME")
+    ] = None
+    format: Annotated[
+        Many[Literal["txt", "rss", "atom", "mrss"]], option("Output", "Also write txt, rss, atom or mrss.", "FORMAT")
+    ] = ()
+    rule: Annotated[
+        Many[Rule],
+        option(
+            "File only",
+            "A [[rule]] has match, and changefreq (always, hourly, daily, weekly, monthly, yearly or never) "
+            "or priority (0 to 1).",
+        ),
+    ] = ()
+    max_loss: Annotated[
+        float, option("Output", "Refuse to drop more than this share of the published URLs.", "PERCENT", ge=0, le=100)
+    ] = 20.0
+    force: Annotated[bool, option("Output", "Publish despite a large loss, or over somebody else's files.")] = False
+    dry_run: Annotated[bool, option("Output", "Report what would change; publish and announce nothing.")] = False
+    restart: Annotated[bool, option("Output", "Resume nothing, and fetch every page in full.")] = False
+
+    update_robots: Annotated[str | None, option("Announce", "Add the Sitemap: line to this robots.txt.", "FILE")] = None
+    indexnow_key: Annotated[
+        str | None, option("Announce", "Send changed URLs to IndexNow with this key.", "KEY", secret=True)
+    ] = None
+    indexnow_endpoint: Annotated[str, option("Announce", "Where IndexNow calls go.", "URL")] = (
+        "https://api.indexnow.org/indexnow"
+    )
+    search_console_key: Annotated[
+        str | None, option("Announce", "Submit to Google Search Console with this service account.", "FILE")
+    ] = None
+    search_console_property: Annotated[
+        str | None, option("Announce", "Such as sc-domain:example.com. By default the site's root URL.", "NAME")
+    ] = None
+
+    sitemap: Annotated[Many[str], option("Audit", "A sitemap or feed beside the site's own.", "SOURCE")] = ()
+    log: Annotated[Many[str], option("Audit", "An access log, or a folder or glob of them.", "FILE")] = ()
+    docroot: Annotated[Many[str], option("Audit", "The folder that the site is served from.", "DIR")] = ()
+    urls: Annotated[Many[str], option("Audit", "A URL list, or a Search Console export.", "FILE")] = ()
+    html: Annotated[str | None, option("Audit", "Write a report that can be sent to the site's owner.", "FILE")] = None
+    csv: Annotated[str | None, option("Audit", "Write the findings for a spreadsheet.", "FILE")] = None
+    fail_on: Annotated[
+        Many[Literal["orphans", "unconfirmed", "missing", "stale", "broken"]],
+        option("Audit", "Exit with 1 if there are orphans, unconfirmed, missing, stale or broken URLs.", "KIND"),
+    ] = ()
+
+    json: Annotated[bool, option("Talk", "Print the result as JSON.")] = False
+    quiet: Annotated[bool, option("Talk", "Print nothing unless there is trouble.")] = False
+    verbose: Annotated[bool, option("Talk", "Print every added, changed and removed URL, and what was learned.")] = (
+        False
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.indexnow_key is not None and not _INDEXNOW_KEY.fullmatch(self.indexnow_key):
+            raise InputError("--indexnow-key must be 8 to 128 letters, digits or dashes. Try `openssl rand -hex 16`.")
+        if not resolve(self.indexnow_endpoint):
+            raise InputError(f"--indexnow-endpoint {self.indexnow_endpoint!r} is not an http(s) URL.")
+        if self.served_at is not None and not resolve(self.served_at):
+            raise InputError(f"--served-at {self.served_at!r} is not a URL. Write it like https://example.com/maps/.")
+        if self.search_console_property and not self.search_console_key:
+            raise InputError("--search-console-property needs --search-console-key, a service account's JSON file.")
+        if not self.out:
+            raise InputError("--out is empty. Name a folder, or `.` for this one.")

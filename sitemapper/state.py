@@ -1,0 +1,106 @@
+"""Where the state file is, and holding it for a run."""
+
+import logging
+import os
+import re
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, closing, contextmanager
+from pathlib import Path
+
+import msgspec
+
+from crawler.errors import InputError
+from crawler.store.database import Database, connect
+from crawler.urls.scope import typed_url
+from crawler.urls.spelling import split_origin
+from sitemapper.errors import PublishError
+from sitemapper.publish.locks import holding_file, holding_folder, state_folder, tag_of
+from sitemapper.settings import Settings
+
+log = logging.getLogger(__name__)
+
+
+def state_path(settings: Settings, url: str) -> Path:
+    """`url` is any address on the site."""
+    if settings.state:
+        return Path(settings.state)
+    authority = split_origin(typed_url(settings.public_url or url))[0].partition("://")[2].removeprefix("www.")
+    return state_folder() / f"{re.sub(r'[^a-z0-9.-]', '_', authority)[:100]}-{tag_of(Path(settings.out))}.db"
+
+
+def existing_states(settings: Settings) -> list[Path]:
+    """For commands that only read: the one named or, newest first, those of this --out and then all others."""
+    if settings.state:
+        return [path] if (path := Path(settings.state)).is_file() else []
+    tag = tag_of(Path(settings.out))
+    return sorted(state_folder().glob("*.db"), key=lambda path: (not path.stem.endswith(tag), -path.stat().st_mtime))
+
+
+def states_of_site(settings: Settings) -> list[Path]:
+    """Those of earlier crawls of the start URL's site, into any folder."""
+    site = state_path(settings, settings.start_url).name.rpartition("-")[0]
+    return [path for path in existing_states(settings) if settings.state or path.name.rpartition("-")[0] == site]
+
+
+@contextmanager
+def reading(path: Path) -> Iterator[Database]:
+    """Needs no lock, so it works beside a running crawl."""
+    try:
+        with closing(connect(path, read_only=True)) as db:
+            db.execute("BEGIN")  # One snapshot for all that is read.
+            yield db
+    except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+        raise InputError(f"Cannot read the state {path}: {error}. The next crawl makes a new one.") from None
+
+
+@contextmanager
+def holding(path: Path, out: Path | None) -> Iterator[Database]:
+    """Locks the state and the output folder, and opens the state. A damaged one is put aside."""
+    if out and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)):
+        raise InputError(f"The state {path} would be served with the files in {out}. Give --state a place outside it.")
+    with ExitStack() as stack:
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            if path.is_dir():
+                raise InputError(f"--state {path} is a folder. Name a file, such as {path / 'site.db'}.")
+            stack.enter_context(holding_file(path.with_name(path.name + ".lock"), path))
+        except OSError as error:
+            raise InputError(f"Cannot keep the state at {path}: {error.strerror}. Choose another --state.") from None
+        if out:
+            stack.enter_context(holding_folder(out))
+        try:
+            with closing(_open(path)) as db:
+                yield db
+        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+            if _is_damage(error):
+                _put_aside(path, error)
+            raise PublishError(
+                f"Could not use the state {path}: {error}. The sitemap is still valid. "
+                "Check the free space and this user's permissions, and run again."
+            ) from None
+
+
+def _open(path: Path) -> Database:
+    try:
+        return connect(path)
+    except sqlite3.DatabaseError as error:
+        if not _is_damage(error):
+            raise
+        _put_aside(path, error)
+        return connect(path)
+
+
+def _is_damage(error: Exception) -> bool:
+    """SQLite's subclasses are for other troubles, such as a full disk."""
+    return type(error) is sqlite3.DatabaseError or isinstance(error, msgspec.DecodeError)
+
+
+def _put_aside(path: Path, error: Exception) -> None:
+    """It is kept, since --state may have named some other file by mistake."""
+    aside = path.with_name(f"{path.name}.damaged-{int(time.time())}")
+    path.replace(aside)
+    for suffix in ("-wal", "-shm"):
+        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    log.warning("The state %s is damaged (%s). It is now %s, and a new one starts.", path, str(error)[:80], aside.name)

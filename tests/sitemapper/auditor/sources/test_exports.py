@@ -1,0 +1,92 @@
+import gzip
+import io
+import json
+import zipfile
+
+import pytest
+
+from crawler.errors import InputError
+from sitemapper.auditor.sources.exports import MAX_ZIP_BYTES, read_urls
+
+SITE = "https://shop.test"
+A, B = SITE + "/a", SITE + "/b,c"
+PAGES = f'\ufeffDie häufigsten Seiten,Klicks,CTR\r\n{A},3,"1,5 %"\r\n"{B}",1,0 %\r\n'
+URLSET = f"<urlset><url><loc>{A}</loc></url><url><loc>{B}</loc></url></urlset>"
+
+
+def zipped(files):
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, content in files.items():
+            archive.writestr(zipfile.ZipInfo(name), content, zipfile.ZIP_DEFLATED)
+    return packed.getvalue()
+
+
+def report(**findings):
+    empty = {"url": SITE + "/", "complete": True, "sources": {"log": 1}, "depths": [1, 2], "orphans": [], "missing": []}
+    return json.dumps(empty | {kind: [{"url": url, "title": "]"}] for kind, url in findings.items()}, indent=1)
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "export").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return list(read_urls(str(tmp_path / "export"), SITE, download=None))
+
+    return read
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"Old pages\n{A}\n\n# and\n/b,c\n",
+        PAGES,
+        f"صفحه‌های برتر\n\nکلیک;صفحه\n۳;{A}\n۱;{B}\n",
+        '# Analytics\n\nPage path,Views\n/a,3\n"/b,c",1\n',
+        f"URL\tLast crawled\n{A}\t01/02/2024\n{B}\t\n".encode("utf-16"),
+        f'{{"url": "{A}", "lastmod": "?"}}\n{{"loc": "/b,c"}}\n',
+        gzip.compress(URLSET.encode()),
+        zipped({"Suchanfragen.csv": "Anfrage,Klicks\ntee,3\n", "Seiten.csv": PAGES, "Leer.csv": ""}),
+        report(orphans=A, stale=SITE + "/gone", unconfirmed=B),
+        f'\ufefffinding,url,target\nbroken,{SITE}/gone,\norphans,{A},\nstale,{SITE}/old,{A}\nmissing,"{B}",\n',
+    ],
+    ids=lambda content: ascii(content[:20]),
+)
+def test_formats(read, caplog, content):
+    assert read(content) == [A, B]
+    assert not caplog.messages
+
+
+def test_a_remote_sitemap():
+    assert list(read_urls(SITE + "/map.xml", SITE, lambda url: io.BytesIO(URLSET.encode()))) == [A, B]
+
+
+@pytest.mark.parametrize("content", [report(), report(broken=A), "\ufefffinding,url,title\r\n"])
+def test_a_report_may_have_no_findings(read, content):
+    assert read(content) == []
+
+
+def test_rows_without_a_url_are_counted(read, caplog):
+    assert read(f"{A}\nshop.test/b\nmailto:a@shop.test\n") == [A]
+    assert "2 in all, the first at line 2" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "no URL"),
+        ("Query,Clicks\ntea,3\n", "no URL"),
+        ('{"listed": 3}', "no URL"),
+        (f"{A}é".encode("cp1252"), "line 1: .*UTF-8"),
+        (f'url,title\n{A},"open\n{A},x\n', "line 2: not valid CSV"),
+        (report(orphans=A)[:-30], "cut short"),
+        (zipped({"xl/workbook.xml": ""}), "no CSV"),
+        (zipped({"a.csv": PAGES})[:-30], "damaged"),
+        (zipped({"a.csv": gzip.compress(PAGES.encode())}), "damaged"),
+        (zipped({"a.csv": bytes(MAX_ZIP_BYTES + 1)}), "past the limit"),
+    ],
+    ids=lambda value: ascii(value[:20]),
+)
+def test_refusals(read, content, message):
+    with pytest.raises(InputError, match=message):
+        read(content)

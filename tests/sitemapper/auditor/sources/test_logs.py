@@ -1,0 +1,121 @@
+import gzip
+import json
+from collections import Counter
+
+import pytest
+
+from crawler.errors import InputError
+from sitemapper.auditor.sources import logs
+from sitemapper.auditor.sources.logs import read_log
+
+SITE = "https://shop.test"
+
+
+def line(request="GET /a HTTP/1.1", status=200, front="192.0.2.7 - -", back=' "-" "Mozilla/5.0"'):
+    return f'{front} [02/Jan/2026:03:04:05 +0100] "{request}" {status} 512{back}\n'
+
+
+def hits(path):
+    total = Counter()
+    for url, count in read_log(path, SITE, {"shop.test", "www.shop.test"}):
+        total[url.removeprefix(SITE)] += count
+    return total
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content):
+        (tmp_path / "log").write_bytes(content if isinstance(content, bytes) else content.encode())
+        return hits(tmp_path / "log")
+
+    return read
+
+
+@pytest.mark.parametrize(
+    ("content", "path"),
+    [
+        (line(), "/a"),
+        (line(back="").rstrip(), "/a"),
+        (line("GET /a", 304), "/a"),
+        (line(front="WWW.shop.test:443 2001:db8::1 - -"), "/a"),
+        (line(front="_ 192.0.2.7 - -"), "/a"),
+        (line(front="192.0.2.7, 192.0.2.8 - -"), "/a"),
+        (line(front="192.0.2.7 - two words"), "/a"),
+        (line(front="Jan  2 03:04:05 web nginx: 192.0.2.7 - -"), "/a"),
+        (line("GET http://shop.test:80?b=1 HTTP/1.1"), "/?b=1"),
+        (line("GET /a.PDF HTTP/2.0", 206), "/a.PDF"),
+        (line("GET /view?file=a.png HTTP/1.1"), "/view?file=a.png"),
+        (line(r"GET /\xd8\xb3?q=\"a\\ HTTP/1.1"), "/%D8%B3?q=%22a%5C"),
+        (line("GET /س HTTP/1.1"), "/%D8%B3"),
+        (line("GET /é HTTP/1.1").encode("latin-1"), "/%E9"),
+        (line().replace("\n", "\r\n\r\n").encode("utf-16"), "/a"),
+        (gzip.compress(line().encode()), "/a"),
+        ('{"request": "GET /\\xD8\\xB3 HTTP/1.1", "uri": "/index.php", "status": "200"}', "/%D8%B3"),
+        ('{"method": "GET", "uri": "/a", "args": "b=1", "status": 200, "host": "shop.test"}', "/a?b=1"),
+        ('{"request": {"method": "GET", "host": "shop.test:443", "uri": "/a"}, "status": 200}', "/a"),
+        ('{"RequestMethod": "GET", "RequestPath": "/a", "DownstreamStatus": 304}', "/a"),
+        ('{"ClientRequestMethod": "GET", "ClientRequestURI": "/a", "EdgeResponseStatus": 200}', "/a"),
+    ],
+)
+def test_formats(read, caplog, content, path):
+    assert read(content) == {path: 1}
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        line("POST /delete HTTP/1.1"),
+        line("HEAD /b HTTP/1.1"),
+        line("GET /b HTTP/1.1", 404),
+        line("GET /b HTTP/1.1", 206),
+        line("-", 408),
+        line(r"GET /b\" 200 1", 400),
+        line("GET /b HTTP/1.1", 404, back=' "] \\"GET /c HTTP/1.1\\" 200 1"'),
+        line("GET /site.CSS?v=1 HTTP/1.1"),
+        line("GET /.git/config HTTP/1.1"),
+        line("GET /x/%2Eenv HTTP/1.1"),
+        line("GET @other.test/ HTTP/1.1"),
+        line("GET http://other.test/b HTTP/1.1"),
+        line(f"GET /{'b' * 9000} HTTP/1.1"),
+        line(front="other.test 192.0.2.7 - -"),
+        json.dumps({"request_method": "GET", "request_uri": "/b", "status": 200, "host": "other.test"}),
+        json.dumps({"request_method": "PUT", "request_uri": "/b", "status": 200}),
+    ],
+    ids=lambda content: content[-90:],
+)
+def test_what_is_passed_over(read, caplog, content):
+    assert read(line() + content) == {"/a": 1}
+    assert not caplog.messages
+
+
+def test_junk_is_counted_in_one_warning(read, caplog):
+    assert read(line() + "junk\n\n" + "x" * 2**22 + '\n{"level": "info"}\n{\n' + line()) == {"/a": 2}
+    (warning,) = caplog.messages
+    assert "4 in all" in warning
+
+
+def test_a_log_of_other_hosts_is_pointed_out(read, caplog):
+    assert read(line(front="other.test 192.0.2.7 - -")) == {}
+    assert "another host, such as other.test" in caplog.text
+
+
+def test_an_empty_log_is_fine_but_another_kind_of_file_is_not(read):
+    assert read("\n") == {}
+    with pytest.raises(InputError, match="no access log line"):
+        read("url,clicks\n")
+
+
+def test_rotated_files(tmp_path, caplog):
+    (tmp_path / "access.log").write_text(line())
+    (tmp_path / "access.log.1").write_bytes(gzip.compress(line().encode() * 2))
+    (tmp_path / "error.log").write_text("something failed\n")
+    assert hits(tmp_path / "access.log*") == hits(tmp_path) == {"/a": 3}
+    assert "error.log" in caplog.text
+    with pytest.raises(InputError, match="Found no file"):
+        hits(tmp_path / "other*")
+
+
+def test_no_hit_is_lost_between_blocks_or_flushes(read, monkeypatch):
+    monkeypatch.setattr(logs, "HELD_BYTES", 10_000)
+    assert read("".join(line(f"GET /{n % 500} HTTP/1.1") for n in range(10_000))) == {f"/{n}": 20 for n in range(500)}
