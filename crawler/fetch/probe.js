@@ -55,6 +55,9 @@
     clearTimer(id);
   };
 
+  let isParsed = false;
+  addEventListener("DOMContentLoaded", () => (isParsed = true), true);
+
   // Copies go into a document without scripts, so that the page does not notice.
   const inert = document.implementation.createHTMLDocument();
 
@@ -91,7 +94,8 @@
     return {
       url: location.href,
       shape,
-      busy: document.readyState === "loading" || timers.size > 0,
+      parsing: !isParsed && document.readyState !== "complete",
+      busy: timers.size > 0,
       blank: !hasLinks && root.textContent.replace(/\s+/g, "").length < BLANK_TEXT_LENGTH,
     };
   }

@@ -53,7 +53,8 @@ class Relay:
         self._last_turn_at = 0.0
         tls = ssl.create_default_context()
         if setup.ca_pem:
-            tls.load_verify_locations(cadata=setup.ca_pem)
+            # Only ASCII is accepted, and bundles name their authorities in comments.
+            tls.load_verify_locations(cadata=setup.ca_pem.encode("ascii", "ignore").decode())
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(
                 ssl=False if setup.insecure else tls, limit_per_host=_CONNECTIONS_A_TAB * setup.pages

@@ -19,18 +19,19 @@ class Glance:
 
     url: str
     shape: int  # A hash of the DOM without its digits, which clocks and animations change.
-    busy: bool  # Still parsing, or a short timer has yet to fire.
+    parsing: bool  # The document has not been read to its end, or its deferred scripts have not run.
+    busy: bool  # A short timer has yet to fire.
     blank: bool  # No link and hardly any text.
 
 
 @dataclass(slots=True)
 class Awaited:
-    """A request for a script or data that has not been answered yet."""
+    """A request for a script, data or a style sheet (which scripts wait for) that has not been answered yet."""
 
     url: str
     sent_at: float | None  # None while it waits for its turn.
     is_sites: bool
-    is_script: bool
+    kind: str  # As the DevTools protocol names it.
 
     def holds(self, page: Glance, now: float) -> bool:
         if self.sent_at is None or now - self.sent_at < PATIENCE_S:
@@ -39,7 +40,7 @@ class Awaited:
 
     def is_missed_by(self, page: Glance) -> bool:
         """Whether the page is surely incomplete without it."""
-        return page.blank or (self.is_sites and self.is_script)
+        return page.blank or page.parsing or (self.is_sites and self.kind == "Script")
 
 
 @dataclass(slots=True)
@@ -51,6 +52,7 @@ class Stillness:
     loading_at: float | None = None
 
     def has_settled(self, page: Glance, now: float, *, loading: bool) -> bool:
+        loading = loading or page.parsing
         if loading or self.loading_at is None:
             self.loading_at = now
         if loading or page.busy or page.shape != self.shape:

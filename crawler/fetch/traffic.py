@@ -135,9 +135,9 @@ class Traffic:
         if kind in _DATA:
             if is_beacon(event["request"]["method"], split_origin(url)[1]) or self._repeats.is_poll(url, body, now):
                 return
-        elif kind != "Script":
+        elif kind not in _STATIC:
             return
-        self._awaited[_network_id(event)] = Awaited(url, now, self._relay.is_site(url), is_script=kind == "Script")
+        self._awaited[_network_id(event)] = Awaited(url, now, self._relay.is_site(url), kind)
 
     async def _carry(self, event: Event, body: bytes) -> None:
         request, network_id = event["request"], _network_id(event)
@@ -178,7 +178,7 @@ class Traffic:
     def _note_failure(
         self, network_id: str, cause: str, status: int | None = None, retry_after: str | None = None
     ) -> None:
-        if request := self._awaited.get(network_id):
+        if (request := self._awaited.get(network_id)) and request.kind != "Stylesheet":
             reason = f"{_shown(request.url)} did not load ({cause})"
             if request.is_sites:
                 self._sites_mishap = self._sites_mishap or Mishap(reason, status, retry_after)

@@ -89,7 +89,8 @@ def test_waiting_for_a_tab_or_a_turn_does_not_time_a_page_out(site, monkeypatch)
 def test_private_certificates(trust):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
-    settings = {"ca_pem": {"ca_pem": authority.cert_pem.bytes().decode()}, "insecure": {"insecure": True}, None: {}}
+    bundle = "# Főtanúsítvány\n" + authority.cert_pem.bytes().decode()
+    settings = {"ca_pem": {"ca_pem": bundle}, "insecure": {"insecure": True}, None: {}}
     with LocalSite(tls) as site, LocalSite(tls) as api:
         site.otherwise = api.otherwise = Answer("data", headers={"Access-Control-Allow-Origin": "*"})
         rendered = render_once(setup_for(site, **settings[trust]), job_for(site, shows("/") + shows(api.url())))
@@ -126,9 +127,12 @@ def test_hung_page_and_crashes_each_cost_one_attempt(site, monkeypatch):
 
     site.routes = {"/tab": kill("--type=renderer"), "/browser": kill("--remote-debugging-pipe")}
     site.routes["/driver"] = kill("run-driver")
+    site.routes["/stalled.css"] = lambda _: site.stopping.wait() and None
 
     async def scenario():
         async with started(setup_for(site, timeout_s=2)) as browser:
+            stalled = await browser.render(job_for(site, body="<link rel=stylesheet href=/stalled.css>"))
+            assert "/stalled.css did not load in time" in stalled.failure
             for script in "while (true);", "fetch('/tab')", "fetch('/browser')", "fetch('/driver')":
                 assert (await browser.render(job_for(site, script))).failure, script
                 assert b"[well]" in (await browser.render(job_for(site, "show('well')"))).html, script

@@ -3,8 +3,8 @@ import pytest
 from crawler.fetch.settling import Awaited, Glance, Repeats, Stillness, is_beacon
 
 
-def glance(shape=0, busy=False, blank=False):
-    return Glance("http://site.test/", shape, busy, blank)
+def glance(shape=0, parsing=False, busy=False, blank=False):
+    return Glance("http://site.test/", shape, parsing, busy, blank)
 
 
 @pytest.mark.parametrize(
@@ -13,6 +13,7 @@ def glance(shape=0, busy=False, blank=False):
         pytest.param(lambda _: glance(), 0, 0.5, id="still"),
         pytest.param(lambda _: glance(), 8, 8.25, id="long-loading"),
         pytest.param(lambda now: glance(busy=now <= 1), 0, 1.5, id="timer"),
+        pytest.param(lambda now: glance(parsing=now <= 8), 0, 8.5, id="long-parsing"),
         pytest.param(lambda now: glance(shape=now), 0, 5, id="never-still"),
         pytest.param(lambda _: glance(blank=True), 0, 2, id="blank"),
     ],
@@ -24,18 +25,19 @@ def test_when_a_page_settles(page_at, loading_until, settles_at):
 
 
 @pytest.mark.parametrize(
-    ("sent_at", "is_sites", "is_script", "blank", "holds"),
+    ("sent_at", "is_sites", "kind", "page", "holds"),
     [
-        pytest.param(7, False, False, False, True, id="young"),
-        pytest.param(None, True, False, False, True, id="waiting-for-its-turn"),
-        pytest.param(0, True, False, False, False, id="long-poll"),
-        pytest.param(0, True, False, True, True, id="slow-data-of-a-blank-page"),
-        pytest.param(0, True, True, False, True, id="slow-script-of-the-site"),
-        pytest.param(0, False, True, False, False, id="slow-script-of-another-host"),
+        pytest.param(7, False, "XHR", glance(), True, id="young"),
+        pytest.param(None, True, "XHR", glance(), True, id="waiting-for-its-turn"),
+        pytest.param(0, True, "XHR", glance(), False, id="long-poll"),
+        pytest.param(0, True, "XHR", glance(blank=True), True, id="slow-data-of-a-blank-page"),
+        pytest.param(0, True, "Script", glance(), True, id="slow-script-of-the-site"),
+        pytest.param(0, False, "Script", glance(), False, id="slow-script-of-another-host"),
+        pytest.param(0, False, "Script", glance(parsing=True), True, id="slow-script-that-blocks-the-parser"),
     ],
 )
-def test_which_requests_hold_a_page(sent_at, is_sites, is_script, blank, holds):
-    assert Awaited("http://site.test/a", sent_at, is_sites, is_script).holds(glance(blank=blank), now=10) == holds
+def test_which_requests_hold_a_page(sent_at, is_sites, kind, page, holds):
+    assert Awaited("http://site.test/a", sent_at, is_sites, kind).holds(page, now=10) == holds
 
 
 @pytest.mark.parametrize(
