@@ -4,6 +4,7 @@ import pytest
 from hypothesis import settings
 
 from tests.support.command import Command
+from tests.support.library import Mapper
 from tests.support.site import LocalSite
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -35,3 +36,8 @@ def other_site():
 @pytest.fixture
 def command(site, tmp_path):
     return Command(site, tmp_path)
+
+
+@pytest.fixture
+def mapper(site, tmp_path):
+    return Mapper(site, tmp_path)

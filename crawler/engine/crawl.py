@@ -89,10 +89,10 @@ class Crawl:
         site, db, frontier = self.site, self.db, self.frontier
         deadline = time.monotonic() + (site.settings.max_time or float("inf"))
         traps = Traps(db, frontier, site.rules)
-        recorder = Recorder(db, frontier, traps, site.settings, await probes.missing_page_gist(site))
-        loop = CrawlLoop(site, db, frontier, traps, recorder, watchers or Watchers())
-        self.stopped_by = await loop.run(deadline)
-        loop.notices.report()
+        missing = await probes.missing_page(site)
+        recorder = Recorder(db, frontier, traps, site.settings, missing.gist)
+        self.stopped_by = await CrawlLoop(site, db, frontier, traps, recorder, watchers or Watchers()).run(deadline)
+        probes.mark_landing_page(db, missing.landing, frontier.start)
         await probes.find_section_soft_404s(site, db, frontier.start)
         await in_thread(self._settle, traps)
 

@@ -1,30 +1,26 @@
 """The crawl loop: take a URL, ask the rules, fetch, parse, record, until nothing is left or a limit is reached."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 
-from crawler.engine.conditions import conditions_for, has_header_directives
 from crawler.engine.health import Health
-from crawler.engine.notices import Notices
 from crawler.engine.recorder import Recorder
 from crawler.engine.site import Site
 from crawler.engine.traps import Traps
-from crawler.fetch.reply import Reply
+from crawler.engine.visitor import Visitor
 from crawler.reasons import FAILURES, Reason
 from crawler.store.database import Database
 from crawler.store.frontier import UNLINKED, Frontier, Job, Seed
 from crawler.store.pages import StoredPage
 from crawler.urls.rules import Objection
 
-log = logging.getLogger(__name__)
-
 _COMMIT_EVERY_S = 1.0
 _TICK_S = 0.2
 _WIND_DOWN_S = 2.0
+_ERRORS = FAILURES | {Reason.NOT_FOUND, Reason.HTTP_ERROR}
 
 
 @dataclass(slots=True)
@@ -47,7 +43,7 @@ class CrawlLoop:
         self._site, self._db, self._frontier, self._traps, self._recorder = site, db, frontier, traps, recorder
         self._settings, self._watchers = site.settings, watchers
         self._health = Health(site)
-        self.notices = Notices(is_rendering=site.settings.render)
+        self._visitor = Visitor(site, frontier, traps, recorder)
         self._progress = Progress()
         self._fetched: int = db.recall("fetched") or 0
         self._tasks: set[asyncio.Task[None]] = set()
@@ -67,6 +63,7 @@ class CrawlLoop:
                 await asyncio.wait(self._tasks, timeout=_WIND_DOWN_S)
             if self._crashed:
                 raise self._crashed
+            self._visitor.notices.report()
             return stopped_by
         finally:
             for task in (tasks := [ticker, *self._tasks]):
@@ -97,7 +94,7 @@ class CrawlLoop:
             elif self._tasks:
                 self._wake.clear()
                 await self._wake.wait()
-            elif self._health.failures:
+            elif self._health.failures_in_a_row:
                 await self._check_site(deadline)
             elif is_capped:
                 return "max_pages"
@@ -128,13 +125,12 @@ class CrawlLoop:
         self._db.commit()
 
     async def _check_site(self, deadline: float) -> None:
-        """After failures in a row: are those pages failing, or is the site? If it is, they have not had their turn."""
-        failed = self._health.take_failures()
+        def give_another_turn(ids: Iterable[int]) -> None:
+            self._fetched -= self._frontier.requeue(ids)
+
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline - time.monotonic() + _WIND_DOWN_S if self._settings.max_time else None):
-                if not await self._health.is_up():
-                    self._fetched -= self._frontier.requeue(failed)
-                    await self._health.wait_until_up()
+                await self._health.check(give_another_turn)
 
     def _find_more(self) -> bool:
         if self._traps.release() or self._frontier.release_seeds():
@@ -166,61 +162,10 @@ class CrawlLoop:
         return (Reason.TRAP, family) if family else None
 
     async def _visit(self, job: Job) -> None:
-        reply = await self._fetch(job)
-        page, detail = job.stored if reply.status == 304 and not reply.reason else None, None
-        if reply.is_page and self._arrived(job, reply):
-            parsed = await self._site.parse(reply, wants_phrases=self._traps.is_suspect(job))
-            if isinstance(parsed, str):
-                reply.reason, reply.detail = Reason.UNREADABLE, parsed
-            elif parsed.moved_to and not self._site.is_same(self._absolute(parsed.moved_to), job.path):
-                reply.reason, reply.location = Reason.REDIRECT, self._absolute(parsed.moved_to)
-            elif reply.is_cut_short and parsed.is_blank:
-                reply.reason = Reason.TOO_LARGE
-            else:
-                page = self._recorder.store(job, reply, parsed)
-                detail = "only its first 15 MB were read" if reply.is_cut_short else None
-                self.notices.page(job.path, parsed)
-            self.notices.limits(job.path, reply)
-        self._progress.done += 1
+        reply = await self._visitor.fetch(job)
         self._health.note(job, reply)
-        if page is None:
-            self._record_no_page(job, reply)
-            return
-        outcome = self._recorder.page(job, page, 200, detail)
-        if self._watchers.page:
+        page, outcome = await self._visitor.record(job, reply)
+        self._progress.done += 1
+        self._progress.errors += outcome in _ERRORS
+        if page and self._watchers.page:
             await self._watchers.page(job, page, outcome)
-
-    async def _fetch(self, job: Job) -> Reply:
-        if job.id == self._frontier.start:
-            return self._site.start_reply
-        stored = job.stored
-        # An unchanged shell says nothing of what its scripts load, and a dull page's words must be met again.
-        if stored is None or self._settings.render or (stored.is_dull and self._traps.is_on_trial(job)):
-            return await self._site.get(job.path)
-        reply = await self._site.get(job.path, conditions_for(stored))
-        return await self._site.get(job.path) if reply.status == 304 and has_header_directives(reply) else reply
-
-    def _arrived(self, job: Job, reply: Reply) -> bool:
-        """Whether the page that answered is the job's own, perhaps respelt. If not, the reply becomes a redirect."""
-        if reply.url == self._site.scope.origin + job.path:
-            return True
-        if not self._site.is_same(reply.url, job.path):
-            reply.reason, reply.status, reply.location = Reason.REDIRECT, reply.redirected_by or 200, reply.url
-            return False
-        self._frontier.respell(job, self._site.scope.locate(reply.url) or job.path)
-        return True
-
-    def _absolute(self, target: str) -> str:
-        return self._site.scope.origin + target if target.startswith("/") else target
-
-    def _record_no_page(self, job: Job, reply: Reply) -> None:
-        if reply.location:
-            is_local = not self._site.is_same(reply.location, job.path)  # Else it has moved to a twin of the site.
-            target = self._site.scope.locate(reply.location) if is_local else None
-            self._recorder.redirect(job, reply.redirected_by or reply.status, target or reply.location)
-        elif not self._site.is_same(reply.url, job.path) and reply.reason is not Reason.REDIRECT_LOOP:
-            self._recorder.redirect(job, reply.redirected_by, self._site.scope.locate(reply.url) or reply.url)
-        else:
-            reason = reply.reason or Reason.NOT_A_PAGE
-            self._progress.errors += reason in FAILURES or reason in (Reason.NOT_FOUND, Reason.HTTP_ERROR)
-            self._recorder.no_page(job, reason, reply.status, reply.detail or reply.media_type or None)

@@ -4,9 +4,7 @@ import logging
 from collections import Counter
 
 from crawler.engine.judge import warn_of_canonicals
-from crawler.fetch.reply import Reply
 from crawler.page.facts import Parsed
-from crawler.reasons import Reason
 from crawler.urls.spelling import readable
 
 log = logging.getLogger(__name__)
@@ -34,11 +32,10 @@ class Notices:
         self._counts[kind] += 1
         self._examples.setdefault(kind, path)
 
-    def limits(self, path: str, reply: Reply) -> None:
+    def limit(self, path: str, what: str) -> None:
         """Said at once, since such a page holds the crawl up."""
-        if (reply.is_cut_short or reply.reason is Reason.UNREADABLE) and self._limit_warnings < _MAX_LIMIT_WARNINGS:
-            self._limit_warnings += 1
-            what = reply.detail or "it is over the limit of 15 MB, and the rest was not read"
+        self._limit_warnings += 1
+        if self._limit_warnings <= _MAX_LIMIT_WARNINGS:
             log.warning("%s: %s.", readable(path), what)
 
     def report(self) -> None:

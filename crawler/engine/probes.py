@@ -2,17 +2,19 @@
 
 import logging
 from itertools import islice
+from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from crawler.engine.site import Site
 from crawler.page.facts import Parsed
 from crawler.reasons import Reason
 from crawler.store.database import Database
+from crawler.store.pages import unpack
 from crawler.urls.families import narrow_family
 from crawler.urls.params import ParamFilter, parameters
 from crawler.urls.scope import folder_of
 from crawler.urls.sessions import changing_parameters
-from crawler.urls.spelling import split_origin
+from crawler.urls.spelling import identity, split_origin
 
 log = logging.getLogger(__name__)
 
@@ -28,7 +30,7 @@ async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple
         if site.rules.excluded(path) or site.rules.disallowed(path):
             break
         reply = await site.get(path)
-        if reply.is_page and reply.is_html and (with_redirects or site.is_same(reply.url, path)):
+        if reply.is_page and reply.is_html:
             parsed = await site.parse(reply)
             return (split_origin(reply.url)[1], parsed) if isinstance(parsed, Parsed) else None
         if not with_redirects or not reply.location or not (path := site.scope.path_of(reply.location) or ""):
@@ -65,14 +67,28 @@ async def session_parameters(site: Site, known: list[str]) -> list[str]:
     return sorted(names)
 
 
-async def missing_page_gist(site: Site) -> int | None:
+class MissingPage(NamedTuple):
     """What a made-up address gets, if it is a 200."""
+
+    gist: int | None = None
+    landing: str | None = None  # The path that it is sent to, if that may be a real page such as the shop.
+
+
+async def missing_page(site: Site) -> MissingPage:
     page = await _read(site, site.scope.folder + MADE_UP, with_redirects=True)
     if page is None:
-        return None
+        return MissingPage()
     path, parsed = page
-    # Sending the lost to a real page, such as the shop or the search, does not make that page an error.
-    return parsed.gist if MADE_UP in path or parsed.sounds_missing else None
+    return MissingPage(gist=parsed.gist) if MADE_UP in path or parsed.sounds_missing else MissingPage(landing=path)
+
+
+def mark_landing_page(db: Database, landing: str | None, start: int) -> None:
+    """A page that only the lost are sent to is an error page, whatever its words."""
+    url_id = landing and db.value("SELECT id FROM results WHERE key = ? AND reason = 'ok'", identity(landing))
+    if url_id and url_id != start and db.value("SELECT target FROM visits WHERE id = ?", start) != url_id:
+        others = db.column("SELECT links FROM pages WHERE id != ?", (url_id,))
+        if not any(url_id in unpack(links) for links in others):
+            db.execute("UPDATE visits SET verdict = ? WHERE id = ?", (Reason.SOFT_404.value, url_id))
 
 
 async def find_section_soft_404s(site: Site, db: Database, start: int) -> None:

@@ -66,7 +66,7 @@ class Recorder:
             save_page(self._db, job.id, page)
         return page
 
-    def page(self, job: Job, page: StoredPage, status: int | None, detail: str | None = None) -> Reason:
+    def page(self, job: Job, page: StoredPage, detail: str | None = None) -> Reason:
         """A page that answered 200 or 304."""
         outcome = Reason.OK
         if page.noindex_from is not None and page.noindex_from <= time.time():
@@ -81,7 +81,7 @@ class Recorder:
         has_content = standing is Reason.OK and not (page.is_dull and self._traps.is_suspect(job))
         vouches = has_content or job.id == self._frontier.start
         target = self._canonical_target(job, page)
-        self._frontier.finish(job, outcome, status, detail, target=target, leads_on=leads_on, vouches=vouches)
+        self._frontier.finish(job, outcome, 200, detail, target=target, leads_on=leads_on, vouches=vouches)
         new = self._lead_on(job, page, vouch=vouches) if leads_on else 0
         self._traps.account(job, standing, has_content=has_content, is_leaf=not new)
         self._answers_again(job)

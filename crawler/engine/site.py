@@ -39,9 +39,10 @@ class Site:
         self.settings, self._with_anchor_texts = settings, with_anchor_texts
         self.fetcher = Fetcher(settings)
         self._parsers = ParserPool(settings.workers)
+        self._renderer: Renderer | None = None
 
     async def close(self) -> None:
-        await asyncio.gather(self.fetcher.close(), self._parsers.close())
+        await asyncio.gather(*(part.close() for part in (self.fetcher, self._parsers, self._renderer) if part))
 
     @property
     def scope(self) -> Scope:
@@ -56,8 +57,8 @@ class Site:
             self.robots = await self._read_robots(origin)
             self._keep_to(Scope(origin, self._public_origin or origin))
             self._check_allowed(path)
-            reply = await self.fetcher.page(url, lambda target, _: self._may_request(target))
-            if reply.location is None:
+            replies = await self.fetcher.chain(url, lambda target, _: self._may_request(target))
+            if (reply := replies[-1]).location is None:
                 break
             url = reply.location
             if not related(typed_origin, split_origin(url)[0]):
@@ -77,10 +78,10 @@ class Site:
                 f"{readable(self.scope.folder)}, so nothing was crawled. Start from there, or from the site's root."
             )
         self.start_reply = reply
-        if self.settings.render:
-            self.fetcher.renderer = self._renderer()
-            await self.fetcher.renderer.start()
-            self.start_reply = await self.get(self.start_path)
+        if self.settings.render and reply.is_html:
+            self._renderer = self._make_renderer()
+            await self._renderer.start()
+            self.start_reply = await self.fetcher.rendered(replies, self._renderer)
             if self.start_reply.reason not in (None, Reason.REDIRECT):
                 raise SiteError(f"Cannot render {readable(reply.url)}: {self.start_reply.trouble()}")
 
@@ -127,7 +128,7 @@ class Site:
         self._keep_to(replace(self.scope, strip_params=(*self.settings.strip_param, *names)))
         self.start_path = self.scope.params.clean(self.start_path)
 
-    def _renderer(self) -> Renderer:
+    def _make_renderer(self) -> Renderer:
         from crawler.fetch.browser import Browser
         from crawler.fetch.cluster import Cluster
 
@@ -151,14 +152,22 @@ class Site:
         return origin == self.scope.origin and self.robots.allows(path)
 
     async def get(self, path: str, conditions: Mapping[str, str] | None = None) -> Reply:
-        """Redirects are left to the frontier, unless they only respell the URL or may be a cookie gate."""
+        """The answer for `path`, perhaps under another spelling, or its redirect to another URL."""
 
-        def follow(target: str, has_cookies: bool) -> bool:
+        def follow(target: str, may_be_gate: bool) -> bool:
             if not self._may_request(target):
                 return False
-            return self.is_same(target, path) or (has_cookies and not self.rules.excluded(split_origin(target)[1]))
+            return self.is_same(target, path) or (may_be_gate and not self.rules.objection(split_origin(target)[1]))
 
-        return await self.fetcher.page(self.scope.origin + path, follow, conditions)
+        replies = await self.fetcher.chain(self.scope.origin + path, follow, conditions)
+        reply = replies[-1]
+        if len(replies) > 1 and not self.is_same(reply.url, path):
+            # Each step is crawled by itself, unless it may have needed the cookie of an earlier one.
+            first_away = next(each for each in replies if each.location and not self.is_same(each.location, path))
+            if any(each.header("Set-Cookie") for each in replies[:-2]):
+                first_away.location = reply.url
+            return first_away
+        return await self.fetcher.rendered(replies, self._renderer) if self._renderer and reply.is_html else reply
 
     def is_same(self, url: str, path: str) -> bool:
         return identity(self.scope.locate(url) or "") == identity(path)

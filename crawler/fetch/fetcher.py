@@ -12,11 +12,11 @@ from crawler.fetch.rendering import Renderer, RenderJob
 from crawler.fetch.reply import Reply, as_text, retry_after_s
 from crawler.reasons import WORTH_RETRYING, Reason, reason_for_status
 from crawler.settings import CrawlSettings
-from crawler.urls.spelling import split_origin
+from crawler.urls.spelling import resolve, split_origin
 
 log = logging.getLogger(__name__)
 
-# Whether to go on to a redirect's target at once, given that target and whether the chain has set a cookie.
+# Whether to go on to a redirect's target at once, given that target and whether this may be a cookie gate.
 Follow = Callable[[str, bool], bool]
 
 
@@ -24,36 +24,29 @@ class Fetcher:
     def __init__(self, settings: CrawlSettings) -> None:
         self.client = Client(settings)
         self.gate = Gate(Pace(settings.concurrency, 1 / settings.rate if settings.rate else 0.0))
-        self.renderer: Renderer | None = None
         self._retries = settings.retries
 
     async def close(self) -> None:
-        try:
-            if self.renderer:
-                await self.renderer.close()
-        finally:
-            await self.client.close()
+        await self.client.close()
 
-    async def page(self, url: str, follow: Follow, conditions: Mapping[str, str] | None = None) -> Reply:
-        """The end of as much of a redirect chain as `follow` allows. Cookies last for that chain only."""
+    async def chain(self, url: str, follow: Follow, conditions: Mapping[str, str] | None = None) -> list[Reply]:
+        """The answers along as much of a redirect chain as `follow` allows. Cookies last for that chain only."""
+        replies: list[Reply] = []
         cookies: dict[str, dict[str, str]] = {}
-        headers, redirected_by = conditions, None
+        headers = conditions
         for _ in range(MAX_REDIRECTS + 1):
-            reply = await self._request(url, headers)
-            if self.renderer and reply.is_html:
-                reply = await self._rendered(reply, self.renderer)
-            reply.redirected_by = redirected_by
-            if reply.location is None or reply.status == 200:
-                return reply
+            replies.append(reply := await self._request(url, headers))
+            if reply.location is None:
+                return replies
             for line in reply.all_headers("Set-Cookie"):
                 name, _, value = as_text(line).partition(";")[0].partition("=")
                 cookies.setdefault(split_origin(url)[0], {})[name.strip()] = value.strip()
-            if not follow(reply.location, bool(cookies)):
-                return reply
-            url, redirected_by = reply.location, redirected_by or reply.status
+            if not follow(reply.location, bool(cookies) or reply.status not in (301, 308)):
+                return replies
+            url = reply.location
             jar = cookies.get(split_origin(url)[0])
             headers = {"Cookie": "; ".join(f"{name}={value}" for name, value in jar.items())} if jar else None
-        return Reply(url, reply.status, reason=Reason.REDIRECT_LOOP)
+        return [Reply(replies[0].url, replies[0].status, reason=Reason.REDIRECT_LOOP)]
 
     async def file(self, url: str, into: BinaryIO, max_bytes: int) -> Reply:
         """Downloads a body of any type, following redirects to any host."""
@@ -92,7 +85,11 @@ class Fetcher:
                 log.info("The site asks for a pause; waiting %g s.", pause_s)
                 self.gate.pause(pause_s)
 
-    async def _rendered(self, page: Reply, renderer: Renderer) -> Reply:
+    async def rendered(self, chain: list[Reply], renderer: Renderer) -> Reply:
+        """The page at the end of a chain, as a browser leaves it."""
+        page = chain[-1]
+        cookies = tuple(as_text(line) for reply in chain for line in reply.all_headers("Set-Cookie"))
+
         async def attempt() -> Reply:
             await self.gate.enter()
             try:
@@ -100,7 +97,6 @@ class Fetcher:
                 if interval_s:
                     # The page spaces its own requests, which holds only if it is alone.
                     self.gate.pace.concurrency = 1
-                cookies = tuple(map(as_text, page.all_headers("Set-Cookie")))
                 content_type = as_text(page.header("Content-Type") or "")
                 result = await renderer.render(RenderJob(page.url, content_type, page.body, cookies, interval_s))
                 self.client.requests += result.requests
@@ -111,10 +107,11 @@ class Fetcher:
             if result.failure:
                 reason = reason_for_status(result.refused_with) if result.refused_with else Reason.UNREADABLE
                 return Reply(page.url, page.status, reason=reason, detail=result.failure)
-            if result.moved_to and not result.html:
-                return Reply(page.url, 200, reason=Reason.REDIRECT, detail="by script", location=result.moved_to)
-            url = result.moved_to or page.url
-            return Reply(url, 200, page.headers, media_type="text/html", charset="utf-8", body=result.html)
+            target = resolve(result.moved_to or page.url)
+            # A script that only rewrites the query is keeping its own state, and has not left the page.
+            if not result.html or (target and target.partition("?")[0] != page.url.partition("?")[0]):
+                return Reply(page.url, 200, reason=Reason.REDIRECT if target else Reason.NOT_A_PAGE, location=target)
+            return Reply(page.url, 200, page.headers, media_type="text/html", charset="utf-8", body=result.html)
 
         reply = await attempt()
         return await _retried(reply, attempt, min(self._retries, 1)) if _may_pass(reply) else reply

@@ -27,7 +27,7 @@ class RenderJob:
     url: str
     content_type: str
     body: bytes
-    set_cookies: tuple[str, ...]  # The Set-Cookie lines of its answer, which its own requests may need.
+    set_cookies: tuple[str, ...]  # The Set-Cookie lines of its redirect chain, which its own requests may need.
     interval_s: float  # The least time between the page's requests to the site; 0 for none.
 
 

@@ -34,7 +34,6 @@ class Reply:
     detail: str | None = None
     advice: str | None = None  # Where the cause suggests a better remedy than its reason does.
     location: str | None = None
-    redirected_by: int | None = None  # The first status of a redirect chain that was followed to here.
     media_type: str = ""
     charset: str | None = None
     body: bytes = b""

@@ -53,13 +53,13 @@ PAGE_HEADERS = ("x-robots-tag", "link", "refresh", "content-language")
 
 
 class Parsed(Struct, array_like=True, kw_only=True):
-    """What a crawl decides by. A path is on the site; `canonical` and `moved_to` are URLs if they are not."""
+    """What a crawl decides by. A path is on the site; `canonical` is a URL if it is not."""
 
     links: list[str]
     nofollow_links: list[str]
     canonical: str | None
     canonical_fault: str | None  # Why the page's canonical is ignored.
-    moved_to: str | None  # A refresh without delay.
+    moved_to: str | None  # The URL of a refresh without delay.
     noindex_from: int | None
     body_digest: int | None
     fingerprint: int  # Of the main content: text, title, links and media.

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from urllib.parse import quote
 
-from crawler.urls.scope import Scope
-from crawler.urls.spelling import resolve
+from crawler.urls.scope import Scope, folder_of
+from crawler.urls.spelling import resolve, split_origin
 
 _MAX_REMEMBERED = 30_000
 _MAX_HREF_CHARS = 8_192  # Well past what can be listed, so that such a link still gets its reason.
@@ -24,8 +24,8 @@ class Resolver:
         if self._remembered > _MAX_REMEMBERED:
             self._known.clear()
             self._remembered = 0
-        in_folder = self._known.setdefault(base.partition("?")[0].rpartition("/")[0], {})
-        anywhere = self._known.setdefault(base[: base.index("/", 8)], {})
+        in_folder = self._known.setdefault(folder_of(base), {})
+        anywhere = self._known.setdefault(split_origin(base)[0], {})
         paths = []
         for href in hrefs:
             path = in_folder.get(href) or anywhere.get(href)

@@ -67,7 +67,7 @@ class Finder:
     def unreached(self, *, is_complete: bool, confirmed: bool) -> Iterator[Orphan]:
         for path, details, sources, hits in self._db.execute(
             """SELECT path, details, sources, hits FROM results JOIN pages USING (id) LEFT JOIN candidates USING (id)
-               WHERE reason = 'ok' AND NOT is_reached(id) ORDER BY hits DESC, key"""
+               WHERE reason = 'ok' AND NOT is_reached(id) ORDER BY coalesce(hits, 0) DESC, key"""
         ):
             if confirmed == (is_complete and not self._cut.match(path)):
                 yield Orphan(

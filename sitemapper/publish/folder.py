@@ -10,7 +10,7 @@ import zlib
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import date
+from datetime import date, datetime, timedelta
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO
@@ -19,6 +19,7 @@ from isal import isal_zlib
 from xxhash import xxh3_128
 
 from crawler.errors import InputError
+from crawler.page.dates import as_moment
 from sitemapper.errors import PublishError
 from sitemapper.files import WORLD_READABLE
 from sitemapper.formats.reader import Child, read_file
@@ -101,6 +102,13 @@ class Folder:
             return None
         return digest.hexdigest()
 
+    def changed_at(self, name: str, now: datetime) -> datetime:
+        """For a staged chunk. A change always moves the date, so the index changes whenever a chunk does."""
+        in_index = self.manifest.chunks.get(name) if self.manifest else None
+        if in_index is None:
+            return now
+        return max(now, as_moment(in_index) + timedelta(seconds=1)) if name in self.changed else as_moment(in_index)
+
     def stage(self, name: str, blocks: Iterable[bytes]) -> None:
         with self.staging(name) as write:
             for block in blocks:
@@ -140,8 +148,8 @@ class Folder:
             os.fsync(stream.fileno())
         aside.chmod(WORLD_READABLE)
 
-    def commit(self, written_before: Iterable[str] = ()) -> None:
-        """At every moment the index is whole and all that it names exists."""
+    def commit(self, written_before: Iterable[str] = ()) -> list[str]:
+        """At every moment the index is whole and all that it names exists. Returns the old files that would not go."""
         with self._reporting("write"):
             for name in self.changed:
                 if name == INDEX:
@@ -149,12 +157,15 @@ class Folder:
                 (self.path / _ASIDE.format(name)).replace(self.path / name)
             if self.changed:
                 self._sync()
+        stuck = []
         for name in sorted({*self._named, *written_before} - self.digests.keys()):
             if name in self._named or self._was_written(name, self.digest_on_disk(name) or ""):
                 try:
                     (self.path / name).unlink(missing_ok=True)
                 except OSError as error:
                     log.warning("Could not remove %s, which is no longer used: %s.", self.path / name, error.strerror)
+                    stuck.append(name)
+        return stuck
 
     def discard(self) -> None:
         """Removes what was put aside, by this run or by one that was killed."""

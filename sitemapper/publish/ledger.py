@@ -144,7 +144,7 @@ class Ledger:
     def claimed_names(self) -> list[str]:
         return list(self.db.column("SELECT DISTINCT name FROM files"))
 
-    def forget_other_files(self, digests: dict[str, str]) -> None:
+    def forget_other_files(self, digests: dict[str, str], stuck: list[str]) -> None:
         claims = self.db.execute("SELECT name, digest FROM files").fetchall()
-        stale = [(name, digest) for name, digest in claims if digests.get(name) != digest]
+        stale = [(name, digest) for name, digest in claims if digests.get(name) != digest and name not in stuck]
         self.db.executemany("DELETE FROM files WHERE name = ? AND digest = ?", stale)

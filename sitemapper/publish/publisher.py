@@ -7,7 +7,6 @@ from datetime import UTC, datetime
 from itertools import chain, islice
 from pathlib import Path
 
-from crawler.page.dates import as_moment
 from crawler.store.database import Database
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, readable, resolve, split_origin
@@ -111,11 +110,11 @@ class Publisher:
             if folder.changed:
                 db.remember("search console is told", False)
             db.commit()
-            folder.commit(ledger.claimed_names())
+            stuck = folder.commit(ledger.claimed_names())
         finally:
             folder.discard()
         ledger.accept_draft()
-        ledger.forget_other_files(folder.digests)
+        ledger.forget_other_files(folder.digests, stuck)
         db.commit()
         summary.files = [INDEX, *(name for name in folder.digests if name != INDEX)]
         summary.written = folder.changed
@@ -132,9 +131,7 @@ class Publisher:
         return stage_indexes(folder, layout, chunks, list(folder.digests)[len(chunks) :])
 
     def _changed_at(self, folder: Folder, name: str) -> datetime:
-        known = self.ledger.written_at(name, folder.digests[name])
-        in_index = folder.manifest.chunks.get(name) if folder.manifest and name not in folder.changed else None
-        return known or (as_moment(in_index) if in_index else self.now)
+        return self.ledger.written_at(name, folder.digests[name]) or folder.changed_at(name, self.now)
 
 
 def served_at(settings: Settings, scope: Scope) -> str:

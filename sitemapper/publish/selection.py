@@ -42,9 +42,9 @@ def seed_from_ledger(crawl: Crawl, settings: Settings) -> None:
     """Published pages stay while they qualify, linked or not, and removed ones get their chance to return."""
     kind = Seed.IF_LINKED if settings.drop_unlinked else Seed.KNOWN
     for table in ("published", "removed"):
-        known = f"FROM {table} LEFT JOIN urls USING (key)"
+        known = f"FROM {table} LEFT JOIN urls ON urls.key = {table}.key AND NOT instr(urls.key, '?')"
         crawl.db.execute(f"INSERT OR IGNORE INTO seeds SELECT id, ? {known} WHERE id NOT NULL", (kind.value,))
-        # These are known only from the files, or from `build`.
+        # These are known only from the files or from `build`, or have parameters that may be stripped by now.
         crawl.add_seeds(interruptible(crawl.db.column(f"SELECT loc {known} WHERE id IS NULL")), kind)
 
 

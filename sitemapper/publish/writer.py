@@ -10,7 +10,6 @@ from typing import Self
 
 from crawler.errors import InputError
 from crawler.options import check
-from crawler.page.dates import as_moment
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
 from sitemapper.formats.tidy import tidy
@@ -87,9 +86,5 @@ class SitemapWriter:
                 raise InputError("No entry was added, and a sitemap cannot be empty. The old files are untouched.")
             self._end_chunk()
             folder, now = self._folder, datetime.now(UTC)
-            dates = folder.manifest.chunks if folder.manifest else {}
-            chunks = [
-                (name, now if name in folder.changed else as_moment(dates.get(name) or now)) for name in folder.digests
-            ]
-            stage_indexes(folder, self._layout, chunks)
+            stage_indexes(folder, self._layout, [(name, folder.changed_at(name, now)) for name in folder.digests])
             folder.commit()

@@ -1,0 +1,158 @@
+"""Endless sites end, and finite ones are listed whole."""
+
+import calendar
+import random
+from urllib.parse import parse_qsl, urlencode, urlsplit
+
+import pytest
+from hypothesis import HealthCheck, example, given, settings
+from hypothesis import strategies as st
+
+from tests.support.library import Mapper
+from tests.support.site import Answer, LocalSite, document, words
+
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+def serve(site, prefix, page):
+    site.otherwise = lambda request: page(request.path) if request.path.startswith(prefix) else Answer(status=404)
+
+
+def month_page(path, headers=None):
+    year, month, *day = map(int, path.split("/")[2:])
+    near = [divmod(year * 12 + month - 1 + step, 12) for step in (-1, 1)]
+    links = [] if day else [*(f"/cal/{y}/{m + 1}" for y, m in near), *(f"{path}/{n}" for n in (1, 2, 3))]
+    return Answer(document(f"Nothing on in {calendar.month_name[month]} {year} {day}", links), headers=headers or {})
+
+
+@pytest.mark.parametrize("headers", [None, {"ETag": '"1"'}], ids=["dynamic", "with ETags"])
+def test_a_calendar_is_cut_named_and_does_not_creep(site, mapper, headers):
+    site.page("/", ["/cal/2020/6", "/about"])
+    site.page("/about")
+    serve(site, "/cal/", lambda path: month_page(path, headers))
+    first = mapper.crawl().listed()
+    assert "/about" in first
+    assert len(first) < 150
+    assert len(site.seen) < 900
+    trap = mapper.summary.traps[0]
+    assert trap.pattern.startswith("/cal/*/*")
+    assert trap.linked_from.startswith(site.url("/cal/"))
+    assert mapper.crawl().crawl().listed() == first
+    assert len(site.seen) < 900
+
+
+def test_not_trap_overrules_a_cut(site, mapper):
+    site.page("/", ["/n?page=0"])
+    for number in range(260):
+        site.page(f"/n?page={number}", [f"/n?page={number + 1}"], text=f"Page {number}")
+    [trap] = mapper.crawl().summary.traps
+    assert mapper.crawl(not_trap=trap.pattern).summary.listed == 261
+    assert mapper.crawl().summary.removed == 0, "published URLs are spared"
+
+
+@pytest.mark.parametrize("shape", ["query", "list", "path"])
+def test_filter_combinations_end(site, mapper, shape):
+    names = words("filters", 14).split()
+    products = [f"/product/{number}" for number in range(10)]
+
+    def address(chosen):
+        forms = {"query": "?" + "&".join(f"{n}=1" for n in chosen), "list": "?f=" + ",".join(chosen)}
+        return "/shop" + forms.get(shape, "/" + "/".join(chosen))
+
+    def shop(path):
+        chosen = {name for name in names if name in path}
+        filters = [address(sorted(chosen | {name})) for name in names]
+        return Answer(document(f"{len(chosen)} filters", filters + products))
+
+    site.page("/", ["/shop"])
+    for product in products:
+        site.page(product)
+    serve(site, "/shop", shop)
+    assert set(products) <= mapper.crawl().listed()
+    assert len(site.seen) < 1500
+
+
+def test_a_wikis_machinery_is_mostly_not_fetched(site, mapper):
+    articles = words("wiki", 60).split()
+
+    def wiki(path):
+        query = dict(parse_qsl(urlsplit(path).query))
+        title = query.get("title") or path.removeprefix("/w/")
+        if title not in articles:
+            return Answer(status=404)
+
+        def link(**more):
+            return "/w/index.php?" + urlencode({"title": title, **more})
+
+        links = [link(action=action) for action in ("edit", "history", "info", "watch", "cite", "purge")]
+        if not query:
+            at = articles.index(title)
+            return Answer(document(words(title), [f"/w/{name}" for name in articles[at + 1 : at + 4]] + links))
+        links += [link(diff=new, oldid=old) for new in range(8) for old in range(new)] + [link(back=path)]
+        return Answer(document(words(path), links, head=NOINDEX))
+
+    site.page("/", [f"/w/{articles[0]}"])
+    serve(site, "/w/", wiki)
+    assert mapper.crawl().listed() == {"/", *(f"/w/{name}" for name in articles)}
+    assert len(site.seen) < 700
+
+
+def test_a_catalogue_survives_a_calendar_on_the_same_script(site, mapper):
+    items = [f"/index.php?view=item&id={number}" for number in range(40)]
+    site.page("/", ["/index.php?view=cal&m=0", "/index.php?view=list&from=0"])
+    for number, item in enumerate(items):
+        site.page(
+            f"/index.php?view=list&from={number}", [item, f"/index.php?view=list&from={number + 1}"], head=NOINDEX
+        )
+        site.page(item)
+
+    def month(path):
+        number = int(path.rpartition("=")[2])
+        return Answer(document("No events", [f"/index.php?view=cal&m={number * 9 + step}" for step in range(1, 10)]))
+
+    serve(site, "/index.php?view=cal", month)
+    assert set(items) <= mapper.crawl().listed()
+
+
+def test_a_capped_crawl_takes_plain_pages_first(site, mapper):
+    plain = [f"/page-{number}" for number in range(10)]
+    site.page("/", [f"/find?a={n}&b=1" for n in range(50)] + plain)
+    site.otherwise = lambda request: Answer(document(words(request.path)))
+    assert mapper.crawl(max_pages=11).listed() == {"/", *plain}
+    assert not mapper.summary.complete
+
+
+def finite_site(site, seed, lists, per_list, item_form, list_form, hides_lists, has_prose):
+    """Lists that lead on only by "next", with items of which some lists have none. Returns what should be listed."""
+    chance, wanted, count = random.Random(seed), {"/"}, 1000
+    site.page("/", [list_form.format(0)])
+    for number in range(lists):
+        items = [item_form.format(count := count + 1) for _ in range(chance.randint(0, per_list))]
+        for item in items:
+            site.page(item, ["/"], text=words(item) if has_prose else f"Product {item.rpartition('1')[2]} of {count}")
+        following = [list_form.format(number + 1)] * (number + 1 < lists)
+        text = words(number) if not per_list else f"Page {number}"
+        site.page(list_form.format(number), items + following, text=text, head=NOINDEX * hides_lists)
+        site.routes.update({item: Answer(site.routes[item].body + f"<!-- {item} -->") for item in items})
+        wanted |= {*items, *[list_form.format(number)] * (not hides_lists)}
+    return wanted
+
+
+@settings(max_examples=5, suppress_health_check=list(HealthCheck))
+@given(
+    seed=st.integers(0, 1000),
+    lists=st.integers(220, 320),
+    per_list=st.integers(1, 3),
+    item_form=st.sampled_from(["/product/{}", "/catalog?item={}", "/p{}.html"]),
+    list_form=st.sampled_from(["/list?page={}", "/list/{}", "/list?sort=new&page={}"]),
+    hides_lists=st.booleans(),
+    has_prose=st.booleans(),
+)
+@example(0, 300, 0, "", "/book?part=1&chapter={}", False, True)
+@example(1, 300, 3, "/item?shop=1&id={}", "/list?shop=1&page={}", True, True)
+def test_finite_sites_are_listed_whole(
+    tmp_path_factory, seed, lists, per_list, item_form, list_form, hides_lists, has_prose
+):
+    with LocalSite() as site:
+        wanted = finite_site(site, seed, lists, per_list, item_form, list_form, hides_lists, has_prose)
+        assert Mapper(site, tmp_path_factory.mktemp("finite")).crawl().listed() == wanted

@@ -1,0 +1,111 @@
+import asyncio
+import socket
+import ssl
+from base64 import b64encode
+
+import pytest
+import trustme
+
+from crawler import InputError, SiteError
+from crawler.fetch.access import Access
+from crawler.settings import CrawlSettings
+from tests.support.library import Mapper
+from tests.support.site import Answer, LocalSite, document
+
+BASIC = "Basic " + b64encode("کاربر:p:w".encode()).decode()
+
+
+@pytest.fixture
+def secure(tmp_path):
+    authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+    authority.issue_cert("127.0.0.1").configure_cert(context)
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    with LocalSite(tls=context) as site:
+        site.pages(1)
+        yield Mapper(site, tmp_path)
+
+
+def test_https_needs_trust(secure, tmp_path):
+    with pytest.raises(SiteError, match=r"certificate not trusted.*--ca-bundle"):
+        secure.crawl(retries=0)
+    assert secure.crawl(ca_bundle=tmp_path / "ca.pem").listed() == {"/", "/page-0"}
+    assert secure.crawl(insecure=True).summary.listed == 2
+
+
+def test_a_bare_host_means_https_or_else_http(secure, site, tmp_path):
+    assert secure.crawl(secure.origin.removeprefix("https://"), insecure=True).listed() == {"/", "/page-0"}
+    site.pages(2)
+    plain = Mapper(site, tmp_path / "plain")
+    assert len(plain.crawl(site.origin.removeprefix("http://")).listed()) == 3
+    with pytest.raises(SiteError, match="http://"):
+        plain.crawl(site.origin.removeprefix("http://"), auth="a:b", retries=0)
+    assert site.seen == []
+
+
+def test_a_closed_port_is_named(mapper):
+    with socket.socket() as bound:
+        bound.bind(("127.0.0.1", 0))
+        with pytest.raises(SiteError, match="connection refused"):
+            mapper.crawl(f"http://127.0.0.1:{bound.getsockname()[1]}/", retries=0)
+
+
+def test_an_unknown_host_is_named(mapper, monkeypatch):
+    async def unknown(*_, **__):
+        raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+
+    monkeypatch.setattr(asyncio.BaseEventLoop, "getaddrinfo", unknown)
+    with pytest.raises(SiteError, match=r"DNS does not know shop\.test"):
+        mapper.crawl("http://shop.test/", retries=0)
+
+
+@pytest.mark.parametrize("by_variable", [False, True])
+def test_an_idn_site_through_a_proxy(site, mapper, monkeypatch, by_variable):
+    host = "http://xn--mgbh0fb.test"
+    site.routes[f"{host}/"] = Answer(document("home", ["http://مثال.test/a"]))
+    site.routes[f"{host}/a"] = Answer(document("a"))
+    proxy = site.origin.replace("//", "//user:secret@")
+    if by_variable:
+        monkeypatch.setenv("http_proxy", proxy)
+    assert mapper.crawl("http://مثال.test", proxy=None if by_variable else proxy).listed() == {f"{host}/", f"{host}/a"}
+    assert {headers["Proxy-Authorization"] for _, headers in site.seen} == {"Basic dXNlcjpzZWNyZXQ="}
+
+
+def test_no_proxy_is_honoured(site, other_site, mapper, monkeypatch):
+    monkeypatch.setenv("http_proxy", other_site.origin)
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    site.pages(1)
+    assert (mapper.crawl().summary.listed, other_site.seen) == (2, [])
+
+
+def test_credentials_go_to_the_site_alone_and_are_not_stored(site, other_site, mapper):
+    site.pages(1)
+    site.redirect("/robots.txt", other_site.url("/robots.txt"))
+    mapper.crawl(auth="کاربر:p:w", cookie=["a=hush-1", "b=2"], header="X-Token: hush-2")
+    sent = {(h["Authorization"], h["Cookie"], h["X-Token"], h["User-Agent"].split("/")[0]) for _, h in site.seen}
+    assert sent == {(BASIC, "a=hush-1; b=2", "hush-2", "sitemapper")}
+    [(_, elsewhere)] = other_site.seen
+    assert not {"Authorization", "Cookie", "X-Token"} & set(elsewhere)
+    assert b"hush" not in mapper.state.read_bytes()
+
+
+def test_credentials_in_the_start_url_are_used_and_not_listed(site, mapper):
+    site.pages(1)
+    assert mapper.crawl(site.url().replace("//", "//کاربر:p%3Aw@")).listed() == {"/", "/page-0"}
+    assert {headers["Authorization"] for _, headers in site.seen} == {BASIC}
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_trusted"),
+    [("https://www.shop.test", True), ("http://shop.test", False), ("https://fa.shop.test", False)],
+)
+def test_credentials_reach_the_www_twin_but_never_plain_http(origin, is_trusted):
+    assert bool(Access(CrawlSettings(url="https://shop.test", auth="a:b")).headers_for(origin)) is is_trusted
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"), [({"proxy": "socks5://u:hush@127.0.0.1:1"}, "SOCKS"), ({"ca_bundle": __file__}, "no PEM")]
+)
+def test_bad_access_settings(mapper, settings, cause):
+    with pytest.raises(InputError, match=cause) as error:
+        mapper.crawl(**settings)
+    assert "hush" not in str(error.value)

@@ -1,0 +1,84 @@
+import asyncio
+import time
+
+import pytest
+
+from crawler.fetch.pace import SUCCESSES_PER_STEP, Gate, Pace
+from crawler.fetch.reply import retry_after_s
+
+
+def feed(pace, latencies, start=0):
+    for now, latency in enumerate(latencies, start):
+        pace.answered(now, now + 0.5, latency)
+
+
+def test_a_burst_of_refusals_is_one_cut_and_success_undoes_it_slowly():
+    pace = Pace(8)
+    for _ in range(8):
+        pace.strained(started=0, now=1)
+    assert pace.concurrency == 4
+    feed(pace, [0.1] * SUCCESSES_PER_STEP, start=2)
+    assert pace.concurrency == 5
+    feed(pace, [0.1] * 500, start=100)
+    assert pace.concurrency == 8
+
+
+def test_a_rate_limit_spaces_requests_but_pages_that_always_fail_do_not():
+    limited, failing = Pace(1), Pace(1)
+    for now in range(6):
+        limited.answered(now, now, 0.1)
+        limited.strained(now + 0.1, now + 0.2)
+        failing.strained(now + 0.1, now + 0.2)
+    assert limited.interval_s > 1
+    assert failing.interval_s == 0.05
+
+
+@pytest.mark.parametrize(
+    ("latencies", "is_cut"),
+    [
+        pytest.param([0.1] * 50 + [1.5] * 6, True, id="rising"),
+        pytest.param([0.1] * 50 + [20] + [0.1] * 5, False, id="one slow page"),
+        pytest.param([2.0] * 60, False, id="slow by nature"),
+        pytest.param([0.001] * 50 + [0.05] * 50, False, id="slower but still quick"),
+    ],
+)
+def test_latency(latencies, is_cut):
+    feed(pace := Pace(8), latencies)
+    assert (pace.concurrency < 8) is is_cut
+
+
+def test_a_section_that_is_slow_at_any_pace_gets_the_concurrency_back():
+    feed(pace := Pace(8), [0.01] * 50 + [2.0] * 400)
+    assert pace.concurrency == 8
+
+
+@pytest.mark.parametrize(
+    ("value", "seconds"),
+    [("7", 7), ("86400", 300), ("-1", 0), ("nan", 0), ("soon", 0), (None, 0), ("Fri, 02 Jan 2026 03:04:35 GMT", 30)],
+)
+def test_retry_after(value, seconds):
+    assert retry_after_s(value, "Fri, 02 Jan 2026 03:04:05 GMT") == seconds
+
+
+def test_the_gate_holds_the_concurrency_and_the_interval():
+    async def crawl():
+        gate, inside, most, entries = Gate(Pace(2, least_interval_s=0.01)), 0, 0, []
+
+        async def request():
+            nonlocal inside, most
+            await gate.enter()
+            entries.append(time.monotonic())
+            most = max(most, inside := inside + 1)
+            await asyncio.sleep(0.05)
+            inside -= 1
+            gate.leave()
+
+        tasks = [asyncio.create_task(request()) for _ in range(7)]
+        await asyncio.sleep(0)
+        tasks.pop(3).cancel()
+        await asyncio.gather(*tasks)
+        return most, entries
+
+    most, entries = asyncio.run(crawl())
+    assert (most, len(entries)) == (2, 6)
+    assert entries[1] - entries[0] > 0.009

@@ -1,0 +1,213 @@
+import msgspec
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from crawler.page.directives import read_directives, read_link_header, read_refresh
+from crawler.page.facts import Details, Source
+from crawler.page.parse import PageParser
+from crawler.urls.scope import Scope
+
+SITE = "https://shop.test"
+
+
+def parse(html, path="/a/b", charset=None, **headers):
+    body = html if isinstance(html, bytes) else html.encode()
+    named = tuple((name.replace("_", "-"), value) for name, value in headers.items())
+    return PageParser(Scope(SITE, SITE), with_anchor_texts=True).parse(Source(SITE + path, path, body, charset, named))
+
+
+def details(html):
+    return msgspec.msgpack.decode(parse(html).details, type=Details)
+
+
+@pytest.mark.parametrize(
+    ("html", "links"),
+    [
+        ('<A HREF="c#x">1</A><a href="c">2</a><a href="#top"></a><a>3</a>', ["/a/c"]),
+        ('<base href="/lib/"><base href="/no/"><a href="z"></a>', ["/lib/z"]),
+        ('<base href="https://other.test/"><a href="z"></a><a href="/y"></a>', []),
+        ('<a href="http://www.shop.test/x"></a><a href="https://other.test/y"></a>', ["/x"]),
+        ('<frameset><frame src="/menu"></frameset>', ["/menu"]),
+        ('<map><area href="/b"></map><iframe src="/f"></iframe>', ["/b", "/f"]),
+        ('<link rel="next" href="?p=2"><link rel="stylesheet" href="/s.css">', ["/a/b?p=2"]),
+        ('<link rel="alternate" hreflang="fa" href="/fa"><link rel="alternate" href="/feed">', ["/fa"]),
+        ('<meta http-equiv="refresh" content="5; url=/later">', ["/later"]),
+        ('<body><noscript><a href="/plain">x</a></noscript>', ["/plain"]),
+        ('<nav><a href="/n"></a></nav><main><a href="/m"></a></main>', ["/m", "/n"]),
+        ("<script>'<a href=/js>'</script><!-- <a href=/old> --><a href='tel:1'></a>", []),
+    ],
+)
+def test_links(html, links):
+    assert sorted(parse(html).links) == links
+
+
+def test_nofollow_links_are_kept_apart():
+    page = parse('<a href="/x" rel="ugc NoFollow">buy</a><a href="/y">read</a>')
+    assert (page.links, page.nofollow_links) == (["/y"], ["/x"])
+    assert msgspec.msgpack.decode(page.details, type=Details).anchor_texts == ("read", "buy")
+    assert parse('<meta name="robots" content="nofollow"><a href="/y"></a>').links == []
+
+
+@pytest.mark.parametrize(
+    ("head", "charset"), [("", "windows-1256"), ('<meta charset="cp1256">', None), ('<meta charset="utf-8">', "cp1256")]
+)
+def test_a_legacy_page_sends_its_path_in_utf_8_and_its_query_as_it_is(head, charset):
+    page = parse(f'{head}<a href="/س?q=س"></a>'.encode("cp1256"), charset=charset)
+    assert page.links == ["/%D8%B3?q=%D3"]
+
+
+@pytest.mark.parametrize(
+    ("html", "header", "canonical", "fault"),
+    [
+        ('<link rel="Canonical" href="c?utm_id=1">', "", "/a/c", None),
+        ("", '</c>; rel="canonical", </d>; rel=preload', "/c", None),
+        ('<link rel="canonical" href="https://other.test/">', "", "https://other.test/", None),
+        ('<link rel="canonical" href="/%d8%b3">', "</%D8%B3>; rel=canonical", "/%d8%b3", None),
+        ('<link rel="canonical" href="/c">', "</d>; rel=canonical", None, "it contradicts another"),
+        ('<link rel="canonical" href="file:///c">', "", None, "it is not an http(s) URL"),
+        ('<link rel="canonical" hreflang="fa" href="/c">', "", None, None),
+        ('<body><p><link rel="canonical" href="/c">', "", None, None),
+        ('<noscript><img src="/p.gif"></noscript><link rel="canonical" href="/c">', "", "/c", None),
+    ],
+)
+def test_canonical(html, header, canonical, fault):
+    page = parse(html, link=header)
+    assert (page.canonical, page.canonical_fault) == (canonical, fault)
+
+
+@pytest.mark.parametrize(
+    ("value", "noindex_from", "nofollow"),
+    [
+        ("NoIndex, follow", 0, False),
+        ("noindex nofollow", 0, True),
+        ("none", 0, True),
+        ("googlebot: noindex, nofollow", 0, True),
+        ("sitemapper: noindex", 0, False),
+        ("bingbot: noindex, nofollow", None, False),
+        ("max-image-preview: none", None, False),
+        ("max-snippet:-1, noindex", 0, False),
+        ("unavailable_after: Fri, 25 Jun 2010 15:00:00 GMT, nofollow", 1277478000, True),
+        ("unavailable_after: 2010-06-25", 1277424000, False),
+        ("unavailable_after: soon", None, False),
+    ],
+)
+def test_directives(value, noindex_from, nofollow):
+    directives = read_directives([value])
+    assert (directives.noindex_from, directives.nofollow) == (noindex_from, nofollow)
+
+
+@pytest.mark.parametrize(
+    ("value", "expected"),
+    [("0; URL='/a'", (True, "/a")), ("0,/a", (True, "/a")), ("10;url=/a", (False, "/a")), ("30", None), ("", None)],
+)
+def test_refresh(value, expected):
+    assert read_refresh(value) == expected
+
+
+@pytest.mark.parametrize(
+    ("html", "images"),
+    [
+        ('<img src="/a.jpg" srcset="/big.jpg 2x"><img src="/a.jpg">', ["/a.jpg"]),
+        ('<img src="/blank.gif" data-lazy-src="/a.jpg"><noscript><img src="/a.jpg"></noscript>', ["/a.jpg"]),
+        ('<img srcset="/s,1.jpg 300w, /l,2.jpg 900w,/m.jpg 600w">', ["/l,2.jpg"]),
+        ('<picture><source srcset="/a.webp"><img src="/a.jpg"></picture>', ["/a.jpg"]),
+        ('<picture><source srcset="/a.webp"><img></picture>', ["/a.webp"]),
+        ('<img src="data:image/gif;base64,R0"><img src="/p" width=1 height=1><img src="/q" style="width:0">', []),
+        ('<img src="/a.jpg" style="border-width:0">', ["/a.jpg"]),
+        ('<img src="/a.jpg"><meta name="googlebot" content="noimageindex">', []),
+    ],
+)
+def test_images(html, images):
+    assert list(details(html).images) == [SITE + image for image in images]
+
+
+THEMES = {
+    "main": "<header>{noise}</header><main>{content}</main><div>{noise}</div>",
+    "role": '<div>{noise}</div><div role="main">{content}<aside>{noise}</aside></div>',
+    "divs": '<div id="header">{noise}</div><div class="post">{content}</div><div id="sidebar">{noise}</div>'
+    '<div class="site-footer">{noise}</div>',
+    "widget in main": '<main class="has-sidebar">{content}<div class="col recent-posts">{noise}</div></main>',
+    "wrapper": '<div class="layout-sidebar-left"><h1>Tea</h1>{content}<ul class="widget">{noise}</ul></div>',
+    "one form": '<form><input type="hidden" value="{noise}">{content}<footer>{noise}</footer></form>',
+    "article": "<header>{noise}</header><article><header>{content}</header></article>",
+    "all in a box named like a widget": '<nav>{noise}</nav><div class="latest-news">{content}</div>',
+}
+
+
+@pytest.mark.parametrize("theme", THEMES)
+def test_the_fingerprint_follows_the_content_in_any_theme(theme):
+    def fingerprint(content, noise):
+        return parse(THEMES[theme].format(content=f"<p>{content}</p>", noise=noise)).fingerprint
+
+    assert fingerprint("Green tea", "one") == fingerprint("Green tea", "two") != fingerprint("Black tea", "one")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "same"),
+    [
+        ("Now 10:15:02", "Now 9:59:59 PM", True),
+        ("Posted 3 hours ago", "Posted a day ago", True),
+        ("۳ ساعت پیش", "۲ روز پیش", True),
+        ("1,204 views", "7 views", True),
+        ("Generated in 0.031 seconds", "Generated in 0.4 seconds", True),
+        ("<p>a\n  b</p>", "<p class=x>a b</p>", True),
+        ('<img src="/a.jpg?v=1">', '<img src="//cdn2.test/a.jpg?v=2">', True),
+        ('<img src="/a.0a1b2c3d.png">', '<img src="/a.99887766.png">', True),
+        ('<a href="/like?_wpnonce=a1&id=1">x</a>', '<a href="/like?_wpnonce=b2&id=1">x</a>', True),
+        ("<style>a{}</style><script>1</script>", "<style>b{}</style><script>2</script>", True),
+        ("Open at 9:00", "Open at 10:00", False),
+        ("Price 120", "Price 125", False),
+        ('<img src="/a.jpg">', '<img src="/b.jpg">', False),
+        ('<img src="/image.php?id=1">', '<img src="/image.php?id=2">', False),
+        ('<a href="/a?id=1">x</a>', '<a href="/a?id=2">x</a>', False),
+    ],
+)
+def test_what_moves_the_fingerprint(one, other, same):
+    assert (parse(f"<main>Tea {one}</main>").fingerprint == parse(f"<main>Tea {other}</main>").fingerprint) is same
+
+
+def test_the_gist_leaves_out_the_pages_own_path():
+    assert parse("No /س here", "/%D8%B3").gist == parse("No /x/y here", "/x/y").gist != parse("No page here").gist
+
+
+@pytest.mark.parametrize(
+    ("html", "is_shell"),
+    [
+        ('<div id="app"></div><noscript>Please turn on JavaScript</noscript><script src="/app.js"></script>', True),
+        ('<div id="app">Loading…</div><script src="/app.js"></script>', True),
+        ('<script src="/stats.js"></script><a href="/a">a</a>', False),
+        ('<script src="/stats.js"></script><img src="/photo.jpg">', False),
+        ("<p>Short</p>", False),
+    ],
+)
+def test_script_shells(html, is_shell):
+    assert parse(html).is_script_shell is is_shell
+
+
+TAGS = st.sampled_from(
+    [
+        *(
+            "<a href='",
+            "<img srcset='",
+            "<base href='",
+            "<link rel=canonical href='",
+            "<meta charset='",
+            "'>",
+            "<main>",
+        ),
+        *("<meta http-equiv=refresh content='", "<nav>", "<noscript>", "<div class=sidebar>", "<frameset>", "<svg>"),
+        *("<meta name=robots content='unavailable_after:", "</div>", "<picture>", "<html lang", "<footer>", "?", "#"),
+    ]
+)
+
+
+@given(
+    st.lists(TAGS | st.text(max_size=8), max_size=14),
+    st.sampled_from([None, "utf-16", "cp1256", "iso-2022-kr", "x-user-defined", "nonsense"]),
+    st.text(max_size=20),
+)
+def test_any_input_gives_a_page(pieces, charset, header):
+    page = parse("".join(pieces), charset=charset, link=header, refresh=header, x_robots_tag=header)
+    assert all(path.startswith("/") and "#" not in path for path in page.links + page.nofollow_links)
+    assert all("href" in link for link in read_link_header(header))

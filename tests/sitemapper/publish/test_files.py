@@ -1,0 +1,176 @@
+"""What is written, and what is left alone."""
+
+import gzip
+import json
+import os
+from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
+
+import feedparser
+import pytest
+from lxml import etree
+from usp.tree import sitemap_from_str
+
+import sitemapper
+from sitemapper import Entry, InputError, PublishError, SitemapWriter
+from sitemapper.publish import layout, shaping
+from tests.support.command import Output
+
+SCHEMA = Path(__file__).parents[4] / "shared" / "schemas" / "all.xsd"
+OLD = {"Last-Modified": "Tue, 02 Jan 2024 03:04:05 GMT"}
+
+
+def structured(kind, **fields):
+    return f'<script type="application/ld+json">{json.dumps({"@type": kind, **fields})}</script>'
+
+
+def article(hours_ago):
+    published = (datetime.now(UTC) - timedelta(hours=hours_ago)).isoformat()
+    return structured("NewsArticle", headline="خبر \x01<تازه>", inLanguage="fa-IR", datePublished=published)
+
+
+def versions(**paths):
+    return "".join(f'<link rel="alternate" hreflang="{code}" href="{path}">' for code, path in paths.items())
+
+
+@pytest.fixture
+def rich_site(site):
+    clip = structured("VideoObject", name="Tea " * 40, description="How", thumbnailUrl="/t.jpg", contentUrl="/v.mp4")
+    site.page("/", ["/watch", "/bare", "/news", "/en"], head="<title>Tea & co</title>", body='<img src="/چای.png">')
+    site.page("/watch", head=clip, headers=OLD)
+    site.page("/bare", body='<video src="/no-thumbnail.mp4"></video>')
+    site.page("/news", head=article(47), headers={"ETag": '"1"'})
+    site.page("/en", head=versions(fa="/fa", de="/gone", fr="/fr", es="https://other.test/es"))
+    site.page("/fa", head=versions(fa="/fa", en="/en"))
+    site.page("/fr")
+    return site
+
+
+def test_every_format_is_valid_and_others_can_read_it(rich_site, mapper, caplog):
+    public = "https://shop.test"
+    mapper.crawl(news_name="Daily", format=["txt", "rss", "atom", "mrss"], public_url=public)
+    assert not mapper.errors()
+    assert not [name for name, data in mapper.files().items() if b"127.0.0.1" in data]
+    assert "A video is left out for having no thumbnail: https://shop.test/bare" in caplog.text
+    read = {
+        name: {page.url: page for page in sitemap_from_str(gzip.decompress(data).decode()).all_pages()}
+        for name, data in mapper.files().items()
+        if name.endswith(".gz")
+    }
+    pages, news = read["sitemap-00001.xml.gz"], read["sitemap-news-00001.xml.gz"]
+    assert set(pages) == mapper.listed() == set((mapper.folder / "sitemap.txt").read_text().split())
+    assert pages[public + "/watch"].last_modified == datetime(2024, 1, 2, 3, 4, 5, tzinfo=UTC)
+    assert [image.loc for image in pages[public + "/"].images] == [public + "/%DA%86%D8%A7%DB%8C.png"]
+    assert [page.news_story.title for page in news.values()] == ["خبر <تازه>"]
+    for kind in ("rss", "atom", "mrss"):
+        feed = feedparser.parse(mapper.files()[f"sitemap.{kind}"])
+        assert (feed.bozo, feed.feed.title, feed.entries[0].link) == (False, "Tea & co", public + "/watch")
+    assert set(mapper.crawl(public_url=public).files()) == {"sitemap.xml", "sitemap-00001.xml.gz"}
+
+
+@pytest.mark.skipif(not SCHEMA.exists(), reason="the schemas are not beside the project")
+def test_the_schemas_agree(rich_site, mapper):
+    schema = etree.XMLSchema(etree.parse(SCHEMA))
+    roots = [*mapper.crawl(news_name="Daily").chunks().values(), etree.parse(mapper.folder / "sitemap.xml")]
+    assert [schema.validate(root) for root in roots] == [True] * 3
+
+
+def test_language_versions(rich_site, mapper, caplog):
+    links = mapper.crawl().entries()["/en"].iterfind("{*}link")
+    found = {link.get("hreflang"): link.get("href").removeprefix(mapper.origin) for link in links}
+    assert found == {"en": "/en", "fa": "/fa", "fr": "/fr", "es": "https://other.test/es"}
+    assert "not returned" in caplog.text
+    assert mapper.crawl(no_hreflang=True).entries()["/en"].find("{*}link") is None
+
+
+def test_news_ages_out_although_the_page_answers_304(rich_site, mapper, monkeypatch):
+    assert set(mapper.crawl(news_name="Daily").entries(news=True)) == {"/news"}
+    monkeypatch.setattr(shaping, "NEWS_AGE", timedelta(hours=46))
+    assert list(mapper.crawl(news_name="Daily").chunks()) == ["sitemap-00001.xml.gz"]
+    assert (rich_site.statuses[304], mapper.errors()) == (1, [])
+
+
+def test_rules_give_values_and_nothing_is_invented(site, mapper):
+    site.pages(2)
+    mapper.crawl(rule=[{"match": "/page-0", "priority": 0}, {"match": "/page", "priority": 1, "changefreq": "daily"}])
+    values = {path: [node.text for node in url[1:]] for path, url in mapper.entries().items()}
+    assert values == {"/": [], "/page-0": ["daily", "0.0"], "/page-1": ["daily", "1.0"]}
+
+
+def test_no_file_passes_the_byte_limit(site, mapper):
+    paths = site.pages(40, body="".join(f'<img src="/{n}.png">' for n in range(60)))
+    mapper.crawl(max_bytes_per_file=1024, no_gzip=True, format=["txt", "rss"])
+    assert max(len(data) for name, data in mapper.files().items() if name != "sitemap.xml") <= 1024
+    assert mapper.listed() == set(paths)
+    assert sum(data.count(b"\n") for name, data in mapper.files().items() if name.endswith("txt")) == 41
+
+
+def test_further_indexes(site, mapper, monkeypatch):
+    monkeypatch.setattr(layout, "CHUNKS_PER_INDEX", 2)
+    site.pages(4)
+    names = [url.rpartition("/")[2] for url in mapper.crawl(max_urls_per_file=1).summary.sitemap_urls]
+    assert names == ["sitemap.xml", "sitemap-index-00002.xml", "sitemap-index-00003.xml"]
+    assert [len(list(sitemapper.read(mapper.folder / name))) for name in names] == [2, 2, 1]
+    mapper.state.unlink()
+    assert mapper.crawl(max_urls_per_file=1).summary.written == []
+    monkeypatch.setattr(layout, "MAX_INDEXES", 2)
+    with pytest.raises(PublishError, match="more than 2 index files"):
+        mapper.crawl(max_urls_per_file=1)
+
+
+@pytest.mark.parametrize("name", ["sitemap.xml", "sitemap-00001.xml.gz", "sitemap.txt"])
+def test_a_strangers_file_needs_force(site, mapper, name):
+    site.pages(1)
+    mapper.folder.mkdir()
+    theirs = {name: b"theirs", "sitemap-00009.xml.gz": b"theirs too"}
+    for each, data in theirs.items():
+        (mapper.folder / each).write_bytes(data)
+    with pytest.raises(PublishError, match=f"{name} was not written by Sitemapper"):
+        mapper.crawl(format="txt")
+    assert mapper.files() == theirs
+    assert mapper.crawl(format="txt", force=True).files()["sitemap-00009.xml.gz"] == b"theirs too"
+
+
+def test_an_edited_index_cannot_have_other_files_deleted(site, mapper):
+    site.pages(1)
+    index = mapper.crawl(format="txt").folder / "sitemap.xml"
+    (mapper.folder / "index.html").write_text("home")
+    index.write_text(index.read_text().replace("sitemap.txt", "index.html ../state.db"))
+    assert "index.html" in mapper.crawl().files()
+    assert mapper.state.exists()
+
+
+def test_files_are_readable_whatever_the_umask(site, mapper):
+    site.pages(1)
+    umask = os.umask(0o077)
+    try:
+        mapper.crawl()
+    finally:
+        os.umask(umask)
+    assert {path.stat().st_mode & 0o777 for path in (mapper.folder, *mapper.folder.iterdir())} == {0o755, 0o644}
+
+
+def test_the_state_stays_out_of_the_web_root(site, mapper):
+    with pytest.raises(InputError, match="would be served"):
+        mapper.crawl(state=mapper.folder / "state.db")
+
+
+def test_the_writer_on_its_own(tmp_path):
+    output = Output(tmp_path / "out", "https://shop.test")
+
+    def write(count):
+        with SitemapWriter(output.folder, "https://shop.test", max_urls_per_file=2) as writer:
+            for number in range(count):
+                writer.add(Entry(f"https://shop.test/س{number}", lastmod=date(2024, 1, 2)))
+
+    write(5)
+    assert (len(output.chunks()), output.lastmods()["/%D8%B34"], output.errors()) == (3, "2024-01-02", [])
+    write(3)
+    before = output.files()
+    assert len(before) == 3
+    with pytest.raises(InputError, match="cannot be empty"):
+        write(0)
+    with pytest.raises(InputError, match="absolute"), SitemapWriter(output.folder, "https://shop.test") as writer:
+        writer.add("https://shop.test/fine")
+        writer.add("/relative")
+    assert output.files() == before

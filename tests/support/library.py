@@ -1,0 +1,42 @@
+"""Crawls and audits in the test's own process, which is quicker than the command."""
+
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import sitemapper
+from sitemapper.jobs.explaining import explain
+from sitemapper.settings import Settings
+from tests.support.command import Output
+
+
+class Mapper(Output):
+    def __init__(self, site, workspace):
+        super().__init__(workspace / "out", site.origin)
+        self.site, self.state = site, workspace / "state.db"
+
+    def crawl(self, start="/", **settings):
+        self.site.forget()
+        url = self.site.url(start) if start.startswith("/") else start
+        self.summary = asyncio.run(sitemapper.generate(url, **{"out": self.folder, "state": self.state, **settings}))
+        return self
+
+    def audit(self, start="/", **settings):
+        self.site.forget()
+        return asyncio.run(sitemapper.audit(self.site.url(start), state=self.state, **settings))
+
+    def explain(self, path):
+        return explain(path, Settings(state=str(self.state)))
+
+    def reason(self, path):
+        return self.explain(path).reason
+
+    def paths(self, findings):
+        return sorted(finding.url.removeprefix(self.origin) for finding in findings)
+
+    def texts(self, path, tag):
+        return [node.text.removeprefix(self.origin) for node in self.entries()[path].iterfind(tag)]
+
+    def sql(self, statement):
+        with closing(sqlite3.connect(self.state)) as db, db:
+            return db.execute(statement).fetchall()
