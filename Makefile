@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: sitemap test lint acceptance
+.PHONY: sitemap test lint acceptance bench soak
 
 sitemap: $(VENV)/.product  ## make sitemap URL=https://example.com [FLAGS='--out public']
 	@test -n "$$URL" || { echo 'Name the site: make sitemap URL=https://example.com' >&2; exit 2; }
@@ -19,6 +19,16 @@ lint: $(VENV)/.dev
 
 acceptance: $(VENV)/.dev
 	SITEMAPPER=$(abspath $(BIN))/sitemapper $(BIN)/pytest -q -n 3 -p no:cacheprovider ../shared/acceptance
+
+BENCH_PACKAGES := nginx-light wget2 openjdk-17-doc
+
+bench: $(VENV)/.dev  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
+	@dpkg -s $(BENCH_PACKAGES) >/dev/null 2>&1 || { sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
+	  $$sudo apt-get -qq update && $$sudo env RUNLEVEL=1 apt-get -qq install --no-install-recommends $(BENCH_PACKAGES); }
+	$(BIN)/python -m tests.benchmarks.bench $(ONLY)
+
+soak: $(VENV)/.dev
+	$(BIN)/python -m tests.benchmarks.kills
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -19,6 +19,8 @@ from crawler.errors import SiteError
 from crawler.page.facts import Parsed, Source
 
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from crawler.engine.worker import main; main()"
+# glibc would hand each page's tree back to the system and fault it in again, which doubles the cost of a parse.
+_KEEP_FREED_MEMORY = {"MALLOC_TRIM_THRESHOLD_": str(32 << 20), "MALLOC_MMAP_THRESHOLD_": str(16 << 20)}
 _BACKLOG_FOR_ANOTHER_WORKER = 4
 _DECODER = msgspec.msgpack.Decoder(Result)
 
@@ -46,7 +48,7 @@ class _Worker(asyncio.SubprocessProtocol):
         command = sys.executable, "-c", _BOOT, *sys.path
         try:
             self._process, _ = await asyncio.get_running_loop().subprocess_exec(
-                lambda: self, *command, stderr=subprocess.DEVNULL
+                lambda: self, *command, stderr=subprocess.DEVNULL, env=_KEEP_FREED_MEMORY | dict(os.environ)
             )
         except OSError:
             self.connection_lost(None)

@@ -142,7 +142,7 @@ class Traps:
 
     def release(self) -> int:
         """Queues again what no longer deserves to be held."""
-        jobs = map(self._frontier.job, self._frontier.with_outcome(Reason.TRAP))
+        jobs = self._frontier.jobs(self._frontier.with_outcome(Reason.TRAP))
         free = [job.id for job in jobs if not self.holding(job) and (job.seed or not self._rules.repeating(job.path))]
         return self._frontier.requeue(free)
 

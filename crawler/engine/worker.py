@@ -1,6 +1,7 @@
 """A parser process: framed sources on stdin, framed results on stdout, until stdin closes."""
 
 import faulthandler
+import gc
 import signal
 import struct
 import sys
@@ -39,6 +40,8 @@ def main() -> None:
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     _limit_memory()
+    gc.freeze()
+    gc.set_threshold(20_000)  # A page makes thousands of short-lived objects and no cycles.
     decoder = msgspec.msgpack.Decoder(Request)
     read, out = sys.stdin.buffer.read, sys.stdout.buffer
     result: Result = None

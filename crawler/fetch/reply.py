@@ -2,6 +2,7 @@
 
 import time
 from dataclasses import dataclass
+from functools import lru_cache
 
 from multidict import CIMultiDict, CIMultiDictProxy
 
@@ -65,6 +66,7 @@ def as_text(header: str) -> str:
     return header if header.isascii() else header.encode(errors="surrogateescape").decode(errors="replace")
 
 
+@lru_cache(maxsize=256)
 def http_time(value: str | None) -> float | None:
     when = parse_date(value) if value else None
     return as_moment(when).timestamp() if when else None

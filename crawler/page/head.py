@@ -1,6 +1,7 @@
 """What a page declares in its <meta> and <link> tags and in its headers."""
 
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 import webencodings
 from selectolax.lexbor import LexborNode
@@ -53,6 +54,7 @@ class Declarations:
             self.neighbours.append(href)
 
 
+@lru_cache(maxsize=16)
 def query_encoding(charset: str | None) -> str:
     """The codec in which a browser sends the queries of a page's links."""
     encoding = webencodings.lookup(charset) if charset else None

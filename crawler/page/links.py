@@ -1,5 +1,6 @@
 """From the hrefs of a page to paths of the site."""
 
+import re
 from collections.abc import Iterable
 from urllib.parse import quote
 
@@ -9,6 +10,8 @@ from crawler.urls.spelling import resolve, split_origin
 _MAX_REMEMBERED = 30_000
 _MAX_HREF_CHARS = 8_192  # Well past what can be listed, so that such a link still gets its reason.
 _ASCII = bytes(range(33, 127))
+# What a browser would only append to a folder: no scheme, query, dot segment or character that needs thought.
+_PLAIN = re.compile(r"(/|(?:\.\./)*+)((?:[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+/?)++)")
 
 
 class Resolver:
@@ -21,32 +24,51 @@ class Resolver:
 
     def paths(self, hrefs: Iterable[str], base: str, encoding: str = "utf-8") -> list[str]:
         """The distinct paths that the hrefs, which have no fragments, lead to on this site."""
+        if not hrefs:
+            return []
         if self._remembered > _MAX_REMEMBERED:
             self._known.clear()
             self._remembered = 0
-        in_folder = self._known.setdefault(folder_of(base), {})
-        anywhere = self._known.setdefault(split_origin(base)[0], {})
+        origin, folder = split_origin(folder_of(base))
+        in_folder, anywhere = self._known.setdefault(origin + folder, {}), self._known.setdefault(origin, {})
+        is_plain_base = self._scope.path_of(origin + folder) == folder
         paths = []
         for href in hrefs:
-            path = in_folder.get(href) or anywhere.get(href)
-            if path is None:
-                path = self._path(href, base, encoding)
-                # A bare query depends on the page itself, and a query in other letters on the page's encoding.
-                if href[:1] > " " and href[0] != "?" and href.isascii() and len(href) < 300 and not _is_odd(href):
+            path = in_folder.get(href)
+            if path is None and (path := anywhere.get(href)) is None:
+                if is_plain_base and (plain := _PLAIN.fullmatch(href)):
+                    path = _appended(folder, *plain.groups())
+                else:
+                    url = absolute(href[:_MAX_HREF_CHARS], base, encoding)
+                    path = (url and self._scope.path_of(url)) or ""
+                if _is_worth_remembering(href):
                     (anywhere if href.startswith(("/", "http://", "https://")) else in_folder)[href] = path
                     self._remembered += 1
-            if path:
-                paths.append(path)
-        return list(dict.fromkeys(paths))
-
-    def _path(self, href: str, base: str, encoding: str) -> str:
-        url = absolute(href[:_MAX_HREF_CHARS], base, encoding)
-        return (url and self._scope.path_of(url)) or ""
+            paths.append(path)
+        return list(filter(None, dict.fromkeys(paths)))
 
 
-def _is_odd(href: str) -> bool:
-    """`http:` and `http:?a` are relative to the page too."""
-    return href.partition("?")[0].rstrip().endswith(":")
+def _appended(folder: str, lead: str, rest: str) -> str:
+    return lead + rest if lead == "/" else f"{folder.rsplit('/', lead.count('/') + 1)[0]}/{rest}"
+
+
+def _is_worth_remembering(href: str) -> bool:
+    """A bare query or scheme depends on the page itself, and a query in other letters on the page's encoding."""
+    location = href.partition("?")[0]
+    return (
+        len(href) < 300
+        and location[:1] > " "
+        and location[-1] > " "
+        and location[-1] != ":"
+        and (href.isascii() or location == href)
+    )
+
+
+def without_fragments(hrefs: Iterable[str]) -> dict[str, None]:
+    """Distinct and in order. Most of a page's links differ only in their fragments."""
+    distinct = dict.fromkeys([href.partition("#")[0] for href in hrefs])
+    distinct.pop("", None)
+    return distinct
 
 
 def absolute(href: str, base: str, encoding: str = "utf-8") -> str | None:

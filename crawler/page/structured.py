@@ -22,8 +22,6 @@ _MODIFIED_META = (
 )
 _PUBLISHED_META = ("article:published_time", "og:article:published_time")
 _TELLING_META = frozenset((*_MODIFIED_META, *_PUBLISHED_META, *OPEN_GRAPH_VIDEO))
-# A longer substring is searched for faster. Some templates write the `+` of `ld+json` as an entity.
-_TELLING_MARKUP = (b"application/ld", b"itemprop", b"<video", b"<VIDEO", b".com/embed/", b"player.vimeo.com/video/")
 
 _ARTICLE_TYPE = re.compile(r".*Article|(?:Live)?BlogPosting|Report")
 _NEVER_THE_PAGE = re.compile(r"Comment|UserComments|Answer|Review|WebSite|.*Organization|Person|ImageObject|ListItem")
@@ -38,9 +36,8 @@ class Described(NamedTuple):
     article: Article | None = None
 
 
-def worth_describing(html: bytes, meta: Mapping[str, str]) -> bool:
-    """False when `describe` would find nothing in this UTF-8 page. It costs less than half as much."""
-    return not _TELLING_META.isdisjoint(meta) or any(markup in html for markup in _TELLING_MARKUP)
+def has_telling_meta(meta: Mapping[str, str]) -> bool:
+    return not _TELLING_META.isdisjoint(meta)
 
 
 def describe(

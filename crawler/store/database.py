@@ -95,6 +95,8 @@ def connect(path: Path | None, *, read_only: bool = False) -> Database:
             # Unlike mode=ro, this lets SQLite tidy its log files away afterwards.
             db.execute("PRAGMA query_only = ON")
             return db
+        db.execute("PRAGMA page_size = 8192")
+        db.execute("PRAGMA threads = 1")  # For sorting.
         db.execute("PRAGMA journal_mode = " + ("WAL" if path else "MEMORY"))
         db.execute("PRAGMA synchronous = NORMAL")
         db.execute("PRAGMA secure_delete = OFF")

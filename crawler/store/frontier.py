@@ -2,7 +2,7 @@
 
 from array import array
 from collections import deque
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 
 import msgspec
@@ -19,9 +19,10 @@ _BATCH = 256
 _RANK_UNVOUCHED, _RANK_SEED = 3, 6  # A query adds 1, several parameters 2.
 
 _JOBS = f"""
-SELECT visits.id, urls.path, hops, parent, coalesce(parents.path, ''), coalesce(seeds.kind, 0), urls.failing_since,
-       {PAGE_COLUMNS}
-FROM visits JOIN urls USING (id) LEFT JOIN urls AS parents ON parents.id = parent
+SELECT visits.id, urls.path, hops, visits.parent, coalesce(parents.path, ''), coalesce(seeds.kind, 0),
+       urls.failing_since, {PAGE_COLUMNS}
+FROM json_each(?) AS wanted CROSS JOIN visits ON visits.id = wanted.value
+JOIN urls ON urls.id = visits.id LEFT JOIN urls AS parents ON parents.id = visits.parent
 LEFT JOIN seeds ON seeds.id = visits.id LEFT JOIN pages ON pages.id = visits.id
 """
 _MEET = """
@@ -164,12 +165,13 @@ class Frontier:
             ids = [i for i in self._db.column(waiting, (len(self._taken) + _BATCH,)) if i not in self._taken]
             self._may_have_more = len(ids) >= _BATCH
             self._taken.update(ids)
-            self._ready.extend(map(self.job, ids))
+            self._ready.extend(self.jobs(ids))
         return self._ready.popleft() if self._ready else None
 
-    def job(self, url_id: int) -> Job:
-        row = self._db.execute(_JOBS + "WHERE visits.id = ?", (url_id,)).fetchone()
-        return Job(*row[:7], None if row[-1] is None else StoredPage(*row[7:]))  # type: ignore[call-arg]
+    def jobs(self, ids: Sequence[int]) -> Iterator[Job]:
+        for start in range(0, len(ids), _BATCH):
+            for row in self._db.execute(_JOBS, (str(list(ids[start : start + _BATCH])),)).fetchall():
+                yield Job(*row[:7], None if row[-1] is None else StoredPage(*row[7:]))  # type: ignore[call-arg]
 
     def finish(
         self,

@@ -6,10 +6,11 @@ from email.utils import format_datetime
 from itertools import chain, islice
 
 from crawler.errors import InputError
+from crawler.page.dates import as_moment
 from crawler.urls.spelling import readable
 from sitemapper.formats.entry import Entry, Video
 from sitemapper.formats.tidy import plain_text
-from sitemapper.formats.xml import ATOM_NS, DECLARATION, MEDIA_NS, as_moment, element, escaped
+from sitemapper.formats.xml import ATOM_NS, DECLARATION, MEDIA_NS, element, escaped
 
 FEED_KINDS = ("rss", "atom", "mrss")
 

@@ -24,8 +24,8 @@ MAX_BAD_ROWS = 20
 
 _MAX_NAMED_COLUMNS = 10
 _EARLIEST_ZONE = timedelta(hours=14)
-# What resolving, cleaning and escaping would all leave alone: no query, dot segment or place for a session ID.
-_CLEAN_PATH = r"(?:/(?!\.|%2[eE])(?:[A-Za-z0-9_~.,:@!$&'+=-]++|%[0-9A-Fa-f]{2})*+)++"
+# What needs no resolving, cleaning or escaping of either kind, and is its own identity.
+_CLEAN_PATH = r"(?:/(?!\.)[A-Za-z0-9_~.,:@!$=-]*+(?:%(?:[89A-F][0-9A-F]|20)[A-Za-z0-9_~.,:@!$=-]*+)*+)++"
 _MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s(?:https?://|\d{4}-\d\d-\d\d(?:T|\s|$))", re.IGNORECASE)
 _BETWEEN_IMAGES = re.compile(r"[|\n]|(?<=[^\s,;])[\s,;]++(?=https?://|/)", re.IGNORECASE)
 _NO_VALUE = frozenset({"", "-", "n/a", "na", "nan", "null", "none", "0000-00-00", "0000-00-00 00:00:00"})
@@ -35,9 +35,10 @@ _USED_FIELDS = frozenset(Entry.__struct_fields__)
 log = logging.getLogger(__name__)
 
 
-def read_list(source: str, download: Download, *, params: ParamFilter | None = None) -> Iterator[Entry]:
+def read_list(source: str, download: Download, *, params: ParamFilter | None = None) -> Iterator[Entry | str]:
     """The entries of a path, `-` (standard input) or a sitemap's URL: tidy, on one origin, but perhaps repeated.
 
+    A line that is a plain URL, and so its own identity and XML, may come as that text: there are often millions.
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
     name = "standard input" if source == "-" else printable(resolve(source) or source)
@@ -45,7 +46,7 @@ def read_list(source: str, download: Download, *, params: ParamFilter | None = N
     faults: list[str] = []
     for number, row in read_rows(source, download):
         if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
-            yield Entry(row)
+            yield row
             continue
         place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
         try:

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Callable, Iterable, Iterator
 from datetime import date, datetime
-from email.utils import parsedate_to_datetime
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, TypeVar
@@ -11,16 +10,15 @@ from typing import Any, TypeVar
 from lxml import etree
 from msgspec import Struct
 
+from crawler.page.dates import as_moment, date_readings
 from crawler.urls.spelling import resolve
 from sitemapper.formats.document import EARLIEST_YEAR, ContentError, Document, Element, Kind, Records, feed_videos
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
 from sitemapper.formats.repair import repaired
-from sitemapper.formats.xml import as_moment
 
 _T = TypeVar("_T")
 
 _LISTED_URL = re.compile(r"(?i:https?)://[^\t]{1,60000}")
-_YEAR_FIRST = re.compile(r"(\d{4})[-/.](\d\d?)[-/.](\d\d?)(?!\d)(.{0,40})")
 
 
 class Child(Struct, frozen=True):
@@ -190,17 +188,10 @@ def _attribute(part: Element | None, name: str) -> str:
 
 def _date(text: str) -> date:
     """A time with its zone, or else the day alone. Day-first and month-first dates are not guessed at."""
-    try:
-        when = datetime.fromisoformat(text)
-    except ValueError:
-        if parts := _YEAR_FIRST.fullmatch(text):
-            clock = re.sub(r"\s*(?:UTC|GMT|Z)$", "Z", parts[4].upper()).removeprefix("Z")
-            when = datetime.fromisoformat(f"{int(parts[1]):04}-{int(parts[2]):02}-{int(parts[3]):02}{clock}")
-        else:
-            when = parsedate_to_datetime(text.replace(" -0000", " +0000"))
+    [when] = date_readings(text)
     if when.year < EARLIEST_YEAR:
         raise ValueError(text)
-    return when if when.tzinfo else when.date()
+    return when
 
 
 def _moment(text: str) -> datetime:

@@ -1,7 +1,7 @@
 """Sitemap XML as bytes. Templates, since building a tree costs many times as much."""
 
 from collections.abc import Iterable
-from datetime import UTC, date, datetime, time, timedelta
+from datetime import UTC, date, datetime, timedelta
 
 from sitemapper.formats.entry import Entry, News, Video
 
@@ -50,6 +50,12 @@ def url_xml(entry: Entry) -> bytes:
     return f"<url><loc>{loc}</loc>{rest}</url>\n".encode()
 
 
+def bare_urls_xml(locs: str) -> bytes:
+    """What `url_xml` gives for each line of `locs`, many times as fast."""
+    locs = escaped(locs) if "&" in locs or "'" in locs else locs
+    return ("<url><loc>" + locs.replace("\n", "</loc></url>\n<url><loc>") + "</loc></url>\n").encode()
+
+
 def index_xml(children: Iterable[tuple[str, datetime | None]], comment: str = "") -> bytes:
     """An index of (URL, time of change) pairs. `comment` goes between `<!-- ` and ` -->`."""
     while "--" in comment:  # It would end the comment.
@@ -67,11 +73,6 @@ def w3c(when: date) -> str:
     if offset and (offset % _MINUTE or abs(offset) > _WIDEST_OFFSET):
         when = when.astimezone(UTC)
     return when.isoformat(timespec="seconds").replace("+00:00", "Z")
-
-
-def as_moment(when: date) -> datetime:
-    """For a field that needs a time: a day counts from its start in UTC."""
-    return when if isinstance(when, datetime) else datetime.combine(when, time(), UTC)
 
 
 def escaped(text: str) -> str:

@@ -1,8 +1,8 @@
 """Publishing from a list, with no crawl."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
-from itertools import chain
+from collections.abc import Iterator
+from itertools import chain, islice
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -23,6 +23,8 @@ from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state import holding, state_path
 
+_BATCH = 2_000
+
 
 def run_build(source: str, settings: Settings, on_change: OnChange | None = None) -> Summary:
     announcing.check_ahead(settings)
@@ -30,13 +32,14 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
     entries = read_list(source, on_their_own(source, settings), params=params)
     if (first := next(entries, None)) is None:
         raise SiteError(f"{'Standard input' if source == '-' else source} holds no URL, so nothing was published.")
-    origin = split_origin(first.loc)[0]
+    origin = split_origin(_entry(first).loc)[0]
     scope = Scope(origin, split_origin(typed_url(settings.public_url or origin, "--public-url"))[0])
     with holding(state_path(settings, origin), Path(settings.out)) as db:
         publisher = Publisher(db, settings, on_change)
         publisher.prepare()
         publisher.ledger.key_by(scope.public_origin)
-        publisher.ledger.add(_rows(chain([first], entries), scope, publisher.begin()))
+        batches = _batches(chain([first], entries), scope, publisher.begin(), has_rules=bool(settings.rule))
+        publisher.ledger.add_unsorted(scope.public_origin, batches)
         summary = publisher.review(scope, lambda _: "not in the list")
         publisher.publish(scope, summary)
         if not settings.dry_run:
@@ -44,11 +47,23 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
     return summary
 
 
-def _rows(entries: Iterable[Entry], scope: Scope, shaper: Shaper) -> Iterator[Row]:
+def _batches(
+    items: Iterator[Entry | str], scope: Scope, shaper: Shaper, *, has_rules: bool
+) -> Iterator[tuple[list[str], list[Row]]]:
+    """Plain URLs that no setting touches go to the state in bulk, with no Python code run for each."""
     if scope.origin != scope.public_origin:
-        entries = (_moved(entry, scope) for entry in entries)
+        items = (_moved(_entry(item), scope) for item in items)
+    elif has_rules:
+        items = map(_entry, items)
     path_starts = len(scope.public_origin)
-    return (shaper.row(identity(entry.loc[path_starts:]), entry) for entry in entries)
+    while batch := list(islice(items, _BATCH)):
+        locs = [item for item in batch if type(item) is str]
+        entries = [item for item in batch if isinstance(item, Entry)] if len(locs) < len(batch) else []
+        yield locs, [shaper.row(identity(entry.loc[path_starts:]), entry) for entry in entries]
+
+
+def _entry(item: Entry | str) -> Entry:
+    return Entry(item) if isinstance(item, str) else item
 
 
 def _moved(entry: Entry, scope: Scope) -> Entry:

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from itertools import groupby, starmap
-from operator import itemgetter
+from itertools import pairwise, starmap
 
 from crawler.store.database import Database
 from crawler.threads import interruptible
 from crawler.urls.spelling import readable, split_origin
 from sitemapper.formats.entry import MAX_NEWS_PER_FILE, Entry
 from sitemapper.formats.feeds import feed
-from sitemapper.formats.xml import url_xml
+from sitemapper.formats.xml import bare_urls_xml, url_xml
+from sitemapper.publish.chunks import Chunk
 from sitemapper.publish.layout import Layout, batches, urlset
 from sitemapper.publish.ledger import as_entry
 from sitemapper.publish.shaping import page_xml
@@ -19,20 +19,37 @@ FEED_ITEMS = 1_000
 File = tuple[str, Iterator[bytes]]  # Its blocks must be read before the next file is asked for.
 
 
-def page_chunks(db: Database, layout: Layout) -> Iterator[File]:
-    rows = db.execute("SELECT chunk, loc, lastmod, extras FROM draft ORDER BY chunk, key")
-    for number, members in interruptible(groupby(rows, itemgetter(0))):
-        entries = (
-            page_xml(as_entry(loc, lastmod, extras)) if lastmod or extras else url_xml(Entry(loc))
-            for _, loc, lastmod, extras in members
-        )
-        yield layout.chunk_name(number), urlset(entries)
+def page_chunks(db: Database, layout: Layout, chunks: dict[int, Chunk]) -> Iterator[File]:
+    # Chunks that have never traded URLs are ranges of keys, and need no index to be found.
+    if any(one.last_key > other.first_key for one, other in pairwise(chunks.values())):
+        db.execute("CREATE INDEX by_chunk ON draft (chunk)")
+    for number, chunk in interruptible(chunks.items()):
+        yield layout.chunk_name(number), urlset(_blocks(db, number, chunk))
+    db.execute("DROP INDEX IF EXISTS by_chunk")
+
+
+def _blocks(db: Database, number: int, chunk: Chunk) -> Iterator[bytes]:
+    rows = (
+        "SELECT key, loc, lastmod, extras FROM draft WHERE chunk = ? AND key >= ? AND key <= ? ORDER BY key LIMIT 500"
+    )
+    together = f"SELECT max(key), count(lastmod) + count(extras), group_concat(loc, char(10)) FROM ({rows})"
+    first = chunk.first_key
+    while first <= chunk.last_key:
+        bounds = number, first, chunk.last_key
+        last, is_rich, locs = db.execute(together, bounds).fetchone()
+        if is_rich:
+            yield b"".join([page_xml(as_entry(*row[1:])) for row in db.execute(rows, bounds)])
+        else:
+            yield bare_urls_xml(locs)
+        first = last + " "  # The least key after it, since keys hold no space or control character.
 
 
 def news_chunks(db: Database, layout: Layout) -> Iterator[File]:
     """None on a day without news, since the schema allows no empty file."""
     # The test on the packed bytes only spares decoding most rows.
-    rows = db.execute("SELECT loc, NULL, extras FROM draft WHERE instr(extras, CAST('news' AS BLOB)) ORDER BY key")
+    rows = db.execute(
+        "SELECT loc, NULL, extras FROM draft WHERE extras NOT NULL AND instr(extras, CAST('news' AS BLOB)) ORDER BY key"
+    )
     articles = (url_xml(Entry(entry.loc, news=entry.news)) for entry in starmap(as_entry, rows) if entry.news)
     limit = min(layout.max_urls, MAX_NEWS_PER_FILE)
     for number, batch in enumerate(batches(articles, len, limit, layout.room_bytes), 1):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from itertools import islice
+from itertools import chain
 from typing import TypeVar
 
 from sitemapper.errors import PublishError
@@ -56,12 +56,8 @@ def batches(items: Iterable[T], size_of: Callable[[T], int], max_count: int, max
         yield batch
 
 
-def urlset(entries: Iterable[bytes]) -> Iterator[bytes]:
-    yield URLSET_HEAD
-    entries = iter(entries)
-    while block := b"".join(islice(entries, 200)):
-        yield block
-    yield URLSET_TAIL
+def urlset(blocks: Iterable[bytes]) -> Iterator[bytes]:
+    return chain([URLSET_HEAD], blocks, [URLSET_TAIL])
 
 
 def stage_indexes(

@@ -12,21 +12,23 @@ from crawler.store.database import Database
 from crawler.urls.scope import twins
 from crawler.urls.spelling import identity, split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.xml import w3c
+from sitemapper.formats.xml import url_xml, w3c
 
 RETRY_REMOVED_S = 30 * 24 * 3600
 Change = Literal["added", "changed", "removed"]
-# key, loc, chunk, size, lastmod, extras, fingerprint, stated
-Row = tuple[str, str, int | None, int, str | None, bytes | None, int | None, str | None]
+# key, loc, chunk, size, lastmod, extras, fingerprint, stated. Empty stands for NULL, which sqlite3 binds slowly.
+Row = tuple[str, str, int, int, str, bytes, int, str]
+ROW_VALUES = "(?, ?, ?, ?, nullif(?, ''), nullif(?, x''), nullif(?, 0), nullif(?, ''))"
 
 # `key` is the identity of the path, `size` that of the entry's XML, `extras` the entry less its loc and lastmod,
 # and `stated` the date that the page gave when this fingerprint was last seen.
+# Not storing a plain loc halves a row, and -1 for "no chunk yet", unlike NULL, is overwritten in place.
 _LISTING = """(
-    key TEXT PRIMARY KEY, loc TEXT NOT NULL, chunk INTEGER, size INTEGER NOT NULL, lastmod TEXT, extras BLOB,
-    fingerprint INTEGER, stated TEXT
+    key TEXT PRIMARY KEY, spelling TEXT, chunk INTEGER DEFAULT -1, size INTEGER, lastmod TEXT, extras BLOB,
+    fingerprint INTEGER, stated TEXT, loc TEXT AS (coalesce(spelling, {origin} || key))
 ) WITHOUT ROWID"""
 _SCHEMA = f"""
-CREATE TABLE IF NOT EXISTS published {_LISTING};
+CREATE TABLE IF NOT EXISTS published {_LISTING.format(origin="''")};
 CREATE TABLE IF NOT EXISTS removed (
     key TEXT PRIMARY KEY, loc TEXT NOT NULL, since INTEGER NOT NULL, lastmod TEXT, fingerprint INTEGER, stated TEXT
 ) WITHOUT ROWID;
@@ -53,10 +55,10 @@ def read_date(text: str) -> date:
     return datetime.fromisoformat(text) if "T" in text else date.fromisoformat(text)
 
 
-def as_columns(entry: Entry) -> tuple[str | None, bytes | None]:
+def as_columns(entry: Entry) -> tuple[str, bytes]:
     """`lastmod` and `extras`."""
     extras = replace(entry, loc="", lastmod=None)
-    return w3c(entry.lastmod) if entry.lastmod else None, None if extras == _BARE else _encode_extras(extras)
+    return w3c(entry.lastmod) if entry.lastmod else "", b"" if extras == _BARE else _encode_extras(extras)
 
 
 def as_entry(loc: str, lastmod: str | None, extras: bytes | None) -> Entry:
@@ -84,25 +86,39 @@ class Ledger:
         if self.db.recall("keyed by") != origin:
             ours = twins(origin)
             self.db.create_function("key_of", 1, lambda loc: key_of(loc) if split_origin(loc)[0] in ours else loc)
-            for table in ("published", "removed"):
-                self.db.execute(f"UPDATE OR REPLACE {table} SET key = key_of(loc) WHERE key != key_of(loc)")
+            for table in ("published SET spelling = loc,", "removed SET"):
+                self.db.execute(f"UPDATE OR REPLACE {table} key = key_of(loc) WHERE key != key_of(loc)")
             self.db.remember("keyed by", origin)
 
     def begin_draft(self) -> None:
         self.discard_draft()
-        self.db.execute(f"CREATE TABLE draft {_LISTING}")
+        origin = self.db.value("SELECT quote(?)", self.db.recall("keyed by") or "")
+        self.db.execute(f"CREATE TABLE draft {_LISTING.format(origin=origin)}")
 
     def discard_draft(self) -> None:
         self.db.remember("index being published", None)
         self.db.execute("DROP TABLE IF EXISTS draft")
 
     def add(self, rows: Iterable[Row]) -> None:
-        """Of rows with one key, the first counts."""
-        self.db.executemany("INSERT OR IGNORE INTO draft VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        """For rows that come about in the order of their keys. Of those with one key, the first counts."""
+        self.db.executemany(f"INSERT OR IGNORE INTO draft VALUES {ROW_VALUES}", rows)
 
-    def keep_chunks(self) -> None:
-        if not self.is_empty:
-            self.db.execute("UPDATE draft SET chunk = was.chunk FROM published AS was WHERE was.key = draft.key")
+    def add_unsorted(self, origin: str, batches: Iterable[tuple[list[str], list[Row]]]) -> None:
+        """Each batch has locs that are plain and bare, and rows for the rest. Sorting first beats a random insert."""
+        db = self.db
+        db.execute("CREATE TEMP TABLE unsorted (key, spelling, chunk, size, lastmod, extras, fingerprint, stated)")
+        for locs, rows in batches:
+            packed = msgspec.json.encode(locs).decode()
+            db.execute(
+                "INSERT INTO unsorted (key) SELECT substr(value, ?) FROM json_each(?)", (len(origin) + 1, packed)
+            )
+            db.executemany(f"INSERT INTO unsorted VALUES {ROW_VALUES}", rows)
+        db.execute(
+            """INSERT OR IGNORE INTO draft (key, spelling, size, lastmod, extras)
+               SELECT key, spelling, coalesce(size, ? + length(key)), lastmod, extras FROM unsorted ORDER BY key""",
+            (len(url_xml(Entry(origin))),),
+        )
+        db.execute("DROP TABLE unsorted")
 
     def changes(self, kind: Change, column: Literal["loc", "key"] = "loc") -> Iterator[str]:
         return self.db.column(f"SELECT it.{column} {_CHANGES[kind]} ORDER BY it.key")

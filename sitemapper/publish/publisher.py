@@ -62,7 +62,7 @@ class Publisher:
             self._ask_guard(counts["removed"], scope, why_dropped)
         self._served_at = served_at(settings, scope)
         summary = Summary(
-            listed=ledger.count("draft"),
+            listed=counts["added"] if ledger.is_empty else ledger.count("draft"),
             added=counts["added"],
             changed=counts["changed"],
             removed=counts["removed"],
@@ -95,8 +95,6 @@ class Publisher:
             return
         db, ledger, folder = self._db, self.ledger, self._folder()
         layout = Layout(self._served_at, settings.max_urls_per_file, settings.max_bytes_per_file, not settings.no_gzip)
-        ledger.keep_chunks()
-        assign_chunks(db, layout)
         if db.recall("first published") is None:
             db.remember("first published", int(self.now.timestamp()))
         try:
@@ -121,7 +119,8 @@ class Publisher:
 
     def _stage(self, folder: Folder, layout: Layout) -> list[str]:
         db, formats = self._db, dict.fromkeys(self._settings.format)
-        for name, blocks in chain(contents.page_chunks(db, layout), contents.news_chunks(db, layout)):
+        pages = contents.page_chunks(db, layout, assign_chunks(db, layout, is_first=self.ledger.is_empty))
+        for name, blocks in chain(pages, contents.news_chunks(db, layout)):
             folder.stage(name, blocks)
         chunks = [(name, self._changed_at(folder, name)) for name in folder.digests]
         for kind in sorted(formats):

@@ -48,6 +48,6 @@ def _rows(path: Path, chunk: int) -> Iterator[Row]:
             for item in interruptible(read_file(stream, str(path))):
                 if isinstance(item, Entry):
                     entry = tidy(item)
-                    yield key_of(entry.loc), entry.loc, chunk, len(page_xml(entry)), *as_columns(entry), None, None
+                    yield key_of(entry.loc), entry.loc, chunk, len(page_xml(entry)), *as_columns(entry), 0, ""
     except (OSError, InputError) as error:
         log.warning("The dates in %s are lost: %s", path, error.strerror if isinstance(error, OSError) else error)

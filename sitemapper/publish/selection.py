@@ -19,7 +19,7 @@ from sitemapper.formats.tidy import tidy
 from sitemapper.formats.xml import w3c
 from sitemapper.publish.extensions import Extensions
 from sitemapper.publish.lastmod import Before, Sighting, lastmod, stated_date
-from sitemapper.publish.ledger import Ledger, Row, as_entry, read_date
+from sitemapper.publish.ledger import ROW_VALUES, Ledger, Row, as_entry, read_date
 from sitemapper.publish.shaping import Shaper
 from sitemapper.settings import Settings
 
@@ -66,7 +66,7 @@ class Selection:
         # Language versions name only listed pages, so these entries are made again now that all of those are known.
         again = db.execute(_PAGES + "AND urls.key IN multilingual")
         rows = (self._row(page, unpack_details(page[2])) for page in interruptible(again))
-        db.executemany("REPLACE INTO draft VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        db.executemany(f"REPLACE INTO draft VALUES {ROW_VALUES}", rows)
         db.execute("DROP TABLE multilingual")
         self._extensions.warn()
 
@@ -94,7 +94,7 @@ class Selection:
         entry = self._extensions.entry(key, self._scope.loc(path), details)
         entry = tidy(replace(entry, lastmod=lastmod(sighting, before, self._now)))
         stated = stated_date(sighting, self._now)
-        return self._shaper.row(key, entry, fingerprint, w3c(stated) if stated else None)
+        return self._shaper.row(key, entry, fingerprint, w3c(stated) if stated else "")
 
     def _unasked(self) -> Iterator[Row]:
         if_unmet = Reason.NOT_REACHED if self._crawl.stopped_by else Reason.UNLINKED
@@ -103,4 +103,4 @@ class Selection:
             if self._scope.path_of(loc) == path and not self._crawl.site.rules.objection(path):
                 # Rules are applied anew.
                 entry = replace(as_entry(self._scope.loc(path), when, extras), changefreq=None, priority=None)
-                yield self._shaper.row(key, entry, fingerprint, stated)
+                yield self._shaper.row(key, entry, fingerprint or 0, stated or "")

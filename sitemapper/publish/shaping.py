@@ -28,17 +28,15 @@ class Shaper:
         self._room_bytes = settings.max_bytes_per_file - URLSET_BYTES
         self.trimmed = 0
 
-    def row(self, key: str, entry: Entry, fingerprint: int | None = None, stated: str | None = None) -> Row:
+    def row(self, key: str, entry: Entry, fingerprint: int = 0, stated: str = "") -> Row:
         """`entry` must be tidy."""
-        if not self._rules and entry == Entry(entry.loc):
-            return key, entry.loc, None, len(url_xml(entry)), None, None, fingerprint, stated
         entry = self._shaped(entry)
         size = len(page_xml(entry))
         self.trimmed += size > self._room_bytes
         while size > self._room_bytes and (entry.images or entry.videos or entry.alternates):
             entry = _halved(entry)
             size = len(page_xml(entry))
-        return key, entry.loc, None, size, *as_columns(entry), fingerprint, stated
+        return key, entry.loc, -1, size, *as_columns(entry), fingerprint, stated
 
     def _shaped(self, entry: Entry) -> Entry:
         settings, news = self._settings, entry.news

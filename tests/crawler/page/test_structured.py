@@ -7,8 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.page.facts import Article, Clip
-from crawler.page.structured import Described, describe, worth_describing
+from crawler.page.facts import Article, Clip, Source
+from crawler.page.parse import PageParser
+from crawler.page.structured import Described, describe
+from crawler.store.pages import unpack_details
+from crawler.urls.scope import Scope
 
 SITE = "https://news.test"
 URL = SITE + "/tea/"
@@ -20,7 +23,10 @@ PLAYER = "https://www.youtube.com/embed/abcdefghijk"
 def described(html, meta=None, title="Page"):
     meta = meta or {}
     result = describe(LexborHTMLParser(html), meta, url=URL, base=URL, title=title, language="en")
-    assert result == Described() or worth_describing(html.encode(), meta)
+    if not meta:  # The parser skips `describe` on ordinary pages, and must lose nothing by that.
+        source = Source(URL, "/tea/", f"<html lang=en><title>{title}</title>{html}".encode(errors="replace"))
+        details = unpack_details(PageParser(Scope(SITE, SITE)).parse(source).details)
+        assert any(result) <= any((details.modified, details.clips, details.article))
     return result
 
 
@@ -38,10 +44,6 @@ def scope(kind, inner, role=""):
 
 def stamp(day, name="dateModified"):
     return f'<time itemprop="{name}" datetime="{day}">then</time>'
-
-
-def test_an_ordinary_page_is_not_worth_describing():
-    assert not worth_describing(b"<p>A video on <a href=https://youtube.com/@us>our channel</a>", {"og:title": "x"})
 
 
 @pytest.mark.parametrize(

@@ -13,6 +13,7 @@ from crawler.urls.spelling import escape, identity, printable, readable, resolve
 
 VECTORS = Path(__file__).parents[4] / "shared" / "vectors" / "urltestdata.json"
 HEX = "0123456789abcdef" * 2
+PLAIN_TEXT = st.lists(st.sampled_from(["../", "./", "/", "a", ".", "b.c"]), max_size=6).map("".join)
 URL_TEXT = st.text(st.sampled_from([*"ab/?&=%2F+.;:#@[]*| \\\t\n'", "س", "\u200c"]), max_size=20) | st.text(max_size=10)
 
 
@@ -78,12 +79,13 @@ def test_a_loc_is_rfc_3986_and_names_the_same_page(text):
         assert printable(readable(url)) == readable(url)
 
 
-@given(st.lists(URL_TEXT | st.sampled_from(["http:", "http:x", "http:?a", " ?a", "?a", "."]), max_size=4))
-def test_remembered_links_are_those_of_a_fresh_resolver(hrefs):
+@given(st.lists(URL_TEXT | PLAIN_TEXT | st.sampled_from(["http:", "http:x", "http:?a", " ?a", "?a", "."]), max_size=4))
+def test_remembered_links_and_shortcuts_agree_with_the_browsers_way(hrefs):
     scope = Scope("http://shop.test", "http://shop.test")
     hrefs, resolver = [href.partition("#")[0] for href in hrefs], Resolver(scope)
-    for base in ("/", "/one", "/a/one", "/a/two?x=/y", "/b/one"):
-        assert resolver.paths(hrefs, scope.origin + base) == Resolver(scope).paths(hrefs, scope.origin + base)
+    for base in ("/", "/one", "/a/one", "/a/two?x=/y", "/b//c/one"):
+        urls = filter(None, (resolve(href, scope.origin + base) for href in hrefs))
+        assert resolver.paths(hrefs, scope.origin + base) == list(filter(None, dict.fromkeys(map(scope.path_of, urls))))
 
 
 @pytest.mark.parametrize(

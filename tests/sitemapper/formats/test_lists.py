@@ -27,7 +27,8 @@ download = build_opener(ProxyHandler({})).open
 def read(tmp_path):
     def read(content, name="list", **options):
         (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return list(read_list(str(tmp_path / name), download, **options))
+        items = read_list(str(tmp_path / name), download, **options)
+        return [Entry(item) if isinstance(item, str) else item for item in items]
 
     return read
 
@@ -166,7 +167,10 @@ def test_a_long_list_is_never_held(tmp_path, join):
     (tmp_path / "list").write_text(join([f"{A}/{'x' * 1000}/{n}" for n in range(15_000)]))
     tracemalloc.start()
     try:
-        count = sum(entry.loc.endswith(f"x/{n}") for n, entry in enumerate(read_list(str(tmp_path / "list"), download)))
+        count = sum(
+            getattr(entry, "loc", entry).endswith(f"x/{n}")
+            for n, entry in enumerate(read_list(str(tmp_path / "list"), download))
+        )
         peak = tracemalloc.get_traced_memory()[1]
     finally:
         tracemalloc.stop()

@@ -104,7 +104,7 @@ def test_damage_costs_only_what_it_touches(content, caplog):
         ("lastmod", "2024-05-06T12:00:00", date(2024, 5, 6)),
         ("lastmod", "۲۰۲۴/۵/۶", date(2024, 5, 6)),
         ("lastmod", "05/06/2024", None),
-        ("lastmod", "1403-02-12", None),
+        ("lastmod", "1403-02-12", date(2024, 5, 1)),
         ("changefreq", "Daily", "daily"),
         ("changefreq", "often", None),
         ("priority", "0,8", 0.8),

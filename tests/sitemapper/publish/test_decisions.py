@@ -1,13 +1,16 @@
-from collections import Counter
 from datetime import UTC, date, datetime
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sitemapper.publish.chunks import fill
+from crawler.store.database import connect
+from sitemapper.publish.chunks import assign_chunks
+from sitemapper.publish.contents import page_chunks
 from sitemapper.publish.guard import is_too_great
 from sitemapper.publish.lastmod import Before, Sighting, lastmod
+from sitemapper.publish.layout import URLSET_BYTES, Layout
+from sitemapper.publish.ledger import Ledger
 
 JAN, FEB, MAR, SEEN, NOW, FUTURE = (datetime(2026, month, 1, tzinfo=UTC) for month in (1, 2, 3, 5, 6, 7))
 
@@ -51,18 +54,22 @@ def test_guard(dropped, published, max_loss, refused):
     assert is_too_great(dropped, published, max_loss) is refused
 
 
-@given(
-    st.lists(st.integers(1, 60), max_size=40),
-    st.dictionaries(st.integers(1, 6), st.tuples(st.integers(1, 5), st.integers(1, 100))),
-)
-def test_newcomers_fill_chunks_within_the_limits(sizes, used):
-    newcomers = [(f"/{number:02}", size) for number, size in enumerate(sizes)]
-    ends = list(fill(newcomers, used, max_urls=5, max_bytes=100))
-    counts, filled = (Counter({chunk: usage[part] for chunk, usage in used.items()}) for part in (0, 1))
-    for key, size in newcomers:
-        chunk = next(chunk for chunk, last in ends if key <= last)
-        counts[chunk] += 1
-        filled[chunk] += size
-    assert all(counts[chunk] <= 5 and filled[chunk] <= 100 for chunk in counts)
-    if sizes and 1 not in used:
-        assert ends[0][0] == 1
+@given(st.lists(st.dictionaries(st.integers(0, 25), st.integers(1, 60), min_size=1), min_size=1, max_size=3))
+def test_chunks_keep_to_the_limits_and_urls_to_their_chunks(nights):
+    layout, ledger, before = Layout("", max_urls=4, max_bytes=URLSET_BYTES + 100), Ledger(connect(None)), {}
+    for sizes in nights:
+        ledger.begin_draft()
+        ledger.add((f"/{key}", f"/{key}", -1, size, "", b"", 0, "") for key, size in sizes.items())
+        chunks = assign_chunks(ledger.db, layout, is_first=ledger.is_empty)
+        now = {int(key[1:]): chunk for key, chunk in ledger.db.execute("SELECT key, chunk FROM draft")}
+        written = [b"".join(blocks) for _, blocks in page_chunks(ledger.db, layout, chunks)]
+        for number, content in zip(chunks, written, strict=True):
+            members = [key for key in now if now[key] == number]
+            assert content.count(b"<url>") == len(members) <= 4
+            assert sum(sizes[key] for key in members) <= 100
+        assert set(now.values()) == set(chunks)
+        for number in set(before.values()):
+            stayers = [key for key in sizes if before.get(key) == number]
+            assert sum(sizes[key] for key in stayers) > 100 or {now[key] for key in stayers} <= {number}
+        ledger.accept_draft()
+        before = now

@@ -1,0 +1,108 @@
+"""One walk over a page's tree, sorting the elements that matter. A selector query costs as much as all of it."""
+
+from dataclasses import dataclass, field
+
+import webencodings
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+
+from crawler.page.facts import Source
+from crawler.page.head import Declarations
+from crawler.page.regions import CONTAINERS, REGION_OF_TAG, Region, Regions, region_named
+
+MAX_TITLE_CHARS = 300
+
+
+def _tag_ids(*tags: str) -> frozenset[int]:
+    tree = LexborHTMLParser("")
+    return frozenset(tree.create_node(tag).tag_id for tag in tags)
+
+
+[_ANCHOR] = _tag_ids("a")
+_CONTAINERS = _tag_ids(*CONTAINERS)
+_NOTABLE = _tag_ids(*REGION_OF_TAG, "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video")
+
+
+@dataclass(slots=True)
+class Markup:
+    tree: LexborHTMLParser
+    declared: Declarations = field(default_factory=Declarations)
+    title: str = ""
+    base: str | None = None
+    images: list[LexborNode] = field(default_factory=list)
+    anchor_hrefs: list[str] = field(default_factory=list)  # One for each <a>; empty if it is nofollow.
+    other_hrefs: list[str] = field(default_factory=list)  # Of frames and <area>s, and inside <noscript>.
+    nofollow_hrefs: list[str] = field(default_factory=list)
+    has_scripts: bool = False
+    may_hold_structured_data: bool = False
+    regions: Regions = field(default_factory=lambda: [[] for _ in Region])
+
+
+def read_markup(source: Source) -> Markup:
+    has_charset = source.charset and webencodings.lookup(source.charset)
+    html = webencodings.decode(source.body, source.charset)[0] if source.charset and has_charset else source.body
+    # With scripting on, a tracking pixel in <noscript> does not end the head, just as in a browser.
+    tree = LexborHTMLParser(html, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
+    markup = Markup(tree)
+    for name, value in source.headers:
+        markup.declared.add_header(name, value)
+    hrefs = markup.anchor_hrefs
+    for node in tree.root.traverse() if tree.root else ():
+        tag_id = node.tag_id
+        if tag_id == _ANCHOR:
+            attributes = node.attrs
+            if "rel" in attributes and _is_nofollow(node):
+                _add_link(node, markup)
+                hrefs.append("")
+            else:
+                hrefs.append(attributes.sget("href"))
+        elif tag_id in _CONTAINERS:
+            get = node.attributes.get
+            if (region := region_named(get("class"), get("id"), get("role"))) is not None:
+                markup.regions[region].append((node, len(hrefs)))
+        elif tag_id in _NOTABLE:
+            _sort(node, markup)
+    return markup
+
+
+def _sort(node: LexborNode, markup: Markup) -> None:
+    tag = node.tag
+    if tag in REGION_OF_TAG:
+        markup.regions[REGION_OF_TAG[tag]].append((node, len(markup.anchor_hrefs)))
+    match tag:
+        case "meta":
+            markup.declared.add_meta(node)
+        case "script":
+            markup.has_scripts = True
+            markup.may_hold_structured_data |= "json" in node.attrs.sget("type").lower()
+        case "link" if _is_in_head(node):
+            markup.declared.add_link(node.attributes)
+        case "img":
+            markup.images.append(node)
+        case "area":
+            _add_link(node, markup)
+        case "frame" | "iframe":
+            markup.other_hrefs.append(node.attrs.sget("src"))
+            markup.may_hold_structured_data = True
+        case "video":
+            markup.may_hold_structured_data = True
+        case "noscript" if "<a" in (fallback := node.text()) or "<img" in fallback:
+            inner = LexborHTMLParser(fallback)
+            markup.images += inner.tags("img")
+            for anchor in inner.tags("a"):
+                _add_link(anchor, markup)
+        case "base":
+            markup.base = markup.base or node.attrs.sget("href")
+        case "title" if not markup.title and _is_in_head(node):
+            markup.title = " ".join(node.text()[: 4 * MAX_TITLE_CHARS].split())[:MAX_TITLE_CHARS]
+
+
+def _is_in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"
+
+
+def _is_nofollow(link: LexborNode) -> bool:
+    return "nofollow" in link.attrs.sget("rel").lower()
+
+
+def _add_link(link: LexborNode, markup: Markup) -> None:
+    (markup.nofollow_hrefs if _is_nofollow(link) else markup.other_hrefs).append(link.attrs.sget("href"))

@@ -1,0 +1,153 @@
+"""`make bench`: us and the peer in turn, on loopback. Name benchmarks to run only those."""
+
+import json
+import shutil
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+from tests.benchmarks import servers
+from tests.benchmarks.measuring import SITEMAPPER, measure
+from tests.support.site import Answer, LocalSite, words
+
+ROUNDS = 5
+WGET2 = (
+    "wget2 -q --no-config --no-hsts --no-hpkp --no-ocsp --no-metalink -r -l 0 --delete-after --max-threads=32 "
+    "--ignore-tags=img,link,script,object,form"
+)
+PEER_WRITES = """
+import sys, xml_sitemap_writer
+with xml_sitemap_writer.XMLSitemap(sys.argv[2], "https://shop.test") as sitemap:
+    sitemap.add_urls(line.rstrip().removeprefix("https://shop.test") for line in open(sys.argv[1]))
+"""
+PEER_READS = """
+import gzip, pathlib, sys, usp.tree
+for chunk in sorted(pathlib.Path(sys.argv[1]).glob("*.gz")):
+    for page in usp.tree.sitemap_from_str(gzip.decompress(chunk.read_bytes()).decode()).all_pages():
+        print(page.url)
+"""
+
+
+def report(what, figure, target="", is_met=None):
+    verdict = "" if is_met is None else f"  [{'met' if is_met else 'MISSED'}: {target}]"
+    print(f"{what}: {figure}{verdict}", flush=True)
+
+
+def report_ratio(what, ours, peers, peer, most):
+    """The machine's speed drifts, so each of our runs is compared with the peer's run next to it."""
+    ratios = [one / other for one, other in zip(ours, peers, strict=True)]
+    figure = f"{median(ours):.2f} s, {median(ratios):.2f} times {peer}'s {median(peers):.2f} s"
+    report(what, f"{figure} ({min(ratios):.2f} to {max(ratios):.2f})", f"at most {most}", median(ratios) <= most)
+
+
+def where(folder):
+    return "--out", folder / "out", "--state", folder / "state.db"
+
+
+def crawl(url, folder, expected, *flags, memory=False):
+    run = measure(SITEMAPPER, "crawl", url, *where(folder), "--concurrency", 32, "--json", *flags, memory=memory)
+    summary = json.loads(run.start_of_output)
+    assert summary["listed"] == expected, summary
+    return run, summary
+
+
+def java(work):
+    peer, first, again = [], [], []
+    with servers.java_manual() as url:
+        for number in range(ROUNDS):
+            with tempfile.TemporaryDirectory(dir="/dev/shm") as ram:
+                peer.append(measure(*WGET2.split(), url, cwd=ram, exits=(0, 8)).seconds)  # 8: it met a 404.
+            first.append(crawl(url, work / str(number), 10_136)[0].seconds)
+            run, summary = crawl(url, work / str(number), 10_136)
+            assert summary["written"] == []
+            again.append(run.seconds)
+    report_ratio("Java manual, first crawl", first, peer, "wget2", 3)
+    report_ratio("Java manual, unchanged", again, peer, "wget2", 1.5)
+
+
+def latency(work):
+    with servers.slow_site() as url:
+        rate = servers.SLOW_PAGES / crawl(url, work, servers.SLOW_PAGES)[0].seconds
+    share = rate / (32 / servers.SLOW_LATENCY_S)
+    report("12,000 pages of 50 ms", f"{rate:.0f} pages/s, {share:.0%} of what the latency allows", "85%", share >= 0.85)
+
+
+def million(work):
+    def report_memory(what, run):
+        report(what, f"{run.seconds:.0f} s, {run.mib:.0f} MiB", "at most 400 MiB", run.mib <= 400)
+
+    with servers.tree(5) as url:
+        small, _ = crawl(url, work / "small", 111_111, memory=True)
+    report_memory("111,111 pages", small)
+    with servers.tree(6) as url:
+        large, summary = crawl(url, work, 1_111_111, memory=True)
+        report_memory(f"1,111,111 pages in {len(summary['files']) - 1} chunks", large)
+        growth = large.seconds / small.seconds / 10
+        report("Time per page, large to small", f"{growth:.2f}", "at most 1.3", growth <= 1.3)
+        report_memory("Re-crawl", crawl(url, work, 1_111_111, memory=True)[0])
+        report("State", f"{(work / 'state.db').stat().st_size / 2**20:.0f} MiB")
+        seconds = measure(SITEMAPPER, "explain", url + "n/987654", *where(work)).seconds
+        report("explain", f"{seconds:.2f} s", "within 1 s", seconds <= 1)
+        audit = "audit", url, *where(work), "--concurrency", 32, "--json", "--html", work / "report.html"
+        report_memory("audit", measure(SITEMAPPER, *audit, memory=True))
+
+
+def lists(work):
+    source = work / "urls.txt"
+    with source.open("w") as stream:
+        stream.writelines(f"https://shop.test/products/group-{n % 977}/item-{n}\n" for n in range(1_000_000))
+    peer, ours = [], []
+    for number in range(ROUNDS):
+        (folder := work / str(number)).mkdir()
+        peer.append(measure(sys.executable, "-c", PEER_WRITES, source, folder).seconds)
+        ours.append(measure(SITEMAPPER, "build", source, *where(folder), "--quiet").seconds)
+    report_ratio("build from 1,000,000 URLs", ours, peer, "xml-sitemap-writer", 1)
+    for what in ("build", "build over its own output"):
+        run = measure(SITEMAPPER, "build", source, *where(work), "--quiet", memory=True)
+        report(what, f"{run.seconds:.1f} s, {run.mib:.0f} MiB", "under 200 MiB", run.mib < 200)
+    peer = [measure(sys.executable, "-c", PEER_READS, work / "out").seconds]
+    ours = [measure(SITEMAPPER, "urls", work / "out" / "sitemap.xml").seconds]
+    report_ratio("urls on that output", ours, peer, "ultimate-sitemap-parser", 0.25)
+
+
+def logs(work):
+    line = '192.0.2.1 - - [02/Jan/2026:03:04:05 +0000] "GET /page-{} HTTP/1.1" 200 512 "-" "Mozilla/5.0 ({})"\n'
+    block = "".join(line.format(number % 1000, "X11; Linux x86_64; " * 5) for number in range(5000))
+    with (work / "access.log").open("w") as stream:
+        stream.writelines([block] * (10**9 // len(block) + 1))
+    with LocalSite() as site:
+        site.pages(1000)
+        run = measure(SITEMAPPER, "audit", site.url(), *where(work), "--log", work / "access.log", memory=True)
+    report("audit with a log of 1 GB", f"{run.seconds:.0f} s, {run.mib:.0f} MiB", "under 200 MiB", run.mib < 200)
+
+
+def render(work):
+    if not shutil.which("chromium"):
+        return report("--render", "skipped, since chromium is not installed")
+    with LocalSite() as site:
+        site.routes["/app.js"] = Answer(
+            "fetch('/data' + location.pathname).then(a => a.text()).then(t => document.body.innerHTML = t)",
+            content_type="text/javascript",
+        )
+        for number in range(1000):
+            path = f"/{number or ''}"
+            links = "".join(f'<a href="/{n}">on</a>' for n in range(number * 10 + 1, min(number * 10 + 11, 1000)))
+            site.routes[path] = Answer('<body><script src="/app.js"></script>')
+            site.text("/data" + path, f"<p>{words(number, 300)}</p>{links}")
+        run, _ = crawl(site.url(), work, 1000, "--render", memory=True)
+    return report("--render, 1,000 pages", f"{1000 / run.seconds:.1f} pages/s, at most {run.mib:.0f} MiB")
+
+
+def version(_):
+    report("--version", f"{median(measure(SITEMAPPER, '--version').seconds for _ in range(11)) * 1000:.0f} ms")
+
+
+BENCHMARKS = {each.__name__: each for each in (version, java, latency, lists, logs, render, million)}
+
+if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
+        sys.exit(f"No benchmark is named {unknown.pop()}. Choose from: {', '.join(BENCHMARKS)}.")
+    for name in sys.argv[1:] or BENCHMARKS:
+        with tempfile.TemporaryDirectory(dir="/var/tmp") as scratch:
+            BENCHMARKS[name](Path(scratch))
