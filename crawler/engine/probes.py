@@ -1,6 +1,7 @@
 """Learning a site's habits by asking: its own session parameters, and what it gives for a page that is not there."""
 
 import logging
+import re
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote_plus
@@ -11,7 +12,7 @@ from crawler.reasons import Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack
 from crawler.urls.families import narrow_family
-from crawler.urls.params import ParamFilter, parameters
+from crawler.urls.params import ParamFilter
 from crawler.urls.scope import folder_of
 from crawler.urls.sessions import changing_parameters
 from crawler.urls.spelling import identity, split_origin
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 
 MADE_UP = "sitemapper-no-such-page-5f3a9c"
 _MADE_UP_NUMBER = "987654321"
+_NUMBER = re.compile(r"(?<=[/=])\d+(?![^/&?.-])")
 _MAX_SESSION_SUSPECTS = 5
 _MAX_SECTION_PROBES = 12
 
@@ -92,41 +94,24 @@ def mark_landing_page(db: Database, landing: str | None, start: int) -> None:
 
 
 async def find_section_soft_404s(site: Site, db: Database, start: int) -> None:
-    """A shop or forum may have a "not found" page of its own. Asks only where pages sound like one or are alike."""
-    suspects = db.execute(
-        """SELECT path, sounds_missing FROM visits JOIN pages USING (id) JOIN urls USING (id)
-           WHERE outcome = 'ok' AND id != ? AND (sounds_missing OR gist IN (
-               SELECT gist FROM pages GROUP BY gist HAVING count(DISTINCT body_digest) > 1))
-           ORDER BY sounds_missing DESC, key""",
-        (start,),
+    """A shop or forum may have a "not found" page of its own. Asks only beside pages that sound like one."""
+    suspects = (
+        "FROM visits JOIN pages USING (id) JOIN urls USING (id) WHERE sounds_missing AND outcome = 'ok' AND id != ?"
     )
     probes: dict[str, str] = {}
-    for path, sounds_missing in suspects:
-        if probe := _made_up_sibling(path, sounds_missing=sounds_missing):
-            probes.setdefault(narrow_family(probe), probe)
-        if len(probes) == _MAX_SECTION_PROBES:
-            break
-    suspects.close()
+    for path in db.column(f"SELECT path {suspects} ORDER BY key", (start,)):
+        if len(probes) < _MAX_SECTION_PROBES:
+            probes.setdefault(narrow_family(probe := _made_up_sibling(path)), probe)
     for probe in probes.values():
-        if probe != site.scope.folder + MADE_UP and (page := await _read(site, probe)):
-            # A catch-all gives the section's front page, which is real.
-            folder = folder_of(probe)
-            db.execute(
-                """UPDATE visits SET verdict = ?1 WHERE outcome = 'ok' AND id != ?2 AND id IN (
-                       SELECT id FROM pages JOIN urls USING (id) WHERE gist = ?3 AND (?4 OR sounds_missing)
-                       AND path NOT IN (?5, rtrim(?5, '/')))""",
-                (Reason.SOFT_404.value, start, page[1].gist, "?" not in probe, folder),
-            )
+        if page := await _read(site, probe):
+            mark = f"UPDATE visits SET verdict = 'soft_404' WHERE id IN (SELECT id {suspects} AND gist = ?)"
+            db.execute(mark, (start, page[1].gist))
 
 
-def _made_up_sibling(path: str, *, sounds_missing: bool) -> str | None:
-    location, pairs = path.partition("?")[0], parameters(path)
-    if pairs:
-        # A script may answer a number out of range with its first or last real page, so only an error's words count.
-        *kept, (name, value) = pairs
-        made_up = _MADE_UP_NUMBER if value.isdigit() else MADE_UP
-        return f"{location}?{'&'.join(map('='.join, [*kept, (name, made_up)]))}" if sounds_missing else None
-    folder, _, last = location.rstrip("/").rpartition("/")
-    if not sounds_missing and folder.count("/") > 1:
-        return None  # /post/12/anything may well be post 12.
-    return f"{folder}/{_MADE_UP_NUMBER if last.isdigit() and sounds_missing else MADE_UP}"
+def _made_up_sibling(path: str) -> str:
+    """Numbers are changed where there are any, since /post/12/anything may well be post 12."""
+    if (renumbered := _NUMBER.sub(_MADE_UP_NUMBER, path)) != path:
+        return renumbered
+    if "?" in path:
+        return re.sub(r"=[^&]*", f"={MADE_UP}", path)
+    return folder_of(path.rstrip("/")) + MADE_UP + "/" * path.endswith("/")

@@ -13,6 +13,7 @@ from crawler.urls.params import ParamFilter
 DIGEST_VERSION = 1
 MAX_PHRASES = 4_000
 _ERROR_PAGE_CHARS = 3_000  # With its spacing.
+_ERROR_MESSAGE_CHARS = 800
 _LABEL_BYTES = 250
 
 _FRAGMENT = re.compile(r"#.*")
@@ -50,6 +51,9 @@ class Content:
         links = _FRAGMENT.sub("", "\n".join(filter(None, hrefs)))
         if "?" in links or ";" in links or "/(" in links:
             links = "\n".join(map(_steady_link, links.split("\n")))
+        self.sounds_missing = len(self._text) < _ERROR_MESSAGE_CHARS and bool(
+            _SOUNDS_MISSING.search(self._text.lower())
+        )
         self._look = self._digest_with_media(self._text)
         self.fingerprint = digest(f"{self._look} {links.replace(origin, '')}")
 
@@ -60,14 +64,14 @@ class Content:
         """What a reader sees, less the page's own path, which error pages often quote."""
         if not self.words:
             return self.fingerprint
-        text, location = self._text, path.partition("?")[0]
+        text = self._text
         if len(text) < _ERROR_PAGE_CHARS and len(path) > 1:
-            for spelling in (path, unquote(path), location, unquote(location), unquote(location)[1:]):
+            location = unquote(path.partition("?")[0])
+            # Any page may be headed by its own slug, so that counts as a quotation only among an error's words.
+            slugs = (location[1:], location.rstrip("/").rpartition("/")[2]) if self.sounds_missing else ()
+            for spelling in (path, unquote(path), path.partition("?")[0], location, *slugs):
                 text = text.replace(spelling, "") if len(spelling) > 3 or spelling[:1] == "/" else text
         return self._look if len(text) == len(self._text) else self._digest_with_media(text)
-
-    def sounds_missing(self) -> bool:
-        return len(self._text) < 600 and bool(_SOUNDS_MISSING.search(self._text.lower()))
 
     def phrases(self) -> list[int]:
         """Digests of the words, the word pairs within a line, and the media. Digits are ignored."""

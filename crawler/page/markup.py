@@ -19,7 +19,9 @@ def _tag_ids(*tags: str) -> frozenset[int]:
 
 [_ANCHOR] = _tag_ids("a")
 _CONTAINERS = _tag_ids(*CONTAINERS)
-_NOTABLE = _tag_ids(*REGION_OF_TAG, "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video")
+_ANY = _tag_ids(
+    "a", *CONTAINERS, *REGION_OF_TAG, "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video"
+)
 
 
 @dataclass(slots=True)
@@ -47,19 +49,20 @@ def read_markup(source: Source) -> Markup:
         markup.declared.add_header(name, value)
     hrefs = markup.anchor_hrefs
     for node in tree.root.traverse() if tree.root else ():
-        tag_id = node.tag_id
+        if (tag_id := node.tag_id) not in _ANY:
+            continue
         if tag_id == _ANCHOR:
-            attributes = node.attrs
+            attributes = node.attributes
             if "rel" in attributes and _is_nofollow(node):
                 _add_link(node, markup)
                 hrefs.append("")
             else:
-                hrefs.append(attributes.sget("href"))
+                hrefs.append(attributes.get("href") or "")
         elif tag_id in _CONTAINERS:
             get = node.attributes.get
             if (region := region_named(get("class"), get("id"), get("role"))) is not None:
                 markup.regions[region].append((node, len(hrefs)))
-        elif tag_id in _NOTABLE:
+        else:
             _sort(node, markup)
     return markup
 

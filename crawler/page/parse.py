@@ -78,7 +78,7 @@ class PageParser:
             phrases=main.phrases() if source.wants_phrases else None,
             is_blank=is_bare and not main.words and not markup.title,
             is_script_shell=is_bare and markup.has_scripts,
-            sounds_missing=main.sounds_missing(),
+            sounds_missing=main.sounds_missing,
             has_fragment_routes=_has_fragment_routes(markup.anchor_hrefs),
             details=msgspec.msgpack.encode(details),
         )

@@ -9,6 +9,6 @@ def main() -> None:
 
         print(f"sitemapper {__version__}")
         return
-    from sitemapper.cli.app import app
+    from sitemapper.cli.app import make_app
 
-    app(prog_name="sitemapper")
+    make_app(*sys.argv[1:2])(prog_name="sitemapper")

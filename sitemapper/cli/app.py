@@ -1,20 +1,29 @@
 """The subcommands, put together."""
 
+from importlib import import_module
 from typing import Annotated
 
 import typer
 
 from crawler.version import __version__
-from sitemapper.cli import audit, build, crawl, explain, submit, urls, validate
 
-app = typer.Typer(
-    help="Crawl a website of any size into a sitemap that search engines can trust.",
-    epilog="Start with: sitemapper crawl https://example.com",
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,  # They would show local variables, secrets among them.
-    rich_markup_mode="markdown",
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
+COMMANDS = ("crawl", "audit", "explain", "build", "urls", "validate", "submit")
+
+
+def make_app(first_argument: str = "") -> typer.Typer:
+    """Setting up flags takes a noticeable time, so a subcommand that is named is the only one built."""
+    app = typer.Typer(
+        help="Crawl a website of any size into a sitemap that search engines can trust.",
+        epilog="Start with: `sitemapper crawl https://example.com`",
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,  # They would show local variables, secrets among them.
+        rich_markup_mode="markdown",
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    app.callback()(_options)
+    for name in [first_argument] if first_argument in COMMANDS else COMMANDS:
+        import_module(f"sitemapper.cli.{name}").command.add_to(app)
+    return app
 
 
 def _show_version(is_wanted: bool) -> None:
@@ -23,14 +32,8 @@ def _show_version(is_wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
-def _options(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
-    ] = False,
-) -> None:
+_VERSION = typer.Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+
+
+def _options(version: Annotated[bool, _VERSION] = False) -> None:
     pass
-
-
-for _module in (crawl, audit, explain, build, urls, validate, submit):
-    _module.command.add_to(app)

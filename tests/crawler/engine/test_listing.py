@@ -238,3 +238,12 @@ def test_a_section_with_its_own_soft_404(site, mapper, prefix):
     site.page("/about-404", text="What 404 not found means")
     site.otherwise = lambda r: Answer(document("محصول یافت نشد"), 200 if r.path.startswith(prefix) else 404)
     assert mapper.crawl().listed() == {"/", prefix + "1", "/about-404"}
+
+
+def test_pages_that_differ_only_in_their_own_number_are_no_soft_404s(site, mapper):
+    paths = ["/404", "/1000", "/2000", "/post/12/closed"]
+    site.page("/", paths)
+    site.otherwise = lambda r: Answer(document(f"Page {r.path[1:]}"), 200 if r.path[1:].isdigit() else 404)
+    site.page("/post/12/closed", text="The shop is no longer open")
+    site.routes["/post/12/sitemapper-no-such-page-5f3a9c"] = site.routes["/post/12/closed"]
+    assert mapper.crawl().listed() == {"/", *paths}
