@@ -25,6 +25,7 @@ BENCH_PACKAGES := nginx-light wget2 openjdk-17-doc
 bench: $(VENV)/.dev  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
 	@dpkg -s $(BENCH_PACKAGES) >/dev/null 2>&1 || { sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
 	  $$sudo apt-get -qq update && $$sudo env RUNLEVEL=1 apt-get -qq install --no-install-recommends $(BENCH_PACKAGES); }
+	$(BIN)/python -m compileall -q crawler sitemapper  # As an installed wheel is.
 	$(BIN)/python -m tests.benchmarks.bench $(ONLY)
 
 soak: $(VENV)/.dev

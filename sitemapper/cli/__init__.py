@@ -1,5 +1,6 @@
 """The command. One file for each subcommand: read the settings, call a job, print."""
 
+import gc
 import sys
 
 
@@ -9,6 +10,7 @@ def main() -> None:
 
         print(f"sitemapper {__version__}")
         return
+    gc.set_threshold(50_000)  # Imports and jobs make millions of objects, and few cycles.
     from sitemapper.cli.app import make_app
 
     make_app(*sys.argv[1:2])(prog_name="sitemapper")

@@ -16,8 +16,13 @@ _SHOWN_TRAPS = 10
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 
 
-def print_json(result: object, *, indent: int | None = 2) -> None:
-    print(json.dumps(msgspec.to_builtins(result), indent=indent))
+def as_json(result: object, *, indent: int | None = 2) -> str:
+    """In ASCII, which any locale can print."""
+    return json.dumps(msgspec.to_builtins(result), indent=indent)
+
+
+def print_json(result: object) -> None:
+    print(as_json(result))
 
 
 def counted(number: int, noun: str) -> str:

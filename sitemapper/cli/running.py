@@ -1,6 +1,5 @@
 """Running a subcommand: its messages, signals and exit code."""
 
-import gc
 import logging
 import os
 import signal
@@ -112,8 +111,6 @@ def run_async(job: Coroutine[Any, Any, T]) -> T:
             loop.call_soon_threadsafe(task.cancel)
 
         _on_signal(cancel)
-        gc.freeze()  # The imports are done, and need not be searched for cycles again and again.
-        gc.set_threshold(20_000)
         try:
             return await task
         finally:

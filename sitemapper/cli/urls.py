@@ -1,8 +1,8 @@
-import sys
+from itertools import islice
 
 from crawler.urls.spelling import printable
 from sitemapper.cli.declaring import Command, argument
-from sitemapper.cli.printing import print_json
+from sitemapper.cli.printing import as_json
 from sitemapper.cli.running import Exit
 from sitemapper.settings import Settings
 
@@ -14,11 +14,9 @@ def run(settings: Settings, source: str) -> int:
     from sitemapper.downloads import on_their_own
     from sitemapper.formats.reader import read_entries
 
-    for entry in read_entries(source, on_their_own(source, settings)):
-        if settings.json:
-            print_json(entry, indent=None)
-        else:
-            sys.stdout.write(printable(entry.loc) + "\n")
+    entries = read_entries(source, on_their_own(source, settings))
+    while batch := list(islice(entries, 500)):
+        print("\n".join([as_json(entry, indent=None) if settings.json else printable(entry.loc) for entry in batch]))
     return Exit.DONE
 
 
