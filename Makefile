@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: sitemap test lint acceptance bench soak
+.PHONY: sitemap test lint acceptance bench soak docs
 
 sitemap: $(VENV)/.product  ## make sitemap URL=https://example.com [FLAGS='--out public']
 	@test -n "$$URL" || { echo 'Name the site: make sitemap URL=https://example.com' >&2; exit 2; }
@@ -30,6 +30,9 @@ bench: $(VENV)/.dev  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
 
 soak: $(VENV)/.dev
 	$(BIN)/python -m tests.benchmarks.kills
+
+docs: $(VENV)/.dev
+	$(BIN)/python -m tests.support.settings_page
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -10,6 +10,7 @@ from crawler.page.head import Declarations
 from crawler.page.regions import CONTAINERS, REGION_OF_TAG, Region, Regions, region_named
 
 MAX_TITLE_CHARS = 300
+_UPDATED = frozenset({"updated", "dt-updated"})  # The microformats that blog themes mark a modified date with.
 
 
 def _tag_ids(*tags: str) -> frozenset[int]:
@@ -20,7 +21,7 @@ def _tag_ids(*tags: str) -> frozenset[int]:
 [_ANCHOR] = _tag_ids("a")
 _CONTAINERS = _tag_ids(*CONTAINERS)
 _ANY = _tag_ids(
-    "a", *CONTAINERS, *REGION_OF_TAG, "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video"
+    "a", *CONTAINERS, *REGION_OF_TAG, "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video", "time"
 )
 
 
@@ -34,6 +35,7 @@ class Markup:
     anchor_hrefs: list[str] = field(default_factory=list)  # One for each <a>; empty if it is nofollow.
     other_hrefs: list[str] = field(default_factory=list)  # Of frames and <area>s, and inside <noscript>.
     nofollow_hrefs: list[str] = field(default_factory=list)
+    updated_times: list[str] = field(default_factory=list)
     has_scripts: bool = False
     may_hold_structured_data: bool = False
     regions: Regions = field(default_factory=lambda: [[] for _ in Region])
@@ -86,6 +88,8 @@ def _sort(node: LexborNode, markup: Markup) -> None:
         case "frame" | "iframe":
             markup.other_hrefs.append(node.attrs.sget("src"))
             markup.may_hold_structured_data = True
+        case "time" if not _UPDATED.isdisjoint(node.attrs.sget("class").split()):
+            markup.updated_times.append(node.attrs.sget("datetime"))
         case "video":
             markup.may_hold_structured_data = True
         case "noscript" if "<a" in (fallback := node.text()) or "<img" in fallback:

@@ -8,6 +8,7 @@ import msgspec
 from selectolax.lexbor import LexborNode
 
 from crawler.page import content
+from crawler.page.dates import parse_date
 from crawler.page.directives import Directives, read_directives, read_refresh
 from crawler.page.facts import Details, Parsed, Source
 from crawler.page.head import query_encoding
@@ -108,10 +109,12 @@ def _details(source: Source, markup: Markup, base: _Base, directives: Directives
     described = Described()
     if markup.may_hold_structured_data or has_telling_meta(meta) or b"itemprop" in tree.raw_html:
         described = describe(tree, meta, url=source.url, base=base.url, title=markup.title, language=language)
+    # Several such dates belong to the items of a list, not to the page.
+    modified = described.modified or (parse_date(markup.updated_times[0]) if len(markup.updated_times) == 1 else None)
     return Details(
         title=markup.title,
         language=language[:35],
-        modified=described.modified.isoformat() if described.modified else None,
+        modified=modified.isoformat() if modified else None,
         images=() if directives.noimageindex else _images(markup.images, base),
         clips=described.clips,
         article=described.article,

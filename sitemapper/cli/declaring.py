@@ -58,7 +58,7 @@ def argument(name: str, help: str) -> inspect.Parameter:
 
 
 START_URL = parameter(
-    "url", str | None, typer.Argument(metavar="[URL]", help=options_of(Settings)["url"].help, show_default=False)
+    "url", str | None, typer.Argument(metavar="URL", help=options_of(Settings)["url"].help, show_default=False)
 )
 
 
@@ -67,7 +67,7 @@ def _flag_for(option: Option) -> inspect.Parameter:
     help = option.help.replace("*", r"\*") + (" Repeatable." if option.is_list else "")
     info = typer.Option(
         flag(option.name),
-        metavar=option.metavar or None,
+        metavar=option.metavar or " ",  # A switch takes no value.
         help=f"{help} Default: {option.default_text}." if option.default_text else help,
         show_default=False,
         rich_help_panel=option.group,

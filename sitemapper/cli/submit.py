@@ -23,7 +23,11 @@ def run(settings: Settings, everything: bool) -> int:
 command = Command(
     name="submit",
     run=run,
-    own=[parameter("everything", bool, typer.Option("--all", help="Send IndexNow every published URL."), False)],
+    own=[
+        parameter(
+            "everything", bool, typer.Option("--all", metavar=" ", help="Send IndexNow every published URL."), False
+        )
+    ],
     settings=["Where", "Announce", "timeout", "user_agent", "proxy", "ca_bundle", "json", "quiet"],
     examples=["--out /var/www/html --search-console-key account.json", "--config site.toml --all"],
 )

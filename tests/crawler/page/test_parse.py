@@ -122,6 +122,15 @@ def test_images(html, images):
     assert list(details(html).images) == [SITE + image for image in images]
 
 
+@pytest.mark.parametrize(
+    ("classes", "modified"),
+    [(["published", "updated"], "2024-01-02"), (["published"], None), (["updated", "updated"], None)],
+)
+def test_a_themes_one_updated_time_is_the_pages_date(classes, modified):
+    times = (f'<time class="x {name}" datetime="2024-01-0{day}"></time>' for day, name in enumerate(classes, 1))
+    assert details("".join(times)).modified == modified
+
+
 THEMES = {
     "main": "<header>{noise}</header><main>{content}</main><div>{noise}</div>",
     "role": '<div>{noise}</div><div role="main">{content}<aside>{noise}</aside></div>',

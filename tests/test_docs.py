@@ -1,0 +1,92 @@
+"""The manual says what the product does."""
+
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import crawler
+import sitemapper
+from crawler.options import flag, options_of
+from crawler.reasons import Reason
+from crawler.store.database import FORMAT_VERSION, connect
+from sitemapper.auditor.report import Report
+from sitemapper.cli.app import COMMANDS
+from sitemapper.cli.configuration import load_settings, read_config
+from sitemapper.cli.running import Exit
+from sitemapper.jobs.explaining import Explanation
+from sitemapper.publish.ledger import Ledger
+from sitemapper.publish.summary import Summary
+from sitemapper.settings import Settings
+from tests.support import settings_page
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def page(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def test_the_settings_page_is_current():
+    assert page("settings.md") == settings_page.current_page(), "run `make docs`"
+
+
+def test_the_example_config_has_every_key_and_loads(tmp_path):
+    example = ROOT / "config.example.toml"
+    assert load_settings({}, str(example)).url == "https://example.com/"
+    (everything := tmp_path / "all.toml").write_text(re.sub(r"(?m)^# (?=\w+ = |\[\[)", "", example.read_text()))
+    assert read_config(everything).keys() == options_of(Settings).keys()
+    assert load_settings({}, str(everything)).rule[0].priority == 0.8
+
+
+def test_the_tables_of_reasons_and_exit_codes_are_exact():
+    assert set(re.findall(r"(?m)^\| `(\w+)` \|", page("listing.md"))) == set(Reason)
+    assert set(map(int, re.findall(r"(?m)^\| (\d+) \|", page("cron.md")))) == set(Exit)
+
+
+@pytest.mark.parametrize(
+    ("name", "terms"),
+    [
+        ("cron.md", Summary.__struct_fields__ + Explanation.__struct_fields__),
+        ("audit.md", Report.__struct_fields__),
+        ("api.md", crawler.__all__ + sitemapper.__all__),
+    ],
+)
+def test_every_key_and_export_is_documented(name, terms):
+    assert [term for term in terms if not re.search(rf"[`.]{term}\b", page(name))] == []
+
+
+def test_the_state_is_documented():
+    db = Ledger(connect(None)).db
+    assert f"**format {FORMAT_VERSION}**" in page("architecture.md")
+    tables = db.column("SELECT name FROM sqlite_master WHERE type != 'index'")
+    assert [table for table in tables if f"`{table}`" not in page("architecture.md")] == []
+
+
+@pytest.mark.parametrize("path", PAGES, ids=lambda path: path.name)
+def test_links_files_and_commands_exist(path):
+    text = path.read_text(encoding="utf-8")
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
+        linked = path.parent / target if target else path
+        assert linked.exists()
+        assert not anchor or re.search(f"(?im)^#+ {anchor.replace('-', ' ')}$", linked.read_text(encoding="utf-8"))
+    assert [
+        file for file in re.findall(r"`((?:crawler|sitemapper)/[\w/.]+)`", text) if not (ROOT / file).exists()
+    ] == []
+    flags = {*map(flag, options_of(Settings)), "--config", "--all", "--help"}
+    for command, arguments in re.findall(r"(?m)(?:^|[`/]|\$ )sitemapper ([a-z]+) ([^`\n#]*)", text):
+        assert command in COMMANDS
+        assert {word for word in shlex.split(arguments) if word.startswith("--")} <= flags
+
+
+@pytest.mark.parametrize("code", re.findall(r"(?s)```python\n(.*?)```", page("api.md")), ids=lambda code: len(code))
+def test_the_api_examples_run(site, tmp_path, code):
+    site.pages(2)
+    command = [sys.executable, "-c", code.replace("https://example.com", site.origin)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
+    assert (done.returncode, done.stderr) == (0, "")
+    assert site.origin in done.stdout or done.stdout.startswith("3 ")
