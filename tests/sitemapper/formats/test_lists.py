@@ -1,4 +1,3 @@
-import gzip
 import io
 import json
 import tracemalloc
@@ -15,6 +14,7 @@ from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import Entry, Video
 from sitemapper.formats.lists import read_list
+from tests.support.files import gzipped
 
 SITE = "https://shop.test"
 A, B = SITE + "/a", SITE + "/b,c"
@@ -41,7 +41,7 @@ def read(tmp_path):
         f"\ufeff# Pages, all of them\r\n\r\n {A} # first\r\n{B}#top\r\n",
         f"{A}\r{B}\r",
         f"{A}\n{B}\n".encode("utf-16"),
-        gzip.compress(f"{A}\n{B}\n".encode()),
+        gzipped(f"{A}\n{B}\n".encode()),
         f"Our pages, all of them\nURL\n{A}\n{B}\n",
         f'"{A}"\n""\n"{B}"\n',
         f"{A};\n{B};\n",
@@ -126,7 +126,7 @@ def test_the_fast_path_changes_no_result(read, path):
         (f"<urlset><url><loc>{A}</loc></url><url><loc>/b</loc></url></urlset>", r"entry 2: '/b'"),
         (URLSET[:-20], r"could not be read in full"),
         (f"<sitemapindex><sitemap><loc>{SITE}/gone.xml</loc></sitemap></sitemapindex>", r"gone.xml could not be read"),
-        (gzip.compress(A.encode())[:-9], r"gzip data is damaged"),
+        (gzipped(A.encode())[:-9], r"gzip data is damaged"),
         (b"PK\x03\x04", r"as CSV"),
         ("x\n" * 1000, r"line 20: [^\n]*\n  Reading stopped"),
         (f"{A}\n" + "x" * 2**21, r"line 2: longer than the limit"),
@@ -151,12 +151,12 @@ def test_impossible_dates_are_dropped_with_one_warning_of_each_kind(read, caplog
 
 
 def test_an_index_is_followed_on_disk(read, tmp_path):
-    (tmp_path / "pages.xml.gz").write_bytes(gzip.compress(URLSET.encode()))
+    (tmp_path / "pages.xml.gz").write_bytes(gzipped(URLSET.encode()))
     index = f"<sitemapindex><sitemap><loc>{SITE}/pages.xml.gz</loc></sitemap></sitemapindex>"
     assert read(index) == [Entry(A, date(2005, 1, 31))]
 
 
-@pytest.mark.parametrize("content", [gzip.compress(URLSET.encode()), f"{A},2005-01-31".encode()], ids=["xml", "csv"])
+@pytest.mark.parametrize("content", [gzipped(URLSET.encode()), f"{A},2005-01-31".encode()], ids=["xml", "csv"])
 def test_standard_input(monkeypatch, content):
     monkeypatch.setattr("sys.stdin", io.TextIOWrapper(io.BytesIO(content)))
     assert list(read_list("-", download)) == [Entry(A, date(2005, 1, 31))]

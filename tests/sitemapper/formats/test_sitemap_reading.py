@@ -1,4 +1,3 @@
-import gzip
 import io
 import sys
 from datetime import UTC, date, datetime
@@ -9,6 +8,7 @@ from crawler.errors import InputError, SiteError
 from sitemapper.formats import document
 from sitemapper.formats.reader import MAX_WARNINGS, read_entries, read_file
 from sitemapper.formats.xml import SITEMAP_NS, index_xml
+from tests.support.files import gzipped
 
 A, B = "https://shop.test/é", "https://shop.test/b?x=1&copy=2"
 B_XML = B.replace("&", "&amp;")
@@ -42,8 +42,8 @@ def read(source, download=None):
 
 XML = urlset(A, B_XML)
 CLEAN = {
-    "gzip": gzip.compress(XML.encode()),
-    "gzip-twice": gzip.compress(gzip.compress(XML.encode())),
+    "gzip": gzipped(XML.encode()),
+    "gzip-twice": gzipped(gzipped(XML.encode())),
     "old-namespace": XML.replace(SITEMAP_NS, "http://www.google.com/schemas/sitemap/0.84"),
     "no-namespace": XML.replace(f' xmlns="{SITEMAP_NS}"', ""),
     "prefixed": XML.replace("<", "<s:").replace("<s:/", "</s:").replace("xmlns", "xmlns:s"),
@@ -86,7 +86,7 @@ def test_repairs_hold_across_blocks(written):
         urlset(f"{A}&#xD800;", B_XML),
         f"{A}\n{B}\n".encode("latin-1"),
         f"/relative\n{B}\n",
-        gzip.compress(f"{B}\n{A}".encode(), compresslevel=0)[:-12],
+        gzipped(f"{B}\n{A}".encode(), compresslevel=0)[:-12],
     ],
     ids=["cut", "raw-bracket", "no-loc", "xml-bytes", "surrogate", "text-bytes", "relative", "cut-gzip"],
 )
@@ -141,7 +141,7 @@ def test_what_is_no_sitemap_is_refused(content, cause):
 
 def test_size_limits(monkeypatch):
     with pytest.raises(InputError, match="100 MB"):
-        parse(gzip.compress(b"<urlset>") + gzip.compress(b" " * 2**20) * 100)
+        parse(gzipped(b"<urlset>") + gzipped(b" " * 2**20) * 100)
     monkeypatch.setattr(document, "MAX_RECORD_BYTES", 2**17)
     assert locs_in(urlset(A, "<a/>" * 2**17, B)) == ([A], True)
 

@@ -1,4 +1,3 @@
-import gzip
 import re
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,6 +9,7 @@ from crawler.errors import InputError
 from sitemapper.formats.faults import MAX_FAULTS_OF_A_KIND
 from sitemapper.formats.validator import validate
 from sitemapper.formats.xml import ATOM_NS, MEDIA_NS, SITEMAP_NS, URLSET_HEAD, URLSET_TAIL, index_xml, w3c
+from tests.support.files import gzipped
 
 SCHEMA = Path(__file__).parents[4] / "shared/schemas/all.xsd"
 A, B = "https://shop.test/a", "https://shop.test/b"
@@ -68,7 +68,7 @@ def check(tmp_path):
     return faults
 
 
-@pytest.mark.parametrize("content", [FULL, gzip.compress(FULL.encode()), f"\ufeff{A}\r\n{B}\r\n", RSS, ATOM], ids=len)
+@pytest.mark.parametrize("content", [FULL, gzipped(FULL.encode()), f"\ufeff{A}\r\n{B}\r\n", RSS, ATOM], ids=len)
 def test_sound_files(check, content):
     assert check(content) == []
 
@@ -112,7 +112,7 @@ def test_sound_files(check, content):
         ("</urlset>", url(B + "x" * 2029) + "</urlset>", "error", "2,048 characters"),
         ("</urlset>", "<sitemap/></urlset>", "error", "<sitemap> does not belong"),
     ],
-    ids=lambda value: value[:20],
+    ids=lambda value: "now" if value == NOW else value[:20],
 )
 def test_one_mistake_gives_one_fault(check, old, new, severity, words):
     (fault,) = check(FULL.replace(old, new))
@@ -128,7 +128,7 @@ def test_one_mistake_gives_one_fault(check, old, new, severity, words):
         ("", "empty"),
         (urlset(), "no <url>"),
         ("<html><p>Oops", "HTML"),
-        (gzip.compress(FULL.encode())[:-4], "gzip"),
+        (gzipped(FULL.encode())[:-4], "gzip"),
         (f"{A}\nOur pages", "Our pages"),
         (f"{A}?a&amp;b", "entity"),
         (f"{A}\n".encode("utf-16"), "utf-16"),
@@ -149,8 +149,8 @@ def test_faults_of_whole_files_lists_and_feeds(check, content, words):
 
 
 def test_size_counts_before_compression(check):
-    padding = gzip.compress(b"\n" * 2**20) * 50
-    assert "52,428,800" in check(gzip.compress(FULL.encode()) + padding)[0].message
+    padding = gzipped(b"\n" * 2**20) * 50
+    assert "52,428,800" in check(gzipped(FULL.encode()) + padding)[0].message
 
 
 def test_an_empty_news_file_is_only_a_warning(check):

@@ -1,4 +1,3 @@
-import gzip
 import io
 import json
 import zipfile
@@ -7,6 +6,7 @@ import pytest
 
 from crawler.errors import InputError
 from sitemapper.auditor.sources.exports import MAX_ZIP_BYTES, read_urls
+from tests.support.files import gzipped
 
 SITE = "https://shop.test"
 A, B = SITE + "/a", SITE + "/b,c"
@@ -45,7 +45,7 @@ def read(tmp_path):
         '# Analytics\n\nPage path,Views\n/a,3\n"/b,c",1\n',
         f"URL\tLast crawled\n{A}\t01/02/2024\n{B}\t\n".encode("utf-16"),
         f'{{"url": "{A}", "lastmod": "?"}}\n{{"loc": "/b,c"}}\n',
-        gzip.compress(URLSET.encode()),
+        gzipped(URLSET.encode()),
         zipped({"Suchanfragen.csv": "Anfrage,Klicks\ntee,3\n", "Seiten.csv": PAGES, "Leer.csv": ""}),
         report(orphans=A, stale=SITE + "/gone", unconfirmed=B),
         f'\ufefffinding,url,target\nbroken,{SITE}/gone,\norphans,{A},\nstale,{SITE}/old,{A}\nmissing,"{B}",\n',
@@ -82,7 +82,7 @@ def test_rows_without_a_url_are_counted(read, caplog):
         (report(orphans=A)[:-30], "cut short"),
         (zipped({"xl/workbook.xml": ""}), "no CSV"),
         (zipped({"a.csv": PAGES})[:-30], "damaged"),
-        (zipped({"a.csv": gzip.compress(PAGES.encode())}), "damaged"),
+        (zipped({"a.csv": gzipped(PAGES.encode())}), "damaged"),
         (zipped({"a.csv": bytes(MAX_ZIP_BYTES + 1)}), "past the limit"),
     ],
     ids=lambda value: ascii(value[:20]),

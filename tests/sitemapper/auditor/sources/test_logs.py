@@ -1,4 +1,3 @@
-import gzip
 import json
 from collections import Counter
 
@@ -7,6 +6,7 @@ import pytest
 from crawler.errors import InputError
 from sitemapper.auditor.sources import logs
 from sitemapper.auditor.sources.logs import read_log
+from tests.support.files import gzipped
 
 SITE = "https://shop.test"
 
@@ -49,7 +49,7 @@ def read(tmp_path):
         (line("GET /س HTTP/1.1"), "/%D8%B3"),
         (line("GET /é HTTP/1.1").encode("latin-1"), "/%E9"),
         (line().replace("\n", "\r\n\r\n").encode("utf-16"), "/a"),
-        (gzip.compress(line().encode()), "/a"),
+        (gzipped(line().encode()), "/a"),
         ('{"request": "GET /\\xD8\\xB3 HTTP/1.1", "uri": "/index.php", "status": "200"}', "/%D8%B3"),
         ('{"method": "GET", "uri": "/a", "args": "b=1", "status": 200, "host": "shop.test"}', "/a?b=1"),
         ('{"request": {"method": "GET", "host": "shop.test:443", "uri": "/a"}, "status": 200}', "/a"),
@@ -108,7 +108,7 @@ def test_an_empty_log_is_fine_but_another_kind_of_file_is_not(read):
 
 def test_rotated_files(tmp_path, caplog):
     (tmp_path / "access.log").write_text(line())
-    (tmp_path / "access.log.1").write_bytes(gzip.compress(line().encode() * 2))
+    (tmp_path / "access.log.1").write_bytes(gzipped(line().encode() * 2))
     (tmp_path / "error.log").write_text("something failed\n")
     assert hits(tmp_path / "access.log*") == hits(tmp_path) == {"/a": 3}
     assert "error.log" in caplog.text
