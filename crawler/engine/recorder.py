@@ -82,8 +82,10 @@ class Recorder:
         vouches = has_content or job.id == self._frontier.start
         target = self._canonical_target(job, page)
         self._frontier.finish(job, outcome, 200, detail, target=target, leads_on=leads_on, vouches=vouches)
-        new = self._lead_on(job, page, vouch=vouches) if leads_on else 0
-        self._traps.account(job, standing, has_content=has_content, is_leaf=not new)
+        if leads_on:
+            self._lead_on(job, page, vouch=vouches)
+        has_news = page.phrases_digest is not None and not page.is_dull
+        self._traps.account(job, standing, has_content=has_content, has_news=has_news)
         self._answers_again(job)
         return outcome
 
@@ -130,11 +132,10 @@ class Recorder:
         self._frontier.hand_over(job, target)
         return target
 
-    def _lead_on(self, job: Job, page: StoredPage, *, vouch: bool) -> int:
-        new = self._frontier.follow(job, unpack(page.links), vouch=vouch)
+    def _lead_on(self, job: Job, page: StoredPage, *, vouch: bool) -> None:
+        self._frontier.follow(job, unpack(page.links), vouch=vouch)
         if page.nofollow_links:
             self._frontier.note_nofollow(job, unpack(page.nofollow_links))
-        return new
 
     def _came_from_soft_404(self, job: Job) -> bool:
         return bool(self._db.value("SELECT outcome = 'soft_404' FROM visits WHERE id = ?", job.parent))

@@ -17,11 +17,12 @@ from crawler.urls import families
 from crawler.urls.rules import Rules
 
 DEEP = 8  # Links from the start. Nearer pages are taken on trust unless their URL gives cause.
+DEEP_IF_GENERATED = 4  # The same from date to date or token to token. An archive reaches its days in as many.
 BARREN_BUDGET = 200
 CREDIT_PER_FRUIT = 5
 ACTION_BUDGET = 20
 ACTION_SAMPLE = 16  # One in so many is fetched all the same, so that a family with a few real pages shows them.
-NUMBERED_ITEM_BUDGET = 20_000
+DOUBTFUL_BUDGET = 20_000
 _REMEMBERED_PHRASES = 200_000
 
 
@@ -52,11 +53,16 @@ class Traps:
 
     def is_suspect(self, job: Job) -> bool:
         """Whether the page must show something new to count as content. Ordinary pages are spared that cost."""
+        depth = self._depth(job)
         return (
-            self._frontier.depths[job.id] % UNLINKED > DEEP
+            depth > DEEP
+            or (depth > DEEP_IF_GENERATED and all(map(families.looks_generated, (job.path, job.parent_path))))
             or families.is_combination(job.path, job.parent_path)
             or families.is_far_date(job.path, self._this_year)
         ) and self._rules.may_be_trap(job.path)
+
+    def _depth(self, job: Job) -> int:
+        return self._frontier.depths[job.id] % UNLINKED
 
     def is_on_trial(self, job: Job) -> bool:
         """Whether fetching the URL draws on its family's budget."""
@@ -90,13 +96,15 @@ class Traps:
         self._seen.update(phrases)
         return len(self._seen) > before
 
-    def account(self, job: Job, outcome: Reason, *, has_content: bool = False, is_leaf: bool = False) -> None:
+    def account(self, job: Job, outcome: Reason, *, has_content: bool = False, has_news: bool = False) -> None:
         """Books a fetched URL to its families."""
         names = []
         if self.is_on_trial(job):
             names = [families.family(job.path, job.parent_path), "narrow " + families.narrow_family(job.path)]
-            if outcome is Reason.OK and is_leaf and not has_content:
-                has_content = self._counts_as_item(job, names[0])
+            if outcome is Reason.OK and not has_content:
+                has_content = families.is_numbered_item(job.path, job.parent_path) and self._gets_benefit(names[0])
+            elif not has_content and has_news and self._goes_on_with_a_list(job) and self._gets_benefit(names[0]):
+                names = []
         # A page that is missing or failing says nothing about its siblings.
         if (outcome in (Reason.OK, Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE)) and (a := self._action(job)):
             if outcome is Reason.OK:
@@ -111,22 +119,29 @@ class Traps:
             self._book(names, barren=1)
             self._db.execute("UPDATE visits SET charged = ? WHERE id = ?", ("\n".join(names), job.id))
 
-    def _counts_as_item(self, job: Job, name: str) -> bool:
-        """Items that differ only in their numbers are content, up to a point: they could be made up without end."""
-        if not families.is_numbered_item(job.path, job.parent_path):
-            return False
-        self._book(["items " + name], barren=1)
-        return self._tally("items " + name).barren <= NUMBERED_ITEM_BUDGET
+    def _goes_on_with_a_list(self, job: Job) -> bool:
+        return self._depth(job) > DEEP and families.turns_page(job.path, job.parent_path)
+
+    def _gets_benefit(self, name: str) -> bool:
+        """Numbered items and long unlisted lists pass for real, up to a point: they could be made up without end."""
+        self._book(["doubtful " + name], barren=1)
+        return self._tally("doubtful " + name).barren <= DOUBTFUL_BUDGET
 
     def _redeem(self, url_id: int | None) -> None:
+        """Credits the page that led to content, and refunds the barren pages that led to that one."""
+        credit = 1
         while url_id is not None:
             charged, parent, outcome = self._db.execute(
                 "SELECT charged, parent, outcome FROM visits WHERE id = ?", (url_id,)
             ).fetchone()
             if charged:
-                self._book(charged.split("\n"), barren=-1, fruitful=1)
+                self._book(charged.split("\n"), barren=-1, fruitful=credit)
                 self._db.execute("UPDATE visits SET charged = NULL WHERE id = ?", (url_id,))
-            url_id = parent if outcome == Reason.REDIRECT else None
+            if outcome != Reason.REDIRECT:
+                if not charged:
+                    return
+                credit = 0
+            url_id = parent
 
     def _tally(self, name: str) -> Tally:
         row = self._db.execute("SELECT barren, fruitful FROM families WHERE name = ?", (name,)).fetchone()

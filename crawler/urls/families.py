@@ -10,9 +10,10 @@ _DIGITS = re.compile(r"\d+")
 _YEAR_AND_MONTH = re.compile(r"(?<!\d)([12]\d\d\d)[-/](?:0?[1-9]|1[0-2])(?!\d)")
 _DATE_LIKE = re.compile(
     r"(?<!\d)(?:19|20|13|14)\d\d(?:[-/._]\d\d?(?!\d)|[01]\d[0-3]\d(?!\d))"
-    r"|(?<![a-z])(?:da(?:y|te)|week|month|year|cal(?:endar)?|events?)(?![a-z])",
+    r"|(?<![a-z])(?:da(?:y|te)|week|month|year|cal(?:endar)?)(?![a-z])",
     re.IGNORECASE,
 )
+_TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d+[A-Za-z]+\d|[0-9a-f]{10})[A-Za-z0-9]{8,}")
 _LIST_VALUE = re.compile(r"=(?:[^,|;]*[,|;]){2}")
 
 
@@ -41,8 +42,13 @@ def is_far_date(path: str, this_year: int) -> bool:
     return not this_year - 35 <= (year + 621 if year < 1700 else year) <= this_year + 1
 
 
+def looks_generated(path: str) -> bool:
+    """Whether `path` names a month or a random token, of which a script can make any number."""
+    return bool(_YEAR_AND_MONTH.search(path) or _TOKEN.search(path))
+
+
 def family(path: str, parent: str = "") -> str:
-    """The path with its digits masked, and its one parameter's name or the mark of several.
+    """The path with its digits and tokens masked, and its one parameter's name or the mark of several.
 
     Segments taken over from the linking page are masked too, which puts /wiki/Tea/diff/3 beside /wiki/Milk/diff/7.
     """
@@ -71,7 +77,7 @@ def narrow_family(path: str) -> str:
 
 
 def _mask(text: str) -> str:
-    return _DIGITS.sub("*", text)
+    return _DIGITS.sub("*", _TOKEN.sub("*", text))
 
 
 def is_variation(path: str, parent: str) -> bool:
@@ -91,7 +97,10 @@ def _parts(text: str) -> list[str]:
 
 def is_action(path: str, parent: str) -> bool:
     """Whether `path` is a variation that adds a word, as `action=edit` does. A number may turn a page, so is none."""
-    added = set(parameters(path)) - set(parameters(parent))
+    pairs, parents = parameters(path), parameters(parent)
+    if len(pairs) == 1 and parents and pairs[0][0] == parents[0][0]:
+        return False  # The parameter that names pages names another, as ?title=Tea/Green does.
+    added = set(pairs) - set(parents)
     return any(value and not value.isdigit() for _, value in added) and is_variation(path, parent)
 
 
@@ -105,9 +114,27 @@ def is_numbered_item(path: str, parent: str) -> bool:
     return (
         bool(numbers - parents_numbers)
         and not parents_numbers <= numbers
-        and not is_combination(path, parent)
-        and family(path) != family(parent)
+        and _is_another_kind(path, parent)
         and not _DATE_LIKE.search(f"{path} {parent}")
+    )
+
+
+def _is_another_kind(path: str, parent: str) -> bool:
+    if "&" not in path:
+        return not is_combination(path, parent) and family(path) != family(parent)
+    # Filters keep to their script, and do not change a word and the names beside it at once, as view=item&id=5 does.
+    ours, theirs = dict(parameters(_mask(path))), dict(parameters(_mask(parent)))
+    changes_a_word = any(theirs.get(name, value) != value for name, value in ours.items())
+    changes_script = family(path.partition("?")[0]) != family(parent.partition("?")[0])
+    return changes_script or (changes_a_word and not ours.keys() <= theirs.keys())
+
+
+def turns_page(path: str, parent: str) -> bool:
+    """Whether `path` differs from `parent` in one number only, and that is no date."""
+    return (
+        _DIGITS.sub("0", path) == _DIGITS.sub("0", parent)
+        and sum(map(str.__ne__, _DIGITS.findall(path), _DIGITS.findall(parent))) == 1
+        and not _DATE_LIKE.search(path)
     )
 
 

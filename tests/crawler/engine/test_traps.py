@@ -114,6 +114,51 @@ def test_a_catalogue_survives_a_calendar_on_the_same_script(site, mapper):
     assert set(items) <= mapper.crawl().listed()
 
 
+def test_random_tokens_end(site, mapper):
+    def step(path):
+        chance = random.Random(path)
+        links = [f"/go/{chance.randbytes(6).hex()}/next" for _ in range(3)]
+        return Answer(document("Keep going", links))
+
+    serve(site, "/", step)
+    assert mapper.crawl(max_pages=1000).summary.complete
+
+
+def test_numbered_items_that_link_on_are_listed(site, mapper):
+    site.page("/", ["/list?shop=1&page=0"])
+    items = [f"/item?shop=1&id={number}" for number in range(1000, 1300)]
+    for number in range(30):
+        links = [*items[number * 10 :][:10], f"/list?shop=1&page={min(number + 1, 29)}"]
+        site.page(f"/list?shop=1&page={number}", links, head=NOINDEX)
+    for number, item in enumerate(items):
+        site.page(item, [f"/basket/{number}"], text=f"Product {number}")
+    assert mapper.crawl().listed() == {"/", *items}
+
+
+@pytest.mark.parametrize(("gap", "has_prose"), [(60, False), (300, True)])
+def test_lists_that_bring_nothing_new_are_followed_to_what_lies_behind(site, mapper, gap, has_prose):
+    site.page("/", ["/list?page=1"])
+    posts = {number: f"/{words(number, 1)}" for number in range(gap, 301, gap)}
+    for number in range(1, 301):
+        links = [posts.get(number, "/"), f"/list?page={number + 1}"]
+        site.page(f"/list?page={number}", links, text=words(number) if has_prose else "Posts", head=NOINDEX)
+    for post in posts.values():
+        site.page(post)
+    assert mapper.crawl().listed() == {"/", *posts.values()}
+
+
+def test_an_old_archive_is_followed_through_its_months_and_days(site, mapper):
+    months = [f"/{year}/{month:02}/" for year in range(1950, 1970) for month in range(1, 13)]
+    site.page("/", ["/archive"])
+    site.page("/archive", months, head=NOINDEX)
+    posts = {month: f"{month}05/{words(month, 1)}" for month in months}
+    for month, post in posts.items():
+        site.page(month, [f"{month}05/"], head=NOINDEX)
+        site.page(f"{month}05/", [post], head=NOINDEX)
+        site.page(post)
+    assert mapper.crawl().listed() == {"/", *posts.values()}
+
+
 def test_a_capped_crawl_takes_plain_pages_first(site, mapper):
     plain = [f"/page-{number}" for number in range(10)]
     site.page("/", [f"/find?a={n}&b=1" for n in range(50)] + plain)

@@ -87,6 +87,7 @@ def test_a_bad_start_is_named(text):
         ("/events?month=24001", "/events?month=24000", "/events?month*"),
         ("/shop?a=1&b=2", "/shop?a=1", "/shop?*&*"),
         ("/cal/2031/5", "/cal/2031/4", "/cal/*/*"),
+        ("/go/9f3ab07c11de/next", "/go/c41d8e02aa7b/next", "/go/*/*"),
         ("/cal/june", "/cal/may", "/cal/*"),
         ("/wiki/Tea/diff/3", "/wiki/Tea/history", "/wiki/*/diff/*"),
         ("/shop/red/large/wool", "/shop/red/large", "/shop/*/*/*"),
@@ -120,6 +121,7 @@ def test_repeating_paths(path, repeats):
         ("/w/index.php?title=Green_tea&action=edit", "/wiki/Green_tea", True),
         ("/doku.php?id=tea&do=diff", "/doku.php?id=tea", True),
         ("/shop?page=2", "/shop", False),
+        ("/index.php?title=Tea/Green", "/index.php?title=Tea", False),
         ("/w/index.php?title=Milk", "/wiki/Tea", False),
     ],
 )
@@ -132,6 +134,21 @@ def test_actions(path, parent, is_action):
 )
 def test_far_dates(path, far):
     assert families.is_far_date(path, 2026) is far
+
+
+@pytest.mark.parametrize(
+    ("path", "parent", "is_item"),
+    [
+        ("/events/812", "/events?page=41", True),
+        ("/item?cat=1&id=812", "/list?cat=1&page=41", True),
+        ("/index.php?view=item&id=812", "/index.php?view=list&page=41", True),
+        ("/shop?colour=red&size=48", "/shop?colour=red&page=2", False),
+        ("/list?page=42", "/list?page=41", False),
+        ("/c?view=day&d=9", "/c?view=month&m=41", False),
+    ],
+)
+def test_numbered_items(path, parent, is_item):
+    assert families.is_numbered_item(path, parent) is is_item
 
 
 def test_only_a_parameter_that_shares_no_value_is_a_suspect():
