@@ -8,6 +8,7 @@ from crawler.urls.params import parameters
 REPEATS = 4
 _DIGITS = re.compile(r"\d+")
 _YEAR_AND_MONTH = re.compile(r"(?<!\d)([12]\d\d\d)[-/](?:0?[1-9]|1[0-2])(?!\d)")
+_COMPACT_DATE = re.compile(r"(?<!\d)(?:19|20|13|14)\d\d(?:0[1-9]|1[0-2])\d{0,2}(?!\d)")
 _DATE_LIKE = re.compile(
     r"(?<!\d)(?:19|20|13|14)\d\d(?:[-/._]\d\d?(?!\d)|[01]\d[0-3]\d(?!\d))"
     r"|(?<![a-z])(?:da(?:y|te)|week|month|year|cal(?:endar)?)(?![a-z])",
@@ -44,7 +45,7 @@ def is_far_date(path: str, this_year: int) -> bool:
 
 def looks_generated(path: str) -> bool:
     """Whether `path` names a month or a random token, of which a script can make any number."""
-    return bool(_YEAR_AND_MONTH.search(path) or _TOKEN.search(path))
+    return any(shape.search(path) for shape in (_YEAR_AND_MONTH, _COMPACT_DATE, _TOKEN))
 
 
 def family(path: str, parent: str = "") -> str:

@@ -151,6 +151,14 @@ def test_numbered_items(path, parent, is_item):
     assert families.is_numbered_item(path, parent) is is_item
 
 
+@pytest.mark.parametrize(
+    ("path", "generated"),
+    [("/c/1405/7", True), ("/c?d=20260605", True), ("/go/x7Kq2mZp", True), ("/p/202699", False), ("/python311", False)],
+)
+def test_generated_addresses(path, generated):
+    assert families.looks_generated(path) is generated
+
+
 def test_only_a_parameter_that_shares_no_value_is_a_suspect():
     first, second = ["/a?v=1&id=5", "/b?v=1", "/p?id=8"], ["/a?v=2&id=5", "/b?v=2", "/p?id=9"]
     assert changing_parameters(first, second) == {"v": ("/a?v=1&id=5", "/a?v=2&id=5")}
