@@ -111,6 +111,7 @@ def reason_for_status(status: int) -> Reason:
 
 
 _BY_STATUS = {
+    202: Reason.FORBIDDEN,  # What some bot walls give their challenge with.
     401: Reason.FORBIDDEN,
     403: Reason.FORBIDDEN,
     404: Reason.NOT_FOUND,

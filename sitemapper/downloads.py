@@ -3,7 +3,7 @@
 import asyncio
 import tempfile
 import threading
-from concurrent.futures import Future
+from concurrent.futures import Future, wait
 from contextlib import ExitStack
 from typing import TYPE_CHECKING, BinaryIO
 
@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from crawler.errors import SiteError
 from crawler.settings import CrawlSettings
+from crawler.threads import interruptible
 from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.formats.reader import Download
 
@@ -29,7 +30,13 @@ def through_site(site: "Site") -> Download:
         url = _resolved(address)
         if scope.origin != scope.public_origin and scope.path_of(url) is not None:
             url = scope.origin + split_origin(url)[1]
-        return asyncio.run_coroutine_threadsafe(_download(site.fetcher, url), loop).result()
+        fetching = asyncio.run_coroutine_threadsafe(_download(site.fetcher, url), loop)
+        try:
+            for _ in interruptible(iter(fetching.done, True)):
+                wait([fetching], timeout=0.1)
+            return fetching.result()
+        finally:
+            fetching.cancel()
 
     return download
 

@@ -1,5 +1,7 @@
 """Conditional requests: what to send, and what to keep for next time (RFC 9110 §13)."""
 
+import re
+
 from crawler.fetch.reply import Reply, last_modified_age_s
 from crawler.page.directives import read_directives
 from crawler.store.pages import StoredPage
@@ -33,6 +35,15 @@ def validators(reply: Reply, stored: StoredPage | None) -> tuple[str | None, str
     if stored and etag and last_modified and stored.etag in (etag, ""):
         etag = ""
     return etag, last_modified, evidence
+
+
+def document_version(reply: Reply) -> str:
+    """What tells one version of an unread document from another and, if possible, outlasts a redeployment."""
+    size, etag = reply.header("Content-Length") or "", reply.header("ETag") or ""
+    # Web servers make a file's ETag of its size and its time, and the time says nothing.
+    if size.isdecimal() and (not etag or ":" in etag or f"{int(size):x}" in re.split(r'["-]', etag)):
+        return size
+    return ascii((size, etag or reply.header("Last-Modified")))
 
 
 def _sendable(value: str | None) -> str | None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 import time
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable
 
 from crawler.engine.site import Site
@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 FAILURES_IN_A_ROW = 20
 MAX_SILENCE_S = 600.0
 LEAST_PATIENCE_S = 8.0
+_MORE_TURNS = 2
 
 
 class Health:
@@ -28,36 +29,50 @@ class Health:
         self._began = self._last_success = time.monotonic()
         self._good_path = site.start_path
         self._last_failure = site.start_reply
-        self._has_had_another_turn = False  # Since the last success.
+        self._turns: Counter[int] = Counter()
 
     @property
     def is_in_doubt(self) -> bool:
         return self.failures_in_a_row >= FAILURES_IN_A_ROW
+
+    @property
+    def is_silent(self) -> bool:
+        return time.monotonic() - self._last_success > MAX_SILENCE_S + self._site.fetcher.gate.pace.least_interval_s
 
     def note(self, job: Job, reply: Reply) -> None:
         if reply.reason in FAILURES and reply.reason is not Reason.UNREADABLE:
             self.failures_in_a_row += 1
             self._recent_failures.append(job)
             self._last_failure = reply
-        elif reply.reason is None:
-            self._last_success, self._good_path, self._has_had_another_turn = time.monotonic(), job.path, False
+            return
+        self._last_success = time.monotonic()
+        if reply.reason is None:
+            self._good_path = job.path
             if not self.is_in_doubt:
                 self.failures_in_a_row = 0
 
-    async def check(self, give_another_turn: Callable[[Iterable[int]], None]) -> None:
-        """After failures in a row: if they were the site's, not the pages' own, those pages have not had their turn."""
-        failed, were_many = list(self._recent_failures), self.is_in_doubt
-        self._recent_failures.clear()
-        self.failures_in_a_row = 0
-        if time.monotonic() - self._last_success > MAX_SILENCE_S:
-            give_another_turn(job.id for job in failed)
+    async def end_silence(self) -> None:
+        """One request, past any pause: the ten minutes may have gone into waiting for a single page."""
+        reply = await self._site.fetcher.client.get(self._site.scope.origin + self._good_path)
+        if reply.reason in FAILURES:
+            self._last_failure = reply
             raise self._gave_up("No page has answered for ten minutes")
-        if not await self._answers(self._good_path):
-            give_another_turn(job.id for job in failed)
+        self._last_success = time.monotonic()
+
+    async def check(self, requeue: Callable[[Iterable[int]], None]) -> None:
+        """After failures in a row: if they were the site's, not the pages' own, those pages have not had their turn."""
+        # The turns are few, since one URL may be what trips a firewall each time.
+        failed = [job for job in self._recent_failures if self._turns[job.id] < _MORE_TURNS]
+        were_many, self.failures_in_a_row = self.is_in_doubt, 0
+        self._recent_failures.clear()
+        # A wall may leave the start page open, but it takes more than a few failures to believe in one.
+        is_up = await self._answers(self._good_path) or (not were_many and await self._answers(self._site.start_path))
+        if not is_up or (were_many and failed and await self._answers(failed[-1].path)):
+            self._turns.update(job.id for job in failed)
+            requeue(job.id for job in failed)
+        if not is_up:
             await self._wait_until_up()
-        elif were_many and not self._has_had_another_turn and await self._answers(failed[-1].path):
-            self._has_had_another_turn = True
-            give_another_turn(job.id for job in failed)
+        self._last_success = time.monotonic()
 
     async def _answers(self, path: str) -> bool:
         reply = await self._site.get(path)

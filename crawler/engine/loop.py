@@ -78,7 +78,7 @@ class CrawlLoop:
     async def _dispatch(self, deadline: float) -> str | None:
         max_pages, is_capped, skipped = self._settings.max_pages, False, 0
         while not self._crashed:
-            if self._progress.done and time.monotonic() >= deadline and self._frontier.queued:
+            if self._progress.done > 1 and time.monotonic() >= deadline and self._frontier.queued:
                 return "max_time"
             may_go_on = len(self._tasks) < self._window and not self._health.is_in_doubt and not is_capped
             if may_go_on and (job := self._frontier.take()):
@@ -91,6 +91,8 @@ class CrawlLoop:
                     task = asyncio.create_task(self._visit(job))
                     task.add_done_callback(self._finished)
                     self._tasks.add(task)
+            elif self._tasks and self._health.is_silent:
+                await self._health.end_silence()
             elif self._tasks:
                 self._wake.clear()
                 await self._wake.wait()
@@ -125,12 +127,12 @@ class CrawlLoop:
         self._db.commit()
 
     async def _check_site(self, deadline: float) -> None:
-        def give_another_turn(ids: Iterable[int]) -> None:
+        def requeue(ids: Iterable[int]) -> None:
             self._fetched -= self._frontier.requeue(ids)
 
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline - time.monotonic() + _WIND_DOWN_S if self._settings.max_time else None):
-                await self._health.check(give_another_turn)
+                await self._health.check(requeue)
 
     def _find_more(self) -> bool:
         if self._traps.release() or self._frontier.release_seeds():

@@ -1,37 +1,43 @@
 """Learning a site's habits by asking: its own session parameters, and what it gives for a page that is not there."""
 
-import logging
 import re
+from contextlib import suppress
 from itertools import islice
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from crawler.engine.site import Site
 from crawler.page.facts import Parsed
-from crawler.reasons import Reason
+from crawler.reasons import WORTH_RETRYING, Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack
 from crawler.urls.families import narrow_family
-from crawler.urls.params import ParamFilter
+from crawler.urls.params import ParamFilter, parameters
 from crawler.urls.scope import folder_of
 from crawler.urls.sessions import changing_parameters
 from crawler.urls.spelling import identity, split_origin
-
-log = logging.getLogger(__name__)
 
 MADE_UP = "sitemapper-no-such-page-5f3a9c"
 _MADE_UP_NUMBER = "987654321"
 _NUMBER = re.compile(r"(?<=[/=])\d+(?![^/&?.-])")
 _MAX_SESSION_SUSPECTS = 5
+_MAX_SESSION_PAIRS = 3
+_TOKEN_CHARS = 8
 _MAX_SECTION_PROBES = 12
 
 
+class _ProbeError(Exception):
+    """The site failed, so nothing is known."""
+
+
 async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple[str, Parsed] | None:
-    """The path that answered and its page; None for anything else."""
+    """The path that answered and its page; None for any other answer."""
     for _ in range(3):
-        if site.rules.excluded(path) or site.rules.disallowed(path):
+        if site.rules.disallowed(path) or (MADE_UP not in path and site.rules.excluded(path)):
             break
         reply = await site.get(path)
+        if reply.reason in WORTH_RETRYING:
+            raise _ProbeError
         if reply.is_page and reply.is_html:
             parsed = await site.parse(reply)
             return (split_origin(reply.url)[1], parsed) if isinstance(parsed, Parsed) else None
@@ -40,33 +46,39 @@ async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple
     return None
 
 
-async def session_parameters(site: Site, known: list[str]) -> list[str]:
-    """Parameters whose value differs between two visitors while the page that it leads to stays the same.
+async def session_parameters(site: Site) -> list[str] | None:
+    """Parameters whose value differs between two visitors while the pages that it leads to stay the same.
 
-    `known` are those of the last run. One stays unless the site now shows that it carries content.
+    None if the site failed in the meantime.
     """
     first = await site.parse(site.start_reply) if site.start_reply.is_page else ""
     if isinstance(first, str) or not any("?" in path for path in [site.start_path, *first.links]):
-        return known
-    again = await _read(site, site.start_path.partition("?")[0], with_redirects=True)
-    if again is None:
-        return known
-    suspects = changing_parameters(
-        [site.start_path, *first.links], [site.scope.params.clean(again[0]), *again[1].links]
-    )
-    names = set(known)
-    for raw_name, paths in islice(suspects.items(), _MAX_SESSION_SUSPECTS):
-        name = unquote_plus(raw_name)
+        return []
+    try:
+        replies = await site.fetcher.chain(site.asked_for, lambda target, _: site.may_request(target))
+        if not replies[-1].is_page or isinstance(second := await site.parse(await site.finished(replies)), str):
+            return None
+        loads = [site.start_path, *first.links], [site.scope.locate(replies[-1].url) or "", *second.links]
+        suspects = islice(changing_parameters(*loads).items(), _MAX_SESSION_SUSPECTS)
+        return sorted([unquote_plus(name) for name, pairs in suspects if await _is_session(site, name, pairs)])
+    except _ProbeError:
+        return None
+
+
+async def _is_session(site: Site, name: str, pairs: list[tuple[str, str]]) -> bool:
+    """Stripping a parameter that carries content would lose a whole catalogue, so one counter-example decides."""
+    strip, alike = ParamFilter([unquote_plus(name)], site.settings.keep_param).clean, 0
+    for one, other in pairs[:_MAX_SESSION_PAIRS]:
+        if strip(one) == one:
+            return False
         # The page must also be the same without it, since that is the address that we would list.
-        without = ParamFilter([name], site.settings.keep_param).clean(paths[0])
-        pages = [await _read(site, path, with_redirects=True) for path in (*paths, without)]
-        gists = {page[1].gist for page in pages if page}
-        if len(gists) > 1:
-            names.discard(name)
-        elif all(pages) and without != paths[0]:
-            log.info("The parameter %s is a session ID, and is left out of URLs. --keep-param keeps it.", name)
-            names.add(name)
-    return sorted(names)
+        pages = [await _read(site, path, with_redirects=True) for path in (one, other, strip(one))]
+        if len({page and page[1].gist for page in pages}) > 1:
+            return False
+        # Being sent to a login page, whatever the value, shows nothing.
+        alike += all(page and strip(site.scope.params.clean(page[0])) == strip(one) for page in pages)
+    is_token = len(dict(parameters(pairs[0][0]))[name]) >= _TOKEN_CHARS
+    return alike >= (1 if is_token else 2)
 
 
 class MissingPage(NamedTuple):
@@ -76,8 +88,12 @@ class MissingPage(NamedTuple):
     landing: str | None = None  # The path that it is sent to, if that may be a real page such as the shop.
 
 
-async def missing_page(site: Site) -> MissingPage:
-    page = await _read(site, site.scope.folder + MADE_UP, with_redirects=True)
+async def missing_page(site: Site) -> MissingPage | None:
+    """None if the site failed."""
+    try:
+        page = await _read(site, site.scope.folder + MADE_UP, with_redirects=True)
+    except _ProbeError:
+        return None
     if page is None:
         return MissingPage()
     path, parsed = page
@@ -103,9 +119,10 @@ async def find_section_soft_404s(site: Site, db: Database, start: int) -> None:
         if len(probes) < _MAX_SECTION_PROBES:
             probes.setdefault(narrow_family(probe := _made_up_sibling(path)), probe)
     for probe in probes.values():
-        if page := await _read(site, probe):
-            mark = f"UPDATE visits SET verdict = 'soft_404' WHERE id IN (SELECT id {suspects} AND gist = ?)"
-            db.execute(mark, (start, page[1].gist))
+        with suppress(_ProbeError):
+            if page := await _read(site, probe):
+                mark = f"UPDATE visits SET verdict = 'soft_404' WHERE id IN (SELECT id {suspects} AND gist = ?)"
+                db.execute(mark, (start, page[1].gist))
 
 
 def _made_up_sibling(path: str) -> str:

@@ -2,7 +2,7 @@
 
 import time
 
-from crawler.engine.conditions import validators
+from crawler.engine.conditions import document_version, validators
 from crawler.engine.traps import Traps
 from crawler.fetch.client import MAX_REDIRECTS
 from crawler.fetch.reply import Reply
@@ -32,9 +32,9 @@ class Recorder:
             links, nofollow_links = links + nofollow_links, []
         before = job.stored
         etag, last_modified, header_date = validators(reply, before)
-        fingerprint = parsed.fingerprint
-        if not reply.is_html:  # Its body is not read, and its size is the one sign that outlives a redeployment.
-            fingerprint = digest(ascii(reply.header("Content-Length") or header_date))
+        if parsed.moved_to or parsed.is_script_shell:  # A 304 would not say so again.
+            etag = last_modified = None
+        fingerprint = parsed.fingerprint if reply.is_html else digest(document_version(reply))
         phrases_digest, is_dull = None, False
         if parsed.phrases is not None and reply.is_html:
             phrases_digest = digest(str(parsed.phrases))
@@ -89,15 +89,18 @@ class Recorder:
         self._answers_again(job)
         return outcome
 
-    def redirect(self, job: Job, status: int | None, target: str) -> None:
+    def redirect(self, job: Job, status: int | None, target: str, page: StoredPage | None = None) -> None:
         """`target` is a path, or a URL on another site."""
         if job.hops >= MAX_REDIRECTS:
             self.no_page(job, Reason.REDIRECT_LOOP, status, None)
             return
         target_id = self._frontier.ids([target])[0] if target.startswith("/") else None
-        self._frontier.finish(job, Reason.REDIRECT, status, target, target=target_id)
+        self._frontier.finish(job, Reason.REDIRECT, status, target, target=target_id, leads_on=bool(page))
         if target_id:
             self._frontier.hand_over(job, target_id)
+        if page:
+            self._lead_on(job, page, vouch=bool(self._frontier.vouched[job.id]))
+            job.stored = None  # It has just been replaced, and stays for its links.
         self._forget_page(job, Reason.REDIRECT)
 
     def no_page(self, job: Job, reason: Reason, status: int | None, detail: str | None) -> None:

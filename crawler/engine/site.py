@@ -1,7 +1,9 @@
 """Finding where a site really is, and reading its pages."""
 
 import asyncio
-from collections.abc import Mapping
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -18,15 +20,20 @@ from crawler.reasons import WORTH_RETRYING, Reason, remedy
 from crawler.settings import CrawlSettings
 from crawler.urls.robots import MAX_ROBOTS_BYTES, Robots
 from crawler.urls.rules import Rules
-from crawler.urls.scope import Scope, folder_of, related, typed_url
+from crawler.urls.scope import Scope, folder_of, related, twins, typed_url
 from crawler.urls.spelling import identity, readable, resolve, split_origin
 
+log = logging.getLogger(__name__)
+
 _BROWSER_PAGES = 4
+_TIME_TO_BEGIN_S = 5.0
+_LONG_DELAY_S = 5
 
 
 class Site:
     """Everything but the constructor and `close` needs `locate` first."""
 
+    asked_for: str  # The URL, on the final origin, that led to the start page.
     start_path: str
     start_reply: Reply
     robots: Robots
@@ -57,10 +64,10 @@ class Site:
             self.robots = await self._read_robots(origin)
             self._keep_to(Scope(origin, self._public_origin or origin))
             self._check_allowed(path)
-            replies = await self.fetcher.chain(url, lambda target, _: self._may_request(target))
+            replies = await self.fetcher.chain(url, lambda target, _: self.may_request(target))
             if (reply := replies[-1]).location is None:
                 break
-            url = reply.location
+            url = self._on_the_copy(reply.location, path)
             if not related(typed_origin, split_origin(url)[0]):
                 raise SiteError(
                     f"{readable(self._typed)} redirects to {readable(url)}, which is another site, so nothing was "
@@ -71,19 +78,35 @@ class Site:
         if not reply.is_page:
             raise SiteError(f"Cannot crawl {readable(reply.url)}: {reply.trouble()}")
         self.start_path = self.scope.params.clean(split_origin(reply.url)[1])
-        self._keep_to(replace(self.scope, folder=_folder(typed_path, self.start_path)))
+        folder = _folder(typed_path, self.start_path)
+        self._keep_to(replace(self.scope, folder=folder, has_bare_front=self.start_path + "/" == folder))
         if not self.scope.contains(self.start_path):
             raise SiteError(
                 f"{readable(self._typed)} redirects to {readable(reply.url)}, outside the folder "
                 f"{readable(self.scope.folder)}, so nothing was crawled. Start from there, or from the site's root."
             )
-        self.start_reply = reply
+        self.asked_for, self.start_reply = url, reply
         if self.settings.render and reply.is_html:
             self._renderer = self._make_renderer()
             await self._renderer.start()
-            self.start_reply = await self.fetcher.rendered(replies, self._renderer)
+            self.start_reply = await self.finished(replies)
             if self.start_reply.reason not in (None, Reason.REDIRECT):
                 raise SiteError(f"Cannot render {readable(reply.url)}: {self.start_reply.trouble()}")
+
+    def _on_the_copy(self, url: str, coming_from: str) -> str:
+        """A local copy often redirects by its public address."""
+        origin, path = split_origin(url)
+        is_public = self._public_origin and origin in twins(self._public_origin) - twins(self.scope.origin)
+        return self.scope.origin + path if is_public and path != coming_from else url
+
+    @asynccontextmanager
+    async def beginning(self) -> AsyncIterator[None]:
+        """The steps before a crawl can wait on the site too, and --max-time must hold for them."""
+        try:
+            async with asyncio.timeout(self.settings.max_time and self.settings.max_time + _TIME_TO_BEGIN_S):
+                yield
+        except TimeoutError:
+            raise SiteError("The site is too slow for the crawl to begin within --max-time. Raise it.") from None
 
     async def _with_scheme(self) -> str:
         """A bare host means https, or http if nothing speaks TLS there and no secret would go out in the clear."""
@@ -108,6 +131,8 @@ class Site:
                 "Try again when the site is up or, for a site of your own, add --ignore-robots."
             )
         robots = Robots(text.rpartition("\n")[0] if reply.is_cut_short else text)
+        if robots.crawl_delay_s > _LONG_DELAY_S:
+            log.warning("robots.txt asks for %g s between requests, so this will be slow.", robots.crawl_delay_s)
         self.fetcher.gate.slow_to(robots.crawl_delay_s)
         return robots
 
@@ -147,7 +172,7 @@ class Site:
         )
         return Cluster(settings.cluster, setup) if settings.cluster else Browser(setup)
 
-    def _may_request(self, url: str) -> bool:
+    def may_request(self, url: str) -> bool:
         origin, path = split_origin(url)
         return origin == self.scope.origin and self.robots.allows(path)
 
@@ -155,7 +180,7 @@ class Site:
         """The answer for `path`, perhaps under another spelling, or its redirect to another URL."""
 
         def follow(target: str, may_be_gate: bool) -> bool:
-            if not self._may_request(target):
+            if not self.may_request(target):
                 return False
             return self.is_same(target, path) or (may_be_gate and not self.rules.objection(split_origin(target)[1]))
 
@@ -167,7 +192,11 @@ class Site:
             if any(each.header("Set-Cookie") for each in replies[:-2]):
                 first_away.location = reply.url
             return first_away
-        return await self.fetcher.rendered(replies, self._renderer) if self._renderer and reply.is_html else reply
+        return await self.finished(replies) if self._renderer else reply
+
+    async def finished(self, chain: list[Reply]) -> Reply:
+        """The last answer of a chain; under --render, as its scripts leave it."""
+        return await self.fetcher.rendered(chain, self._renderer) if self._renderer and chain[-1].is_html else chain[-1]
 
     def is_same(self, url: str, path: str) -> bool:
         return identity(self.scope.locate(url) or "") == identity(path)
@@ -176,7 +205,13 @@ class Site:
         """The page, or why it cannot be read."""
         headers = tuple((name, as_text(value)) for name in PAGE_HEADERS for value in reply.all_headers(name))
         source = Source(reply.url, split_origin(reply.url)[1], reply.body, reply.charset, headers, wants_phrases)
-        return await self._parsers.parse(self._setup, source)
+        self.fetcher.gate.count_unparsed(len(source.body))
+        try:
+            return await self._parsers.parse(self._setup, source)
+        except MemoryError:
+            return "there was no memory for it"
+        finally:
+            self.fetcher.gate.count_unparsed(-len(source.body))
 
 
 def _folder(typed_path: str, final_path: str) -> str:

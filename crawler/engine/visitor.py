@@ -44,20 +44,23 @@ class Visitor:
         if isinstance(parsed, str):
             return None, self._no_page(job, reply, Reason.UNREADABLE, parsed)
         if parsed.moved_to and not site.is_same(parsed.moved_to, job.path):
-            return None, self._redirect(job, reply.status, parsed.moved_to)
+            links = self._recorder.store(job, reply, parsed)  # Such a page often offers a choice, as of languages.
+            return None, self._redirect(job, reply.status, parsed.moved_to, links)
         if reply.is_cut_short and parsed.is_blank:
             return None, self._no_page(job, reply, Reason.TOO_LARGE, None)
         self.notices.page(job.path, parsed)
         detail = "only its first 15 MB were read" if reply.is_cut_short else None
         if detail:
             self.notices.limit(job.path, detail)
+        elif parsed.is_script_shell and not site.settings.render:
+            detail = "it is empty until scripts run; see --render"
         page = self._recorder.store(job, reply, parsed)
         return page, self._recorder.page(job, page, detail)
 
-    def _redirect(self, job: Job, status: int | None, url: str) -> Reason:
+    def _redirect(self, job: Job, status: int | None, url: str, page: StoredPage | None = None) -> Reason:
         # To itself, and not followed: it has moved to a twin of the site.
         path = None if self._site.is_same(url, job.path) else self._site.scope.locate(url)
-        self._recorder.redirect(job, status, path or url)
+        self._recorder.redirect(job, status, path or url, page)
         return Reason.REDIRECT
 
     def _no_page(self, job: Job, reply: Reply, reason: Reason, detail: str | None) -> Reason:

@@ -71,6 +71,8 @@ class Client:
                     await _read_body(response, reply, max_bytes, sink)
         except TimeoutError:
             return Reply(url, reason=Reason.TIMEOUT, detail=f"{self._timeout_s:g} s", latency_s=self._timeout_s)
+        except MemoryError:
+            return Reply(url, reply.status, reason=Reason.UNREADABLE, detail="there was no memory for it")
         except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
             detail, advice = _diagnose(error)
             return Reply(url, reason=Reason.CONNECTION_ERROR, detail=detail, advice=advice)

@@ -9,12 +9,14 @@ from typing import BinaryIO
 from crawler.fetch.client import MAX_PAGE_BYTES, MAX_REDIRECTS, Client
 from crawler.fetch.pace import Gate, Pace
 from crawler.fetch.rendering import Renderer, RenderJob
-from crawler.fetch.reply import Reply, as_text, retry_after_s
+from crawler.fetch.reply import Reply, as_text, is_longest_pause, retry_after_s
 from crawler.reasons import WORTH_RETRYING, Reason, reason_for_status
 from crawler.settings import CrawlSettings
 from crawler.urls.spelling import resolve, split_origin
 
 log = logging.getLogger(__name__)
+
+_SHORT_PAUSE_S = 30
 
 # Whether to go on to a redirect's target at once, given that target and whether this may be a cookie gate.
 Follow = Callable[[str, bool], bool]
@@ -82,7 +84,8 @@ class Fetcher:
         if status in (429, 503):
             self.gate.pace.strained(started, time.monotonic())
             if pause_s := retry_after_s(retry_after, server_date):
-                log.info("The site asks for a pause; waiting %g s.", pause_s)
+                level = logging.WARNING if pause_s > _SHORT_PAUSE_S or is_longest_pause(pause_s) else logging.INFO
+                log.log(level, "The site asks for a pause. Waiting %g s; the limit is 5 minutes.", pause_s)
                 self.gate.pause(pause_s)
 
     async def rendered(self, chain: list[Reply], renderer: Renderer) -> Reply:
@@ -123,7 +126,9 @@ class Fetcher:
 
 
 def _may_pass(reply: Reply) -> bool:
-    return reply.reason is not None and (reply.reason in WORTH_RETRYING or reply.reason is Reason.UNREADABLE)
+    if reply.reason not in WORTH_RETRYING and reply.reason is not Reason.UNREADABLE:
+        return False
+    return not is_longest_pause(retry_after_s(reply.header("Retry-After"), reply.header("Date")))
 
 
 async def _retried(first: Reply, attempt: Callable[[], Awaitable[Reply]], retries: int) -> Reply:

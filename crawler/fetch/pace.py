@@ -6,6 +6,7 @@ from collections import deque
 
 SUCCESSES_PER_STEP = 20
 MAX_BACK_OFF_S = 10.0
+_MAX_UNPARSED_BYTES = 24 << 20
 
 
 class Pace:
@@ -68,6 +69,7 @@ class Gate:
         self.pace = pace
         self._active = 0
         self._opens_at = 0.0
+        self._unparsed_bytes = 0
         self._waiting: deque[asyncio.Future[None]] = deque()
         self._timer: asyncio.TimerHandle | None = None
 
@@ -88,6 +90,16 @@ class Gate:
         self._active -= 1
         self._admit()
 
+    def count_unparsed(self, change: int) -> None:
+        """While large bodies wait for a parser, no more are fetched."""
+        self._unparsed_bytes += change
+        if change < 0:
+            self._admit()
+
+    @property
+    def _has_room(self) -> bool:
+        return self._active < self.pace.concurrency and self._unparsed_bytes < _MAX_UNPARSED_BYTES
+
     def pause(self, seconds: float) -> None:
         self._opens_at = max(self._opens_at, time.monotonic() + seconds)
 
@@ -97,7 +109,7 @@ class Gate:
 
     def _try_to_pass(self) -> bool:
         now = time.monotonic()
-        if self._active >= self.pace.concurrency or now < self._opens_at:
+        if not self._has_room or now < self._opens_at:
             return False
         self._active += 1
         self._opens_at = now + self.pace.interval_s
@@ -110,7 +122,7 @@ class Gate:
             elif self._try_to_pass():
                 self._waiting.popleft().set_result(None)
             else:
-                if self._timer is None and self._active < self.pace.concurrency:
+                if self._timer is None and self._has_room:
                     self._timer = asyncio.get_running_loop().call_later(self._opens_at - time.monotonic(), self._reopen)
                 return
 

@@ -72,6 +72,10 @@ def http_time(value: str | None) -> float | None:
     return as_moment(when).timestamp() if when else None
 
 
+def is_longest_pause(seconds: float) -> bool:
+    return seconds >= MAX_RETRY_AFTER_S
+
+
 def retry_after_s(value: str | None, server_date: str | None = None) -> float:
     if not value:
         return 0.0

@@ -21,10 +21,13 @@ _SELF_CHANGING = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
     r"|\b(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]* ago\b"
     r"|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
-    r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews) ?: ?[\d,]+"
+    r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"
     r"|(?:ted|red|ded|ilt|ved) in \d[\d.,]* ?m?s[a-z]*"
 )
-_LATIN_HINTS = [re.compile(hint) for hint in (rb"go\b(?<= ago)", b"ws(?<=iews)", rb"0\.(?<= in 0\.)", rb":\d\d:")]
+_LATIN_HINTS = [
+    re.compile(hint)
+    for hint in (rb"go\b(?<= ago)", b"ws(?<=iews)", b"Hits:", "©".encode(), rb"0\.(?<= in 0\.)", rb":\d\d:")
+]
 _PERSIAN_HINTS = [re.compile(hint.encode()) for hint in ("پیش", "قبل", "بازدید", ":....:")]
 _TOKEN_PARAMETER = re.compile(
     r"(?<=[?&])(?:(?:\w*(?:nonce|token|csrf)\w*|ver|_|t|ts|cb|rand\w*|rnd|time(?:stamp)?|cache\w*|sig\w*|expires)=[^&]*"
@@ -33,7 +36,7 @@ _TOKEN_PARAMETER = re.compile(
 )
 _BUILD_HASH = re.compile(r"(?<=[.-])(?=\d*[a-f])[0-9a-f]{8,32}(?=\.\w+$)")
 _MEDIA_FILES = (".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif", ".svg", ".mp4", ".webm")
-_WORD = re.compile(r"[^\W\d_]+")
+_WORD = re.compile(r"(?<![A-Za-z0-9])[^\W\d_]++(?!(?<=[A-Za-z])[0-9])")  # No part of a token such as a8f3k.
 _SOUNDS_MISSING = re.compile(
     r"not (?:be )?found|n[o']t exist|no such|no longer|n[o']t find|\b404\b|یافت نشد|پیدا نشد|وجود ندارد|غير موجود"
     r"|nicht gefunden|introuvable|no encontrad|não encontrad|не найден|bulunamadı|見つかりません|不存在|未找到"
@@ -74,7 +77,7 @@ class Content:
         return self._look if len(text) == len(self._text) else self._digest_with_media(text)
 
     def phrases(self) -> list[int]:
-        """Digests of the words, the word pairs within a line, and the media. Digits are ignored."""
+        """Digests of the words, the word pairs within a line, and the media. Numbers and tokens are ignored."""
         found = dict.fromkeys(self._media)
         for line in dict.fromkeys(self._text.lower().split("\n")):
             words = _WORD.findall(line[:100_000])
@@ -90,7 +93,7 @@ def digest(data: str | bytes) -> int:
 
 
 def _steady_text(text: str) -> bytes:
-    """Without spacing, clocks, "3 hours ago" and view counters. In a paragraph the same words are prose, and stay."""
+    """Without spacing, clocks, "3 hours ago", counters and the © year. In a paragraph those are prose, and stay."""
     data = text.encode()
     hints = _LATIN_HINTS + _PERSIAN_HINTS if b"\xd8" in data or b"\xdb" in data else _LATIN_HINTS
     # The full expression is slow, so it runs only on the lines where a quick search finds a sign of it.

@@ -7,7 +7,8 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from crawler.page.facts import Source
 from crawler.page.head import Declarations
-from crawler.page.regions import CONTAINERS, REGION_OF_TAG, Region, Regions, region_named
+from crawler.page.main_content import Regions
+from crawler.page.regions import CONTAINERS, HEADINGS, REGION_OF_TAG, Region, heads_a_widget, region_named
 
 MAX_TITLE_CHARS = 300
 _UPDATED = frozenset({"updated", "dt-updated"})  # The microformats that blog themes mark a modified date with.
@@ -21,7 +22,20 @@ def _tag_ids(*tags: str) -> frozenset[int]:
 [_ANCHOR] = _tag_ids("a")
 _CONTAINERS = _tag_ids(*CONTAINERS)
 _ANY = _tag_ids(
-    "a", *CONTAINERS, *REGION_OF_TAG, "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video", "time"
+    "a",
+    *CONTAINERS,
+    *HEADINGS,
+    *REGION_OF_TAG,
+    "meta",
+    "link",
+    "title",
+    "base",
+    "img",
+    "area",
+    "frame",
+    "iframe",
+    "video",
+    "time",
 )
 
 
@@ -74,6 +88,9 @@ def _sort(node: LexborNode, markup: Markup) -> None:
     if tag in REGION_OF_TAG:
         markup.regions[REGION_OF_TAG[tag]].append((node, len(markup.anchor_hrefs)))
     match tag:
+        case "h2" | "h3" | "h4":
+            if heads_a_widget(node.text()) and (widget := _headed_by(node)):
+                markup.regions[Region.MAYBE_ASIDE].append((widget, len(markup.anchor_hrefs)))
         case "meta":
             markup.declared.add_meta(node)
         case "script":
@@ -101,6 +118,18 @@ def _sort(node: LexborNode, markup: Markup) -> None:
             markup.base = markup.base or node.attrs.sget("href")
         case "title" if not markup.title and _is_in_head(node):
             markup.title = " ".join(node.text()[: 4 * MAX_TITLE_CHARS].split())[:MAX_TITLE_CHARS]
+
+
+def _headed_by(heading: LexborNode) -> LexborNode | None:
+    """The box that starts with this heading, or else the list that follows it."""
+    box = heading.parent
+    if box is None or heading.css_first("a"):
+        return None
+    children = [child for child in box.iter() if child.is_element_node]
+    at = [child.mem_id for child in children].index(heading.mem_id)
+    if at == 0 and box.tag not in ("body", "main", "article"):
+        return box
+    return next((child for child in children[at + 1 : at + 2] if child.tag in ("ul", "ol", "div")), None)
 
 
 def _is_in_head(node: LexborNode) -> bool:

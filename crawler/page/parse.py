@@ -14,8 +14,8 @@ from crawler.page.facts import Details, Parsed, Source
 from crawler.page.head import query_encoding
 from crawler.page.images import image_source
 from crawler.page.links import Resolver, absolute, without_fragments
+from crawler.page.main_content import main_content
 from crawler.page.markup import Markup, read_markup
-from crawler.page.regions import main_content
 from crawler.page.structured import Described, describe, has_telling_meta
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity

@@ -1,44 +1,51 @@
-"""Telling a page's main content from its menus, sidebars, footers and widgets, with or without <main>."""
+"""What an element is for, judged by its tag, role and usual names."""
 
 import re
 from enum import IntEnum
 from functools import lru_cache
-from typing import NamedTuple
-
-from selectolax.lexbor import LexborNode
 
 
 class Region(IntEnum):
-    MAIN = 0  # The first of these three kinds that a page has holds its content.
+    MAIN = 0
     CONTENT_WRAPPER = 1
     BODY = 2
-    CODE = 3
+    CODE = 3  # Its text is not for reading.
     ASIDE = 4  # By its tag, so for certain.
-    NAMED_AS_ASIDE = 5  # By its class, id or role.
-    SITE_HEADER = 6
+    SURELY_ASIDE = 5  # By a name or role that means little else.
+    MAYBE_ASIDE = 6  # By a name that a page's real content may have too, such as `ad-description`.
+    HEADER = 7  # Of the site, or of an article.
 
 
-# For each Region, its elements, each with the number of anchors that come before it.
-Regions = list[list[tuple[LexborNode, int]]]
-
-CONTAINERS = ("div", "ul", "ol", "section", "table", "td")
+CONTAINERS = ("div", "p", "span", "ul", "ol", "section", "table", "td")
+HEADINGS = ("h2", "h3", "h4")
 REGION_OF_TAG = {
     "main": Region.MAIN,
     "body": Region.BODY,
-    "header": Region.SITE_HEADER,
-    **dict.fromkeys(("script", "style", "noscript", "textarea"), Region.CODE),
+    "header": Region.HEADER,
+    **dict.fromkeys(("script", "style", "noscript", "textarea", "label"), Region.CODE),
     **dict.fromkeys(("nav", "aside", "footer", "dialog"), Region.ASIDE),
 }
 _ASIDE_ROLES = frozenset({"navigation", "complementary", "contentinfo", "banner", "search", "dialog"})
-_ASIDE_NAME = re.compile(
-    r"(?:(?!(?:has|with|no|is|tag|category)[-_])(?:[a-z]+[-_]){0,2}"
-    r"(?:side-?bar|footer|nav(?:bar|igation)?|(?:main|top|side|sub|mega)[-_]?menu|bread-?crumbs?|widget[-_]area"
-    r"|related|recent|latest|popular|trending|recommended|random|ads?|advert[a-z]*|cookies?|share|sharing|captcha"
-    r"|clock|(?:post|view|hit|visit)s?[-_](?:views|count(?:er)?))(?:[-_][\w-]*)?)|widget|secondary"
+# Names are compared in lower case, with dashes for underscores and humps.
+_SURE_NAME = re.compile(
+    r"(?:site-|page-|main-)?(?:side-?bar|footer|nav(?:bar|igation)?)(?:-?\d+)?|bread-?crumbs?|copyright|colophon"
+    r"|widget-area|secondary|clock|(?:[a-z]+-)*(?:recent|related|popular|latest)-(?:posts|entries|comments)"
+)
+_LIKELY_NAME = re.compile(
+    r"(?!(?:has|with|no|is|tag|category)-)(?:[a-z]+-){0,2}"
+    r"(?:side-?bar\d*|footer|nav(?:bar|igation)?|(?:main|top|side|sub|mega)-?menu|related|recent|latest|popular"
+    r"|trending|recommended|random|ads?|advert[a-z]*|cookies?|share|sharing|captcha|clock|today"
+    r"|(?:post|view|hit|visit)s?-(?:views|count(?:er)?))(?:-[\w-]*)?|widget|views|hits"
 )
 _HEADER_NAMES = frozenset({"header", "masthead", "site-header", "menu", "top", "topbar", "top-bar"})
 _WRAPPER_IDS = frozenset({"content", "main", "main-content"})
-_CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z])")
+_WORD_BREAK = re.compile(r"(?<=[a-z])(?=[A-Z])|_+")
+_WIDGET_HEADING = re.compile(
+    r"\s*(?:(?:recent|latest|related|popular|random) (?:posts|articles|news|comments|products)"
+    r"|آخرین (?:مطالب|اخبار|نوشته\u200cها|دیدگاه\u200cها)|مطالب (?:مرتبط|اخیر|پربازدید|تصادفی)"
+    r"|نوشته\u200cهای (?:تازه|اخیر))[:\s]*",
+    re.IGNORECASE,
+)
 
 
 @lru_cache(maxsize=8192)
@@ -47,66 +54,20 @@ def region_named(classes: str | None, element_id: str | None, role: str | None) 
         return Region.MAIN
     if element_id in _WRAPPER_IDS:
         return Region.CONTENT_WRAPPER
-    names = f"{element_id or ''} {classes or ''}"[:300].split()
-    if role in _ASIDE_ROLES or any(map(_is_aside_name, names)):
-        return Region.NAMED_AS_ASIDE
-    return None if _HEADER_NAMES.isdisjoint(names) else Region.SITE_HEADER
+    if role in _ASIDE_ROLES:
+        return Region.SURELY_ASIDE
+    return min(filter(None, map(_region_of_name, f"{element_id or ''} {classes or ''}"[:300].split())), default=None)
 
 
 @lru_cache(maxsize=4096)
-def _is_aside_name(name: str) -> bool:
-    return bool(_ASIDE_NAME.fullmatch(_CAMEL_HUMP.sub("-", name).lower()))
+def _region_of_name(name: str) -> Region | None:
+    name = _WORD_BREAK.sub("-", name).lower()
+    if _SURE_NAME.fullmatch(name):
+        return Region.SURELY_ASIDE
+    if _LIKELY_NAME.fullmatch(name):
+        return Region.MAYBE_ASIDE
+    return Region.HEADER if name in _HEADER_NAMES else None
 
 
-class MainContent(NamedTuple):
-    text: str = ""
-    images: tuple[LexborNode, ...] = ()
-    hrefs: tuple[str, ...] = ()
-
-
-def main_content(regions: Regions, anchor_hrefs: list[str], *, has_images: bool) -> MainContent:
-    """Cuts the rest out of the tree, so it comes last."""
-    candidates = regions[Region.MAIN] or regions[Region.CONTENT_WRAPPER] or regions[Region.BODY]
-    if not candidates:
-        return MainContent()
-    main, first = candidates[0]
-    asides = [each for each in regions[Region.ASIDE] if _is_inside(each[0], main)]
-    if candidates is regions[Region.BODY]:
-        asides += [each for each in regions[Region.SITE_HEADER] if not _is_in_article(each[0])]
-    # A wrapper around the whole page may be named after the sidebar that it makes room for.
-    named = [
-        each for each in regions[Region.NAMED_AS_ASIDE] if _is_inside(each[0], main) and not each[0].css_first("h1")
-    ]
-
-    hrefs = anchor_hrefs[first : len(anchor_hrefs) - _anchors_after(main)]
-    for node, at in asides + named:
-        count = len(node.css("a"))
-        hrefs[at - first : at - first + count] = [""] * count
-    for node, _ in asides + named + regions[Region.CODE]:
-        node.decompose(recursive=False)
-    text = main.text(separator="\n")
-    if named and not text.strip():  # Then one of them was the content after all.
-        text = "\n".join(node.text(separator="\n") for node, _ in named)
-    return MainContent(text, tuple(main.css("img")) if has_images else (), tuple(hrefs))
-
-
-def _anchors_after(node: LexborNode | None) -> int:
-    """Far fewer elements follow the main content than are in it."""
-    count = 0
-    while node is not None:
-        while (following := node.next) is not None:
-            node = following
-            count += len(node.css("a")) if node.is_element_node else 0
-        node = node.parent
-    return count
-
-
-def _is_in_article(node: LexborNode) -> bool:
-    return node.parent is not None and node.parent.tag in ("article", "section")
-
-
-def _is_inside(node: LexborNode, main: LexborNode) -> bool:
-    ancestor, main_id = node.parent, main.mem_id  # Comparing the nodes themselves would serialise them.
-    while ancestor is not None and ancestor.mem_id != main_id:
-        ancestor = ancestor.parent
-    return ancestor is not None
+def heads_a_widget(heading: str) -> bool:
+    return bool(_WIDGET_HEADING.fullmatch(heading))

@@ -110,11 +110,11 @@ class Frontier:
                 self._meet([url_id], None, UNLINKED, 0, _RANK_SEED)
         return self.queued - before
 
-    def follow(self, job: Job, links: Sequence[int], *, vouch: bool) -> int:
-        """Queues a page's links. Returns how many were new to this crawl."""
+    def follow(self, job: Job, links: Sequence[int], *, vouch: bool) -> None:
+        """Queues a page's links."""
         if vouch:
             self._vouch_for(links)
-        return self._meet(links, job.id, self.depths[job.id] + 1, 0, 0 if vouch else _RANK_UNVOUCHED)
+        self._meet(links, job.id, self.depths[job.id] + 1, 0, 0 if vouch else _RANK_UNVOUCHED)
 
     def hand_over(self, job: Job, target: int) -> None:
         """Queues the target of a redirect or canonical, which is no click further and inherits the trust."""
@@ -132,22 +132,20 @@ class Frontier:
         for url_id in links:
             vouched[url_id] = 1
 
-    def _meet(self, ids: Sequence[int], parent: int | None, depth: int, hops: int, rank: int) -> int:
+    def _meet(self, ids: Sequence[int], parent: int | None, depth: int, hops: int, rank: int) -> None:
         """Pages finish out of order, so a shorter way to a fetched page is passed on to all that lies behind it."""
-        depths, new = self.depths, 0
+        depths = self.depths
         work = deque([(ids, parent, depth, hops)])
         while work:
             ids, parent, depth, hops = work.popleft()
             for url_id in [url_id for url_id in ids if depths[url_id] > depth]:
                 if depths[url_id] == _UNMET:
-                    new += 1
+                    self.queued += 1
                 elif depths[url_id] > depth:
                     work.extend(self._onward(url_id, depth, hops))
                 depths[url_id] = depth
                 self._db.execute(_MEET, (url_id, depth, parent, hops, rank))
                 self._may_have_more = True
-        self.queued += new
-        return new
 
     def _onward(self, url_id: int, depth: int, hops: int) -> list[tuple[Sequence[int], int, int, int]]:
         outcome, target, links = self._db.execute(

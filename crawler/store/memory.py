@@ -11,6 +11,13 @@ def close_crawl(db: Database) -> None:
     db.remember("is open", False)
 
 
+def forget_crawl(db: Database) -> None:
+    """For when the latest crawl no longer explains what is published. Stored pages stay."""
+    close_crawl(db)
+    db.remember("scope", None)
+    db.execute("DELETE FROM visits")
+
+
 def stored_scope(db: Database) -> Scope | None:
     scope: Scope | None = msgspec.convert(db.recall("scope"), Scope | None)
     return scope

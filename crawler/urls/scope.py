@@ -14,6 +14,7 @@ class Scope(Struct, frozen=True, dict=True):
     origin: str  # What is crawled.
     public_origin: str  # What is listed.
     folder: str = "/"
+    has_bare_front: bool = False  # The site serves the folder's own page without the last slash.
     strip_params: tuple[str, ...] = ()
     keep_params: tuple[str, ...] = ()
 
@@ -36,7 +37,9 @@ class Scope(Struct, frozen=True, dict=True):
         return self.path_of(url) if url else None
 
     def contains(self, path: str) -> bool:
-        return path.startswith(self.folder) or identity(path).startswith(identity(self.folder))
+        if path.startswith(self.folder):
+            return True
+        return identity(path + "/" * self.has_bare_front).startswith(identity(self.folder))
 
     def loc(self, path: str) -> str:
         return self.public_origin + escape(path)
@@ -71,6 +74,6 @@ def typed_url(text: str, what: str = "The start URL") -> str:
     text = text.strip()
     url = resolve(text if "://" in text else f"https://{text}")
     if not url or text.startswith(("/", ".")):
-        shown = re.sub(r"(?<=//).*@", "", text)
+        shown = re.sub(r"(?<=//).*@|^[^/]*@", "", text)
         raise InputError(f"{what} {shown!r} is not a web address. Write it like https://example.com/.")
     return url

@@ -10,6 +10,7 @@ _FORBIDDEN_IN_LOC = re.compile(r"[^A-Za-z0-9\-._~:/?@!$&'()+,;=%]+|%(?![0-9A-Fa-
 _HAS_OTHER_SPELLINGS = re.compile(r"[^A-Za-z0-9\-._~:/?@!$'(),;=]")
 _ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _NON_ASCII_ESCAPES = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian spelling.
 
 
@@ -59,11 +60,11 @@ def _plainest(match: re.Match[str]) -> str:
 
 
 def readable(url: str) -> str:
-    """A URL for people: letters of any script are decoded, and nothing that could steer a terminal is."""
+    """A URL for people: letters of any script are decoded, but nothing that could steer a terminal; no password."""
     if "xn--" in url and (resolved := resolve(url)):
         host = split_origin(resolved)[0].partition("://")[2].partition(":")[0]
         url = url.replace(host, idna.decode(host), 1)
-    return printable(_NON_ASCII_ESCAPES.sub(_decoded, url))
+    return printable(_NON_ASCII_ESCAPES.sub(_decoded, _CREDENTIALS.sub("", url)))
 
 
 def _decoded(match: re.Match[str]) -> str:

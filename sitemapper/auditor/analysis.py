@@ -16,9 +16,9 @@ from sitemapper.auditor.report import Broken, Chain, Missing, Orphan, Remote, Re
 
 MAX_SECTIONS = 60
 # A linked page that was not read for one of these reasons may hold the only link to another.
-_UNREAD = FAILURES | {Reason.NOT_REACHED, Reason.TOO_DEEP, Reason.EXCLUDED, Reason.TOO_LARGE}
+_UNREAD = FAILURES | {Reason.NOT_REACHED, Reason.TOO_DEEP, Reason.EXCLUDED, Reason.TOO_LARGE, Reason.HTTP_ERROR}
 # Search engines stop at these too, and most sites have some, so they are noted and orphans stay orphans.
-_CLOSED = {Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP}
+_CLOSED = {Reason.ROBOTS, Reason.NOFOLLOW, Reason.TRAP, Reason.OUT_OF_SCOPE}
 
 
 def analyse(crawl: Crawl, candidates: Candidates) -> Report:
@@ -71,8 +71,10 @@ def _linked_by_reason(db: Database, scope: Scope, reasons: set[Reason] | frozens
 def _unread(db: Database, scope: Scope) -> Iterator[str]:
     for urls in _linked_by_reason(db, scope, _UNREAD):
         yield f"Linked but not read, so orphans are unconfirmed: {urls}."
-    if path := db.value("SELECT path FROM results WHERE reason IN ('ok', 'noindex') AND detail NOT NULL"):
-        yield f"Only the first 15 MB of {readable(scope.loc(path))} were read, so orphans are unconfirmed."
+    in_part = """SELECT min(path), detail FROM visits JOIN urls USING (id)
+                 WHERE outcome IN ('ok', 'noindex') AND detail NOT NULL AND is_reached(id) GROUP BY detail"""
+    for path, detail in db.execute(in_part):
+        yield f"Linked but not read whole, so orphans are unconfirmed: {readable(scope.loc(path))} ({detail})."
 
 
 def _closed(db: Database, scope: Scope) -> Iterator[str]:

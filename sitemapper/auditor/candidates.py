@@ -82,16 +82,22 @@ class Candidates:
         self._add(Source.SITEMAP, "the site's sitemap" if is_discovery else source, _once(e.loc for e in entries))
 
     def _add(self, source: Source, name: str | None, urls: Iterable[tuple[str, int]]) -> None:
-        foreign, example = 0, ""
+        foreign, example, on_twin = 0, "", 0
         for url, hits in interruptible(urls):
             if (path := self._scope.locate(url)) is None:
                 foreign, example = foreign + 1, example or url
             elif self._scope.contains(path):
+                on_twin += source is Source.SITEMAP and not url.lower().startswith(self._scope.public_origin + "/")
                 self._db.execute(
                     "INSERT INTO candidates VALUES (?1, ?2, ?3) "
                     "ON CONFLICT (id) DO UPDATE SET sources = sources | ?2, hits = hits + ?3",
                     (self._crawl.frontier.add_seed(path, Seed.WANTED), source.value, hits),
                 )
+        if on_twin and name:
+            self.notes.append(
+                f"{on_twin:,} of the URLs in {readable(name)} have another scheme or host than "
+                f"{readable(self._scope.public_origin)}. They were checked there, and should be listed as that."
+            )
         if foreign and name:
             self.notes.append(
                 f"{foreign:,} of the URLs in {readable(name)}, such as {readable(example[:200])}, are on another site "

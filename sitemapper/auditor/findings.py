@@ -108,7 +108,10 @@ class Finder:
         is_broken = bytearray(len(self.reached))
         for url_id in db.column("SELECT id FROM results WHERE reason != 'ok'"):
             end = graph.chain_from(db, url_id, ("redirect",))[-1]
-            if db.value("SELECT reason FROM results WHERE id = ?", end) in _BROKEN:
+            if (
+                db.value("SELECT reason FROM results WHERE id = ? AND ifnull(status, 0) NOT BETWEEN 201 AND 299", end)
+                in _BROKEN
+            ):
                 is_broken[url_id] = 1
                 db.execute("INSERT INTO broken (id, end) VALUES (?, ?)", (url_id, end))
         if any(is_broken):

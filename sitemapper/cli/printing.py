@@ -60,6 +60,8 @@ def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
                 yield f"  {_SIGNS[kind]} and {more:,} more (--verbose prints them all)"
     if not summary.complete:
         yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
+    for name in map(readable, summary.session_params):
+        yield f"The parameter {name} acts as a session ID, and is left out of URLs. --keep-param keeps it."
     if summary.left_out:
         yield "\nLeft out (`sitemapper explain URL` says why):"
         digits, letters = len(f"{max(summary.left_out.values()):,}"), max(map(len, summary.left_out))
@@ -82,7 +84,7 @@ def _short(url: str) -> str:
 def _trap_lines(summary: Summary) -> Iterator[str]:
     if not summary.traps:
         return
-    yield "\nCut as traps. Give a pattern to --not-trap if its pages are real, or to --exclude to skip them outright:"
+    yield "\nCut as traps (--not-trap PATTERN if they are real; --exclude PATTERN only if no real page matches):"
     for trap in summary.traps[:_SHOWN_TRAPS]:
         linked = f", linked from {_short(trap.linked_from)}" if trap.linked_from else ""
         yield f"  '{_short(trap.pattern)}'  {counted(trap.count, 'URL')}{linked}"

@@ -8,6 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from crawler.errors import SiteError
+from crawler.store.memory import forget_crawl
 from crawler.urls.params import ParamFilter
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity, split_origin
@@ -41,8 +42,7 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
         batches = _batches(chain([first], entries), scope, publisher.begin(), has_rules=bool(settings.rule))
         publisher.ledger.add_unsorted(scope.public_origin, batches)
         summary = publisher.review(scope, lambda _: "not in the list")
-        publisher.publish(scope, summary)
-        if not settings.dry_run:
+        if not settings.dry_run and publisher.publish(scope, summary, lambda: forget_crawl(db)):
             summary.announced, summary.announce_errors = asyncio.run(announcing.announce(db, settings))
     return summary
 

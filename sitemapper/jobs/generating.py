@@ -35,8 +35,8 @@ async def run_crawl(
             for source in settings.seed:
                 await _add_seeds(crawl, source)
             await crawl.run(Watchers(progress=on_progress))
-        summary = await in_thread(_publish, crawl, publisher, settings)
-        if not settings.dry_run:
+        summary, is_published = await in_thread(_publish, crawl, publisher, settings)
+        if is_published:
             summary.announced, summary.announce_errors = await announcing.announce(db, settings)
     return summary
 
@@ -49,26 +49,33 @@ async def _add_seeds(crawl: Crawl, source: str) -> None:
     outcome.warn_of_foreign_urls(source, ours, foreign, crawl.site.scope)
 
 
-def _publish(crawl: Crawl, publisher: Publisher, settings: Settings) -> Summary:
+def _publish(crawl: Crawl, publisher: Publisher, settings: Settings) -> tuple[Summary, bool]:
+    """Also returns whether there is a publication on record to announce."""
     db, scope = crawl.db, crawl.site.scope
+    goes_on = crawl.stopped_by == "max_time"
+
+    def end_without_publishing(*, close: bool) -> None:
+        db.rollback()
+        if close:
+            close_crawl(db)
+        db.commit()
+
+    def tidy_up() -> None:
+        if not goes_on:
+            close_crawl(db)
+            forget_unused(db)
+
     try:
         Selection(crawl, publisher.ledger, settings, publisher.begin(), publisher.now).draft()
         if not publisher.ledger.count("draft"):
             raise SiteError(outcome.why_nothing(crawl))
-        summary = publisher.review(scope, outcome.why_dropped(crawl))
+        summary = publisher.review(scope, outcome.why_dropped(crawl), is_resumed=crawl.is_resumed)
         outcome.add_crawl_figures(summary, crawl)
-        publisher.publish(scope, summary)
+        if not settings.dry_run:
+            return summary, publisher.publish(scope, summary, tidy_up)
     except (SiteError, PublishError):
         # Resuming would only come to the same end, however the site has recovered.
-        db.rollback()
-        close_crawl(db)
-        db.commit()
+        end_without_publishing(close=True)
         raise
-    if settings.dry_run:
-        db.rollback()
-    if crawl.stopped_by != "max_time":
-        close_crawl(db)
-        if not settings.dry_run:
-            forget_unused(db)
-    db.commit()
-    return summary
+    end_without_publishing(close=not (goes_on and crawl.is_resumed))
+    return summary, False

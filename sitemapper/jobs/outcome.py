@@ -20,6 +20,7 @@ def add_crawl_figures(summary: Summary, crawl: Crawl) -> None:
     """Call it while the draft is there."""
     db, scope = crawl.db, crawl.site.scope
     summary.requests, summary.complete = crawl.site.fetcher.client.requests, crawl.stopped_by is None
+    summary.session_params = crawl.session_params
     # SQLite takes `path` from the row with the least value, so the example is the shortest URL.
     for reason, count, path, _ in db.execute(
         """SELECT reason, count(*), path, min(printf('%05d', length(path)) || path) FROM results

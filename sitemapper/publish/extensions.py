@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from crawler.page.facts import Clip, Details
 from crawler.store.database import Database
 from crawler.store.pages import unpack_details
+from crawler.urls.params import ParamFilter
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable
 from sitemapper.formats.entry import Entry, News, Video
@@ -22,6 +23,7 @@ class Extensions:
 
     def __init__(self, db: Database, scope: Scope, settings: Settings) -> None:
         self._db, self._scope, self._settings = db, scope, settings
+        self._sessions = ParamFilter(db.recall("session parameters") or (), settings.keep_param)
         self._problems: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
@@ -29,15 +31,19 @@ class Extensions:
         settings = self._settings
         return Entry(
             loc,
-            images=tuple(map(self._scope.publicly, details.images)),
+            images=tuple(map(self._media, details.images)),
             videos=tuple(self._videos(loc, details.clips)) if details.clips and not settings.no_videos else (),
             news=self._news(loc, details) if details.article else None,
             alternates=self._alternates(key, loc, details) if details.alternates and not settings.no_hreflang else (),
             title=details.title if settings.format else None,
         )
 
+    def _media(self, url: str) -> str:
+        """Sites put their session IDs on images too. Other parameters may choose the file, so they stay."""
+        return self._scope.publicly(self._sessions.clean(url) if url.startswith(self._scope.origin + "/") else url)
+
     def _videos(self, loc: str, clips: tuple[Clip, ...]) -> Iterator[Video]:
-        publicly = self._scope.publicly
+        publicly = self._media
         for clip in clips:
             video = Video(
                 thumbnail_loc=publicly(clip.thumbnail),

@@ -14,6 +14,7 @@ def is_too_great(dropped: int, published: int, max_loss_percent: float) -> bool:
 def refusal(reasons: Counter[str], examples: dict[str, str], published: int) -> str:
     dropped = reasons.total()
     lines = [f"Not published: {dropped:,} of the {published:,} published URLs ({dropped / published:.0%}) would go."]
-    lines += [f"  {count:,} {reason}, such as {examples[reason]}" for reason, count in reasons.most_common()]
+    for reason, count in reasons.most_common():
+        lines.append(f"  {count:,} {reason}" + (f", such as {examples[reason]}" if reason in examples else ""))
     lines.append("The sitemap is unchanged. If the loss is meant, run again with --force, or raise --max-loss.")
     return "\n".join(lines)

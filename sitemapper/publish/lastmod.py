@@ -36,7 +36,7 @@ def stated_date(page: Sighting, now: datetime) -> date | None:
 
 def lastmod(page: Sighting, before: Before | None, now: datetime) -> date | None:
     stated = stated_date(page, now)
-    if before is None:
+    if before is None or before == (None, None, None):
         return stated
     is_later = stated is not None and (before.lastmod is None or as_moment(stated) > as_moment(before.lastmod))
     if before.fingerprint is None:

@@ -1,6 +1,7 @@
 """From a draft to the files, and from the files to the record. A crash at any step leaves both usable."""
 
 import logging
+import sqlite3
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -52,14 +53,17 @@ class Publisher:
         self._shaper = Shaper(self._settings, self.now)
         return self._shaper
 
-    def review(self, scope: Scope, why_dropped: Callable[[str], str]) -> Summary:
+    def review(self, scope: Scope, why_dropped: Callable[[str], str], *, is_resumed: bool = False) -> Summary:
         """What the draft would change, unless the guard refuses it. `why_dropped` explains a key that it lacks."""
         ledger, settings = self.ledger, self._settings
         if self._shaper.trimmed:
             log.warning("%d entries are too large for --max-bytes-per-file, and were cut down.", self._shaper.trimmed)
         counts = {kind: ledger.count_changes(kind) for kind in _KINDS}
+        # A crawl that takes several nights must not get a collapse past the guard in instalments.
+        earlier = (self._db.recall("dropped by this crawl") or 0) if is_resumed else 0
         if not settings.force:
-            self._ask_guard(counts["removed"], scope, why_dropped)
+            self._ask_guard(counts["removed"], earlier, scope, why_dropped)
+        self._db.remember("dropped by this crawl", 0 if settings.force else earlier + counts["removed"])
         self._served_at = served_at(settings, scope)
         summary = Summary(
             listed=counts["added"] if ledger.is_empty else ledger.count("draft"),
@@ -77,10 +81,10 @@ class Publisher:
                     self._on_change(kind, loc)
         return summary
 
-    def _ask_guard(self, dropped: int, scope: Scope, why_dropped: Callable[[str], str]) -> None:
-        published = self.ledger.count("published")
-        if guard.is_too_great(dropped, published, self._settings.max_loss):
-            reasons: Counter[str] = Counter()
+    def _ask_guard(self, dropped: int, earlier: int, scope: Scope, why_dropped: Callable[[str], str]) -> None:
+        published = self.ledger.count("published") + earlier
+        if guard.is_too_great(dropped + earlier, published, self._settings.max_loss):
+            reasons = +Counter({"dropped by earlier parts of this crawl": earlier})
             examples: dict[str, str] = {}
             for key in self.ledger.changes("removed", "key"):
                 reasons[reason := why_dropped(key)] += 1
@@ -88,12 +92,9 @@ class Publisher:
                     examples[reason] = readable(scope.public_origin + key if key.startswith("/") else key)
             raise PublishError(guard.refusal(reasons, examples, published))
 
-    def publish(self, scope: Scope, summary: Summary) -> None:
-        """Replaces the files, unless this is a dry run, and notes them in `summary`."""
-        settings = self._settings
-        if settings.dry_run:
-            return
-        db, ledger, folder = self._db, self.ledger, self._folder()
+    def publish(self, scope: Scope, summary: Summary, tidy_up: Callable[[], None]) -> bool:
+        """Replaces the files and notes them in `summary`. Returns whether the state has saved that."""
+        db, ledger, folder, settings = self._db, self.ledger, self._folder(), self._settings
         layout = Layout(self._served_at, settings.max_urls_per_file, settings.max_bytes_per_file, not settings.no_gzip)
         if db.recall("first published") is None:
             db.remember("first published", int(self.now.timestamp()))
@@ -111,11 +112,18 @@ class Publisher:
             stuck = folder.commit(ledger.claimed_names())
         finally:
             folder.discard()
-        ledger.accept_draft()
-        ledger.forget_other_files(folder.digests, stuck)
-        db.commit()
         summary.files = [INDEX, *(name for name in folder.digests if name != INDEX)]
         summary.written = folder.changed
+        try:
+            ledger.accept_draft()
+            ledger.forget_other_files(folder.digests, stuck)
+            tidy_up()
+            db.commit()
+        except sqlite3.OperationalError as error:
+            db.rollback()
+            log.error("The sitemap is published, but the state was not saved (%s). Check the free space.", error)
+            return False
+        return True
 
     def _stage(self, folder: Folder, layout: Layout) -> list[str]:
         db, formats = self._db, dict.fromkeys(self._settings.format)

@@ -23,6 +23,7 @@ class Summary(Struct, kw_only=True):
     left_out: dict[str, int] = field(default_factory=dict)  # By reason.
     left_out_examples: dict[str, str] = field(default_factory=dict)
     change_examples: dict[str, list[str]] = field(default_factory=dict)
+    session_params: list[str] = field(default_factory=list)  # Learned from the site, and left out of URLs.
     traps: list[Trap] = field(default_factory=list)
     out: str
     files: list[str] = field(default_factory=list)  # The names of all our files in `out`.

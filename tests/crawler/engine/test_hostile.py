@@ -9,6 +9,7 @@ import pytest
 
 from crawler import SiteError
 from crawler.engine import health
+from crawler.fetch import reply
 from tests.support.site import Answer, document, words
 
 CHUNKED = b"HTTP/1.1 200 OK\r\nContent-Type: text/html\r\nTransfer-Encoding: chunked\r\n\r\n"
@@ -83,9 +84,9 @@ def test_a_killed_parser_is_replaced(site, mapper):
 
 
 def test_a_passing_failure_is_retried_and_a_lasting_one_given_up(site, mapper):
-    answers = iter([None, None, Answer(status=502), Answer(document("at last"))])
+    answers = iter([None, None, Answer(status=502)])
     site.page("/", ["/flaky", "/dead"])
-    site.routes |= {"/flaky": lambda _: next(answers), "/dead": Answer(status=500)}
+    site.routes |= {"/flaky": lambda _: next(answers, Answer(document("at last"))), "/dead": Answer(status=500)}
     assert mapper.crawl().listed() == {"/", "/flaky"}
     assert site.hits["/dead"] == 3
 
@@ -147,7 +148,10 @@ def test_crawl_delay_and_rate_space_the_requests(site, mapper, robots, rate):
     assert arrivals[-1] - arrivals[0] > 0.55
 
 
-@pytest.mark.parametrize(("failure", "cause"), [(Answer(status=403), "refuses access"), (Answer(status=500), "500")])
+@pytest.mark.parametrize(
+    ("failure", "cause"),
+    [(Answer(status=403), "refuses access"), (Answer(status=202), "202"), (Answer(status=500), "500")],
+)
 def test_a_site_that_dies_half_way_ends_the_run_and_the_next_resumes(site, mapper, monkeypatch, failure, cause):
     monkeypatch.setattr(health, "LEAST_PATIENCE_S", 0.1)
     paths, dies_at = site.pages(200), [100]
@@ -171,6 +175,35 @@ def test_a_short_outage_loses_no_page(site, mapper):
 
 def test_ten_minutes_without_a_success_end_the_run(site, mapper, monkeypatch):
     monkeypatch.setattr(health, "MAX_SILENCE_S", 0.2)
-    arrivals_at(site, site.pages(60)[1:], lambda _: time.sleep(0.3) or Answer(status=500))
-    with pytest.raises(SiteError, match="ten minutes"):
-        mapper.crawl(retries=0)
+    arrivals_at(site, site.pages(20)[1:], lambda n: n > 5 and Answer(status=429, headers={"Retry-After": "200"}))
+    with pytest.raises(SiteError, match=r"ten minutes.*429"):
+        mapper.crawl(concurrency=1)
+
+
+def test_waiting_for_one_page_in_maintenance_is_no_outage(site, mapper, monkeypatch, caplog):
+    monkeypatch.setattr(health, "MAX_SILENCE_S", 0.2)
+    monkeypatch.setattr(reply, "MAX_RETRY_AFTER_S", 0.6)
+    paths = site.pages(3)
+    site.routes[paths[-1]] = Answer(status=503, headers={"Retry-After": "3600"})
+    assert mapper.crawl().listed() == set(paths[:-1])
+    assert "5 minutes" in caplog.text
+
+
+def test_a_url_that_trips_a_firewall_is_given_up(site, mapper):
+    blocked_until = [0.0]
+
+    def guarded(request):
+        if request.path == "/bad":
+            blocked_until[0] = time.monotonic() + 0.2
+        return Answer(document("home", ["/bad"]), 403 if time.monotonic() < blocked_until[0] else 200)
+
+    site.routes |= {"/": guarded, "/bad": guarded}
+    assert (mapper.crawl().reason("/bad"), site.hits["/bad"]) == ("forbidden", 3)
+
+
+def test_max_time_ends_a_crawl_that_cannot_begin(site, mapper, monkeypatch):
+    monkeypatch.setattr("crawler.engine.site._TIME_TO_BEGIN_S", 0.3)
+    site.pages(1)
+    site.text("/robots.txt", "User-agent: *\nCrawl-delay: 3600")
+    with pytest.raises(SiteError, match="--max-time"):
+        mapper.crawl(max_time=0.1)

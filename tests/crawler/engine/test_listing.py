@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from crawler import SiteError
+from crawler.engine.probes import MADE_UP
 from tests.support.site import Answer, document, words
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -245,5 +246,50 @@ def test_pages_that_differ_only_in_their_own_number_are_no_soft_404s(site, mappe
     site.page("/", paths)
     site.otherwise = lambda r: Answer(document(f"Page {r.path[1:]}"), 200 if r.path[1:].isdigit() else 404)
     site.page("/post/12/closed", text="The shop is no longer open")
-    site.routes["/post/12/sitemapper-no-such-page-5f3a9c"] = site.routes["/post/12/closed"]
+    site.routes[f"/post/12/{MADE_UP}"] = site.routes["/post/12/closed"]
     assert mapper.crawl().listed() == {"/", *paths}
+
+
+def test_a_random_products_id_is_no_session_id(site, mapper):
+    picks = iter(range(1000, 2000))
+    site.routes["/"] = lambda _: Answer(
+        document("home", [f"/wish?id={next(picks)}", f"/like?id={next(picks)}", "/all"])
+    )
+    site.page("/all", ["/product?id=1", "/product?id=2"])
+    for path in ("/product?id=1", "/product?id=2", "/login"):
+        site.page(path)
+    site.otherwise = lambda r: {
+        "/wish": Answer(status=302, headers={"Location": "/login"}),
+        "/like": Answer(document("Thank you"), headers={"X-Robots-Tag": "noindex"}),
+    }.get(r.path[:5], Answer(status=404))
+    assert {"/product?id=1", "/product?id=2"} <= mapper.crawl().listed()
+
+
+def test_a_page_that_refreshes_at_once_still_leads_on(site, mapper):
+    site.page("/", ["/de/"], head='<meta http-equiv="refresh" content="0;url=/en/">', headers={"ETag": '"1"'})
+    site.page("/en/")
+    site.page("/de/")
+    assert mapper.crawl().listed() == mapper.crawl(drop_unlinked=True).listed() == {"/en/", "/de/"}
+
+
+def test_a_copy_that_redirects_by_its_public_address_is_still_the_one_crawled(site, mapper):
+    site.redirect("/docs", "https://shop.test/docs/")
+    site.page("/docs/")
+    assert mapper.crawl("/docs", public_url="https://shop.test").listed() == {"https://shop.test/docs/"}
+
+
+def test_a_folder_whose_front_page_has_no_slash(site, mapper):
+    site.redirect("/blog/", "/blog")
+    site.page("/blog", ["/blog/a", "/blog-old", "/"])
+    for path in ("/blog/a", "/blog-old", "/"):
+        site.page(path)
+    assert mapper.crawl("/blog/").listed() == {"/blog", "/blog/a"}
+
+
+def test_soft_404s_are_known_despite_include_and_a_failed_probe(site, mapper):
+    site.page("/", ["/blog/a", "/blog/removed"])
+    site.page("/blog/a")
+    site.otherwise = lambda _: Answer(document("Oops"))
+    assert mapper.crawl(include="/blog/").listed() == {"/blog/a"}
+    site.routes[f"/{MADE_UP}"] = Answer(status=500)
+    assert mapper.crawl(include="/blog/", retries=0).listed() == {"/blog/a"}

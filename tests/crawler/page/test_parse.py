@@ -140,6 +140,16 @@ THEMES = {
     "wrapper": '<div class="layout-sidebar-left"><h1>Tea</h1>{content}<ul class="widget">{noise}</ul></div>',
     "one form": '<form><input type="hidden" value="{noise}">{content}<footer>{noise}</footer></form>',
     "article": "<header>{noise}</header><article><header>{content}</header></article>",
+    "empty skip target": '<div id="content"></div><h1>T</h1>{content}<p id="footer">{noise}</p>',
+    "hidden first main": "<main hidden>Wait</main><main>{content}</main>{noise}",
+    "small wrapper first": '<div id="main"><a href="/">{noise}</a></div><div id="content">{content}</div>',
+    "content in a widget": '<main><h1>T</h1><div class="widget">{content}<div class="ads">{noise}</div></div></main>',
+    "sidebar with a title": '<div id="sidebar1"><h1>Site</h1><a href="/">{noise}</a></div><h1>T</h1>{content}',
+    "post header": '<div class="post"><header><h1>T</h1>{content}</header><p>{noise_free}</p></div>',
+    "a restaurant's menu": '<h1>T</h1><div class="menu">{content}</div><div class="copyright">{noise}</div>',
+    "unnamed widget": '<div>{content}</div><div><h3>Recent posts</h3><a href="/{noise}">{noise}</a></div>',
+    "Persian widget": '<main>{content}<h3>آخرین مطالب</h3><ul><li><a href="/{noise}">{noise}</a></ul></main>',
+    "counter": '<main>{content}<span class="postViewsCount">{noise}</span><label>{noise}</label></main>',
     "all in a box named like a widget": '<nav>{noise}</nav><div class="latest-news">{content}</div>',
 }
 
@@ -147,7 +157,9 @@ THEMES = {
 @pytest.mark.parametrize("theme", THEMES)
 def test_the_fingerprint_follows_the_content_in_any_theme(theme):
     def fingerprint(content, noise):
-        return parse(THEMES[theme].format(content=f"<p>{content}</p>", noise=noise)).fingerprint
+        return parse(
+            THEMES[theme].format(content=f"<p>{content}</p>", noise=noise, noise_free="Words. " * 20)
+        ).fingerprint
 
     assert fingerprint("Green tea", "one") == fingerprint("Green tea", "two") != fingerprint("Black tea", "one")
 
@@ -158,6 +170,7 @@ def test_the_fingerprint_follows_the_content_in_any_theme(theme):
         ("Now 10:15:02", "Now 9:59:59 PM", True),
         ("Posted 3 hours ago", "Posted a day ago", True),
         ("۳ ساعت پیش", "۲ روز پیش", True),
+        ("© 2019–2026 Shop", "© 2019–2027 Shop", True),
         ("1,204 views", "7 views", True),
         ("Generated in 0.031 seconds", "Generated in 0.4 seconds", True),
         ("<p>a\n  b</p>", "<p class=x>a b</p>", True),

@@ -93,6 +93,7 @@ def test_remembered_links_and_shortcuts_agree_with_the_browsers_way(hrefs):
     [
         ("https://xn--mgbh0fb.test/%D9%85%DB%8C%E2%80%8C%D8%B1", "https://مثال.test/می\u200cر"),
         ("/a%20b%2Fc", "/a%20b%2Fc"),
+        ("http://bob:secret@shop.test/a@b", "http://shop.test/a@b"),
         ("/%E2%80%AEtxt", "/%E2%80%AEtxt"),
         ("/%C3%28", "/%C3%28"),
         ("/\x1b[2J", "/\\x1b[2J"),

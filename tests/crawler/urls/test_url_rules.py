@@ -161,4 +161,4 @@ def test_generated_addresses(path, generated):
 
 def test_only_a_parameter_that_shares_no_value_is_a_suspect():
     first, second = ["/a?v=1&id=5", "/b?v=1", "/p?id=8"], ["/a?v=2&id=5", "/b?v=2", "/p?id=9"]
-    assert changing_parameters(first, second) == {"v": ("/a?v=1&id=5", "/a?v=2&id=5")}
+    assert changing_parameters(first, second) == {"v": [("/a?v=1&id=5", "/a?v=2&id=5"), ("/b?v=1", "/b?v=2")]}

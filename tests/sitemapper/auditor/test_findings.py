@@ -63,7 +63,14 @@ def test_a_page_that_is_reached_in_any_way_is_no_orphan(site, mapper, way):
 
 @pytest.mark.parametrize(
     ("hub", "settings"),
-    [(Answer(status=500), {}), (Answer(status=401), {}), (None, {"exclude": "/hub"}), (None, {"max_depth": 0})],
+    [
+        (Answer(status=500), {}),
+        (Answer(status=401), {}),
+        (Answer(status=405), {}),
+        (Answer("<script></script>"), {}),
+        (None, {"exclude": "/hub"}),
+        (None, {"max_depth": 0}),
+    ],
 )
 def test_while_a_linked_page_is_unread_nobody_is_accused(site, mapper, hub, settings):
     site.page("/", ["/hub"])

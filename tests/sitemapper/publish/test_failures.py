@@ -77,7 +77,7 @@ def fills_the_disk(step, job, output):
             job()
         except PublishError as error:
             assert "free space" in str(error) or "No space" in str(error)
-            assert "replace" in taken[:step] or output.files() == before
+            assert (taken[step] != "commit" and "replace" in taken[:step]) or output.files() == before
     return len(taken) > step
 
 

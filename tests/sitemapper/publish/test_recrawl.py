@@ -261,3 +261,38 @@ def test_an_outage_changes_nothing(site, mapper):
     with pytest.raises(SiteError, match="503"):
         mapper.crawl(retries=0)
     assert mapper.files() == before
+
+
+def test_a_collapse_cannot_pass_the_guard_in_instalments(site, mapper):
+    paths = site.pages(60)
+    mapper.crawl()
+    site.routes |= dict.fromkeys(paths[1:], lambda _: time.sleep(0.03) or Answer(status=404))
+    with pytest.raises(PublishError, match="not_found"):
+        for _ in range(10):
+            mapper.crawl(max_time=0.01, concurrency=1)
+    assert len(mapper.listed()) > 48
+
+
+def test_a_capped_dry_run_is_not_resumed(site, mapper):
+    site.pages(40)
+    mapper.crawl(dry_run=True, max_time=0.01, concurrency=1)
+    site.page("/page-0", ["/new"])
+    site.page("/new")
+    assert "/new" in mapper.crawl().listed()
+
+
+def test_session_ids_on_images_change_no_file(site, mapper):
+    site.routes["/"] = lambda _: Answer(document("home", body=f'<img src="/i.php?n=1&PHPSESSID={time.time_ns()}">'))
+    assert mapper.crawl().texts("/", "{*}image/{*}loc") == ["/i.php?n=1"]
+    assert mapper.crawl().summary.written == []
+
+
+@pytest.mark.parametrize(
+    ("etags", "changed"), [(('"65a1-4"', '"67c2-4"'), 0), (('"d41d8cd9"', '"0cc175b9"'), 1)], ids=["time", "content"]
+)
+def test_a_document_of_the_same_size(site, mapper, etags, changed):
+    site.page("/", ["/a.pdf"])
+    for etag in etags:
+        site.routes["/a.pdf"] = Answer("%PDF", content_type="application/pdf", headers={"ETag": etag})
+        mapper.crawl()
+    assert mapper.summary.changed == changed
