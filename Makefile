@@ -2,13 +2,13 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: sitemap test lint acceptance bench soak docs
+.PHONY: sitemap test lint acceptance bench soak docs compiled
 
 sitemap: $(VENV)/.product  ## make sitemap URL=https://example.com [FLAGS='--out public']
 	@test -n "$$URL" || { echo 'Name the site: make sitemap URL=https://example.com' >&2; exit 2; }
 	@$(BIN)/sitemapper crawl "$$URL" $(FLAGS)
 
-test: $(VENV)/.dev
+test: compiled
 	$(BIN)/pytest -q -n 3
 
 lint: $(VENV)/.dev
@@ -17,22 +17,25 @@ lint: $(VENV)/.dev
 	$(BIN)/mypy --strict
 	$(BIN)/lint-imports
 
-acceptance: $(VENV)/.dev
+acceptance: compiled
 	SITEMAPPER=$(abspath $(BIN))/sitemapper $(BIN)/pytest -q -n 3 -p no:cacheprovider ../shared/acceptance
 
 BENCH_PACKAGES := nginx-light wget2 openjdk-17-doc
 
-bench: $(VENV)/.dev  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
+bench: compiled  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
 	@dpkg -s $(BENCH_PACKAGES) >/dev/null 2>&1 || { sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
 	  $$sudo apt-get -qq update && $$sudo env RUNLEVEL=1 apt-get -qq install --no-install-recommends $(BENCH_PACKAGES); }
-	$(BIN)/python -m compileall -q crawler sitemapper  # As an installed wheel is.
 	$(BIN)/python -m tests.benchmarks.bench $(ONLY)
 
-soak: $(VENV)/.dev
+soak: compiled
 	$(BIN)/python -m tests.benchmarks.kills
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.support.settings_page
+
+# As an installed wheel is. Under PYTHONDONTWRITEBYTECODE, every process of a test would otherwise compile it again.
+compiled: $(VENV)/.dev
+	@$(BIN)/python -m compileall -q crawler sitemapper
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
