@@ -3,7 +3,7 @@
 import json
 import sqlite3
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -56,6 +56,12 @@ COMMIT;
 class Database(sqlite3.Connection):
     def __del__(self) -> None:
         self.close()  # An audit's findings are read from their scratch file for as long as anything refers to them.
+
+    def close(self) -> None:
+        # A cursor that a traceback keeps alive puts off the real close, and the write lock must not wait for that.
+        with suppress(sqlite3.Error):
+            self.rollback()
+        super().close()
 
     def remember(self, name: str, value: object) -> None:
         self.execute("REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))
