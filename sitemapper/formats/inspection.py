@@ -6,11 +6,11 @@ from lxml import etree
 
 from crawler.urls.spelling import escape, resolve, split_origin
 from sitemapper.formats import values
+from sitemapper.formats.across_files import AcrossFiles, url_key
 from sitemapper.formats.document import ContentError, Element, Kind, Records, feed_videos
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
 from sitemapper.formats.faults import Fault, FaultLog, Problem, Severity, quoted
 from sitemapper.formats.grammar import FEED_HEADS, MEDIA_TEXTS, RECORDS, Grammar, missing
-from sitemapper.formats.ledger import Ledger, url_key
 from sitemapper.formats.sources import Visit
 from sitemapper.formats.xml import ATOM_NS, EXTENSION_NS, SITEMAP_NS
 
@@ -25,11 +25,11 @@ _SAVE_AS_UTF_8 = "Save the file as UTF-8."
 
 
 class Inspection:
-    def __init__(self, visit: Visit, ledger: Ledger) -> None:
+    def __init__(self, visit: Visit, across_files: AcrossFiles) -> None:
         self._visit = visit
         self._kind = visit.document.kind
         self._is_feed = self._kind in FEED_HEADS
-        self._ledger = ledger
+        self._across_files = across_files
         self._log = FaultLog(visit.document.name)
         self._grammar: Grammar | None = None
         self._count = self._news_count = 0
@@ -40,7 +40,7 @@ class Inspection:
         self._authorless_line: int | None = None
 
     def faults(self) -> Iterator[Fault]:
-        self._ledger.start_file(self._visit.document.name)
+        self._across_files.start_file(self._visit.document.name)
         self._whole_file()
         if self._kind is Kind.TEXT:
             self._lines()
@@ -198,7 +198,7 @@ class Inspection:
             if place.site != origin or self._scope.startswith(f"{origin}/"):
                 self._add(line, f"{quoted(url)} is outside the file's scope, {self._scope}", remedy, severity)
         if self._kind is not Kind.INDEX:
-            self._ledger.add_page(url, line, is_news=is_news)
+            self._across_files.add_page(url, line, is_news=is_news)
         return url
 
     def _extensions(self, parts: dict[str, list[Element]], page: str | None) -> None:
@@ -216,7 +216,7 @@ class Inspection:
                 if by_code.setdefault(code, url) != url:
                     self._add(link.sourceline, f"hreflang {quoted(code)} names two URLs", "Give each code one URL.")
                 lists_itself |= url_key(url) == url_key(page)
-                self._ledger.add_alternate(page, url, link.sourceline)
+                self._across_files.add_alternate(page, url, link.sourceline)
         if not lists_itself:
             message = f"the hreflang alternates of {quoted(page)} do not include the page itself"
             self._add(links[0].sourceline, message, "Add a link with the page's own code and URL.", "warning")

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from contextlib import closing
 
+from sitemapper.formats.across_files import AcrossFiles
 from sitemapper.formats.document import ContentError
 from sitemapper.formats.faults import Fault, FaultLog, Problem
 from sitemapper.formats.inspection import Inspection
-from sitemapper.formats.ledger import Ledger
 from sitemapper.formats.sources import Download, Skipped, visits
 
 __all__ = ["Fault", "validate"]
@@ -18,7 +18,7 @@ def validate(source: str, download: Download) -> Iterator[Fault]:
     Raises InputError or SiteError if there is nothing to check: no such file, or no answer.
     """
     skipped: dict[str, FaultLog] = {}
-    with closing(Ledger()) as ledger:
+    with closing(AcrossFiles()) as across_files:
         try:
             for found in visits(source, download):
                 if isinstance(found, Skipped):
@@ -26,10 +26,10 @@ def validate(source: str, download: Download) -> Iterator[Fault]:
                     remedy = "Name each file once." if found.repeat else "Repair that file, or stop naming it here."
                     log.add(found.line, Problem(found.cause.rstrip("."), remedy))
                 else:
-                    yield from Inspection(found, ledger).faults()
+                    yield from Inspection(found, across_files).faults()
         except ContentError as error:
             skipped[error.name] = FaultLog(error.name)
             skipped[error.name].add(None, Problem(error.cause, error.remedy))
         for log in skipped.values():
             yield from log
-        yield from ledger.faults()
+        yield from across_files.faults()

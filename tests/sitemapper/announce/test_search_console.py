@@ -2,6 +2,7 @@ import asyncio
 import json
 import sys
 import time
+from functools import partial
 from urllib.parse import parse_qsl
 
 import aiohttp
@@ -10,6 +11,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from crawler.errors import InputError
+from sitemapper.announce import search_console
 from sitemapper.announce.search_console import check_key_file, submit_sitemap
 from sitemapper.errors import AnnounceError
 from tests.support.site import Answer
@@ -166,3 +168,16 @@ def test_the_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "google.auth", None)
     with pytest.raises(InputError, match=r"pip install google-auth"):
         check_key_file(tmp_path / "key.json")
+
+
+def test_a_crawl_submits_when_the_files_change_and_until_it_is_accepted(google, mapper, monkeypatch):
+    monkeypatch.setattr(search_console, "submit_sitemap", partial(submit_sitemap, api=google.api.url("/v3")))
+    statuses = iter([403, 204, 204])
+    google.api.otherwise = lambda _: Answer(status=next(statuses))
+
+    def crawl(pages):
+        mapper.site.pages(pages)
+        summary = mapper.crawl(search_console_key=google.key_file).summary
+        return len(summary.announced), len(summary.announce_errors)
+
+    assert [crawl(1), crawl(1), crawl(1), crawl(2)] == [(0, 1), (1, 0), (0, 0), (1, 0)]

@@ -42,7 +42,7 @@ def url_key(url: str) -> int:
     return xxh3_64_intdigest((origin + identity(path)).encode()) >> 1
 
 
-class Ledger:
+class AcrossFiles:
     def __init__(self) -> None:
         self._database = sqlite3.connect("")
         self._database.executescript(_SCHEMA)
