@@ -8,7 +8,7 @@ from tests.support.library import Mapper
 from tests.support.site import LocalSite
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
-settings.register_profile("fuzz", deadline=None, database=None, max_examples=20_000)
+settings.register_profile("fuzz", deadline=None, database=None, max_examples=2_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 

@@ -17,7 +17,11 @@ _NOISE_BY_VALUE = {
     "s": re.compile(r"[0-9a-fA-F]{32}"),
     **dict.fromkeys(("sid", "sessionid", "session_id", "sessid"), _LONG_TOKEN),
 }
-_SESSION_IN_PATH = re.compile(r";jsessionid=[^/;]*|/\((?:(?:[a-z]\([\w-]{20,}\))+|[a-z0-9]{24})\)(?=/)", re.IGNORECASE)
+# After a dot segment the ID stays, since `/a/..;jsessionid=1` would become a step out of its folder.
+_SESSION_IN_PATH = re.compile(
+    r"(?<![/.]\.)(?<!%2e)(?<!%2e\.);jsessionid=[^/;]*|/\((?:(?:[a-z]\([\w-]{20,}\))+|[a-z0-9]{24})\)(?=/)",
+    re.IGNORECASE,
+)
 
 
 class ParamFilter:

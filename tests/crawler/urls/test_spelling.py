@@ -113,6 +113,7 @@ def test_readable(url, shown):
         (f"/a?sid={HEX}", "/a"),
         (f"/a?s={HEX}", "/a"),
         ("/a?", "/a"),
+        ("/docs/..;jsessionid=1", "/docs/..;jsessionid=1"),
         ("/a?sid=5", "/a?sid=5"),
         ("/?s=tea", "/?s=tea"),
         ("/wiki/Tea_(drink)/x", "/wiki/Tea_(drink)/x"),
