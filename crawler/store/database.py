@@ -55,7 +55,9 @@ COMMIT;
 
 class Database(sqlite3.Connection):
     def __del__(self) -> None:
-        self.close()  # An audit's findings are read from their scratch file for as long as anything refers to them.
+        # An audit's findings are read from their scratch file for as long as anything refers to them.
+        with suppress(sqlite3.Error):  # It may never have opened.
+            self.close()
 
     def close(self) -> None:
         # A cursor that a traceback keeps alive puts off the real close, and the write lock must not wait for that.

@@ -154,3 +154,8 @@ def test_version_imports_no_library():
     printed = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
     assert printed[0] == "sitemapper"
     assert not {"typer", "aiohttp", "lxml", "msgspec", "rich", "asyncio"} & set(printed)
+
+
+def test_a_state_that_cannot_be_opened_gives_no_traceback(command):
+    command.state.symlink_to("no-such-folder/state.db")
+    assert "Could not use the state" in command.crawl(exit=4).stderr
