@@ -60,6 +60,8 @@ def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
                 yield f"  {_SIGNS[kind]} and {more:,} more (--verbose prints them all)"
     if not summary.complete:
         yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
+    if summary.videos_left_out:
+        yield f"Left out {counted(summary.videos_left_out, 'video')} for want of a required field, such as a thumbnail."
     for name in map(readable, summary.session_params):
         yield f"The parameter {name} acts as a session ID, and is left out of URLs. --keep-param keeps it."
     if summary.left_out:

@@ -66,10 +66,11 @@ def _publish(crawl: Crawl, publisher: Publisher, settings: Settings) -> tuple[Su
             forget_unused(db)
 
     try:
-        Selection(crawl, publisher.ledger, settings, publisher.begin(), publisher.now).draft()
+        videos_left_out = Selection(crawl, publisher.ledger, settings, publisher.begin(), publisher.now).draft()
         if not publisher.ledger.count("draft"):
             raise SiteError(outcome.why_nothing(crawl))
         summary = publisher.review(scope, outcome.why_dropped(crawl), is_resumed=crawl.is_resumed)
+        summary.videos_left_out = videos_left_out
         outcome.add_crawl_figures(summary, crawl)
         if not settings.dry_run:
             return summary, publisher.publish(scope, summary, tidy_up)

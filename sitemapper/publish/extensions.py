@@ -24,6 +24,7 @@ class Extensions:
     def __init__(self, db: Database, scope: Scope, settings: Settings) -> None:
         self._db, self._scope, self._settings = db, scope, settings
         self._sessions = ParamFilter(db.recall("session parameters") or (), settings.keep_param)
+        self.videos_left_out = 0
         self._problems: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
 
@@ -55,6 +56,7 @@ class Extensions:
                 publication_date=clip.published,
             )
             if fault := video_fault(video, loc):
+                self.videos_left_out += 1
                 self._note(f"A video is left out for having {fault}", loc)
             else:
                 yield video

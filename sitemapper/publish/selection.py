@@ -55,7 +55,8 @@ class Selection:
         self._extensions = Extensions(crawl.db, self._scope, settings)
         self._is_rendered = settings.render
 
-    def draft(self) -> None:
+    def draft(self) -> int:
+        """Returns how many videos had to be left out."""
         db = self._db
         if has_changed(db, "published digests", [DIGEST_VERSION, self._is_rendered]):
             for table in ("published", "removed"):
@@ -69,6 +70,7 @@ class Selection:
         db.executemany(f"REPLACE INTO draft VALUES {ROW_VALUES}", rows)
         db.execute("DROP TABLE multilingual")
         self._extensions.warn()
+        return self._extensions.videos_left_out
 
     def _answered(self) -> Iterator[Row]:
         for page in interruptible(self._db.execute(_PAGES + "ORDER BY urls.key")):

@@ -20,6 +20,7 @@ class Summary(Struct, kw_only=True):
     requests: int = 0
     complete: bool = True  # False if --max-pages or --max-time stopped the crawl.
     failing: int = 0  # Listed pages that failed this time, and stay for up to 7 days.
+    videos_left_out: int = 0  # For want of a required field.
     left_out: dict[str, int] = field(default_factory=dict)  # By reason.
     left_out_examples: dict[str, str] = field(default_factory=dict)
     change_examples: dict[str, list[str]] = field(default_factory=dict)

@@ -51,6 +51,7 @@ def test_every_format_is_valid_and_others_can_read_it(rich_site, mapper, caplog)
     mapper.crawl(news_name="Daily", format=["txt", "rss", "atom", "mrss"], public_url=public)
     assert not mapper.errors()
     assert not [name for name, data in mapper.files().items() if b"127.0.0.1" in data]
+    assert mapper.summary.videos_left_out == 1
     assert "A video is left out for having no thumbnail: https://shop.test/bare" in caplog.text
     read = {
         name: {page.url: page for page in sitemap_from_str(gzip.decompress(data).decode()).all_pages()}
