@@ -1,5 +1,6 @@
 """The command. One file for each subcommand: read the settings, call a job, print."""
 
+import atexit
 import gc
 import sys
 
@@ -11,6 +12,7 @@ def main() -> None:
         print(f"sitemapper {__version__}")
         return
     gc.set_threshold(50_000)  # Imports and jobs make millions of objects, and few cycles.
+    atexit.register(gc.freeze)  # The last collection would take 0.1 s to free what the system frees anyway.
     from sitemapper.cli.app import make_app
 
     make_app(*sys.argv[1:2])(prog_name="sitemapper")
