@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, BinaryIO
 from msgspec.structs import replace
 
 from crawler.errors import SiteError
+from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
 from crawler.threads import interruptible
 from crawler.urls.spelling import printable, readable, resolve, split_origin
+from sitemapper.errors import AbsentError
 from sitemapper.formats.reader import Download
 
 if TYPE_CHECKING:
@@ -84,7 +86,8 @@ async def _download(fetcher: "Fetcher", url: str) -> BinaryIO:
         file = on_failure.enter_context(tempfile.TemporaryFile())
         reply = await fetcher.file(url, file, MAX_DOWNLOAD_BYTES)
         if reply.reason:
-            raise SiteError(f"Cannot fetch {readable(url)}: {reply.trouble()}")
+            kind = AbsentError if reply.reason is Reason.NOT_FOUND else SiteError
+            raise kind(f"Cannot fetch {readable(url)}: {reply.trouble()}")
         if reply.is_cut_short:
             raise SiteError(f"{readable(url)} is over the limit of 100 MB. Split it into files under an index.")
         file.seek(0)

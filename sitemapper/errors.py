@@ -1,6 +1,10 @@
-"""Why nothing was published or announced."""
+"""Why nothing was read, published or announced."""
 
-from crawler.errors import Error
+from crawler.errors import Error, SiteError
+
+
+class AbsentError(SiteError):
+    """The site says that it has no such file."""
 
 
 class PublishError(Error):

@@ -66,7 +66,7 @@ def run_command(load: Callable[[], Settings], run: Callable[..., int], arguments
         return int(code)
     except Error as error:
         tell(f"Error: {error}")
-        return int(_EXITS[type(error)])
+        return next(int(code) for kind, code in _EXITS.items() if isinstance(error, kind))
     except _Stopped as stop:
         tell("Interrupted. Nothing is lost; a crawl resumes when it is run again.")
         return stop.exit_code

@@ -15,6 +15,7 @@ from protego import Protego
 from crawler.errors import InputError, SiteError
 from crawler.urls.robots import MAX_ROBOTS_BYTES
 from crawler.urls.spelling import printable, resolve, split_origin
+from sitemapper.errors import AbsentError
 from sitemapper.formats.document import Document, WebPageError, open_document
 
 Download = Callable[[str], BinaryIO]
@@ -111,6 +112,8 @@ class _Walk:
                 text = webencodings.decode(stream.read(MAX_ROBOTS_BYTES), "utf-8")[0]
             named = list(dict.fromkeys(Protego.parse(text).sitemaps))
             cause = "its robots.txt names none that can be read"
+        except AbsentError:
+            named, cause = [], "it has no robots.txt"
         except SiteError as error:
             named, cause = [], f"its robots.txt could not be read ({str(error).rstrip('.')})"
         for loc in named:
@@ -127,7 +130,7 @@ class _Walk:
             except (InputError, SiteError):
                 continue
         raise SiteError(
-            f"Found no sitemap for {url}: {cause}, and there is none at /sitemap.xml or the other usual addresses. "
+            f"Found no sitemap for {url}: {cause}, and no sitemap is at /sitemap.xml or the other usual addresses. "
             "Give the sitemap's own URL."
         )
 

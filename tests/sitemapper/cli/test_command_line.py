@@ -159,3 +159,10 @@ def test_version_imports_no_library():
 def test_a_state_that_cannot_be_opened_gives_no_traceback(command):
     command.state.symlink_to("no-such-folder/state.db")
     assert "Could not use the state" in command.crawl(exit=4).stderr
+
+
+@pytest.mark.parametrize(("status", "cause"), [(404, "it has no robots.txt, and"), (403, "could not be read (Cannot")])
+def test_a_site_without_a_sitemap_is_told_from_one_that_refuses(command, site, status, cause):
+    site.routes["/robots.txt"] = Answer(status=status)
+    assert cause in command.run("urls", site.url(), exit=3).stderr
+    assert "HTTP 404" in command.run("urls", site.url("/sitemap.xml"), exit=3).stderr
