@@ -18,9 +18,9 @@ from sitemapper.cli.app import COMMANDS
 from sitemapper.cli.configuration import load_settings, read_config
 from sitemapper.cli.running import Exit
 from sitemapper.jobs.explaining import Explanation
-from sitemapper.publish.ledger import Ledger
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Ledger
 from tests.support import settings_page
 
 ROOT = Path(__file__).parents[1]

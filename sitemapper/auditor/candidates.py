@@ -17,7 +17,7 @@ from sitemapper.auditor.sources.exports import read_urls
 from sitemapper.auditor.sources.logs import read_log
 from sitemapper.formats.reader import Download, read_entries
 from sitemapper.settings import Settings
-from sitemapper.state import reading
+from sitemapper.state.opening import reading
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,8 @@ from crawler.store.database import Database
 from crawler.urls.spelling import split_origin
 from sitemapper.errors import AnnounceError
 from sitemapper.settings import Settings
-from sitemapper.state import existing_states, holding, reading, state_path
+from sitemapper.state.location import existing_states, state_path
+from sitemapper.state.opening import holding, reading
 
 _BATCH = 10_000
 

@@ -18,7 +18,7 @@ from sitemapper.auditor.report import Report
 from sitemapper.downloads import through_site
 from sitemapper.errors import PublishError
 from sitemapper.settings import Settings
-from sitemapper.state import states_of_site
+from sitemapper.state.location import states_of_site
 
 
 async def run_audit(settings: Settings, on_progress: Callable[[Progress], None] | None = None) -> Report:

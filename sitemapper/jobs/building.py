@@ -17,12 +17,13 @@ from sitemapper.formats.entry import Entry
 from sitemapper.formats.lists import read_list
 from sitemapper.formats.tidy import tidy
 from sitemapper.jobs import announcing
-from sitemapper.publish.ledger import Row
 from sitemapper.publish.publisher import OnChange, Publisher
 from sitemapper.publish.shaping import Shaper
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state import holding, state_path
+from sitemapper.state.ledger import Row
+from sitemapper.state.location import state_path
+from sitemapper.state.opening import holding
 
 _BATCH = 2_000
 

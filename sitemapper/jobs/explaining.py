@@ -11,7 +11,8 @@ from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity
 from sitemapper.settings import Settings
-from sitemapper.state import existing_states, reading
+from sitemapper.state.location import existing_states
+from sitemapper.state.opening import reading
 
 
 class Explanation(Struct, frozen=True, kw_only=True):

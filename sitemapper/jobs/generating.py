@@ -17,7 +17,8 @@ from sitemapper.publish.publisher import OnChange, Publisher
 from sitemapper.publish.selection import Selection, seed_from_ledger
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state import holding, state_path
+from sitemapper.state.location import state_path
+from sitemapper.state.opening import holding
 
 
 async def run_crawl(

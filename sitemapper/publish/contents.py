@@ -12,8 +12,8 @@ from sitemapper.formats.feeds import feed
 from sitemapper.formats.xml import bare_urls_xml, url_xml
 from sitemapper.publish.chunks import Chunk
 from sitemapper.publish.layout import Layout, batches, urlset
-from sitemapper.publish.ledger import as_entry
 from sitemapper.publish.shaping import page_xml
+from sitemapper.state.ledger import as_entry
 
 FEED_ITEMS = 1_000
 File = tuple[str, Iterator[bytes]]  # Its blocks must be read before the next file is asked for.

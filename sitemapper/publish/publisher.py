@@ -16,11 +16,11 @@ from sitemapper.publish import contents, guard
 from sitemapper.publish.chunks import assign_chunks
 from sitemapper.publish.folder import INDEX, Folder
 from sitemapper.publish.layout import Layout, stage_indexes
-from sitemapper.publish.ledger import Change, Ledger
 from sitemapper.publish.recovery import reconcile
 from sitemapper.publish.shaping import Shaper
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Change, Ledger
 
 log = logging.getLogger(__name__)
 

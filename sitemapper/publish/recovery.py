@@ -11,8 +11,8 @@ from sitemapper.formats.reader import read_file
 from sitemapper.formats.tidy import tidy
 from sitemapper.publish.folder import INDEX, Folder
 from sitemapper.publish.layout import chunk_number
-from sitemapper.publish.ledger import Ledger, Row, as_columns, key_of
 from sitemapper.publish.shaping import page_xml
+from sitemapper.state.ledger import Ledger, Row, as_columns, key_of
 
 log = logging.getLogger(__name__)
 

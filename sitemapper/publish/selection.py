@@ -19,9 +19,9 @@ from sitemapper.formats.tidy import tidy
 from sitemapper.formats.xml import w3c
 from sitemapper.publish.extensions import Extensions
 from sitemapper.publish.lastmod import Before, Sighting, lastmod, stated_date
-from sitemapper.publish.ledger import ROW_VALUES, Ledger, Row, as_entry, read_date
 from sitemapper.publish.shaping import Shaper
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import ROW_VALUES, Ledger, Row, as_entry, read_date
 
 _PAGES = """
 SELECT urls.key, path, details, pages.fingerprint, changed_at, header_date,

@@ -10,8 +10,8 @@ from sitemapper.formats.entry import Entry
 from sitemapper.formats.xml import url_xml
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.layout import URLSET_BYTES
-from sitemapper.publish.ledger import Row, as_columns
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Row, as_columns
 
 NEWS_AGE = timedelta(days=2)
 

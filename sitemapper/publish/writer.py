@@ -16,8 +16,8 @@ from sitemapper.formats.tidy import tidy
 from sitemapper.formats.xml import URLSET_HEAD, URLSET_TAIL, url_xml
 from sitemapper.publish.folder import Folder
 from sitemapper.publish.layout import Layout, stage_indexes
-from sitemapper.publish.locks import holding_folder
 from sitemapper.settings import Settings
+from sitemapper.state.locks import holding_folder
 
 
 class SitemapWriter:

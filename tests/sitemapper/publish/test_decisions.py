@@ -10,7 +10,7 @@ from sitemapper.publish.contents import page_chunks
 from sitemapper.publish.guard import is_too_great
 from sitemapper.publish.lastmod import Before, Sighting, lastmod
 from sitemapper.publish.layout import URLSET_BYTES, Layout
-from sitemapper.publish.ledger import Ledger
+from sitemapper.state.ledger import Ledger
 
 JAN, FEB, MAR, SEEN, NOW, FUTURE = (datetime(2026, month, 1, tzinfo=UTC) for month in (1, 2, 3, 5, 6, 7))
 

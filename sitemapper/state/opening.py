@@ -1,8 +1,7 @@
-"""Where the state file is, and holding it for a run."""
+"""Opening the state: to read it, or to hold it for a run."""
 
 import logging
 import os
-import re
 import sqlite3
 import time
 from collections.abc import Iterator
@@ -13,35 +12,10 @@ import msgspec
 
 from crawler.errors import InputError
 from crawler.store.database import Database, connect
-from crawler.urls.scope import typed_url
-from crawler.urls.spelling import split_origin
 from sitemapper.errors import PublishError
-from sitemapper.publish.locks import holding_file, holding_folder, state_folder, tag_of
-from sitemapper.settings import Settings
+from sitemapper.state.locks import holding_file, holding_folder
 
 log = logging.getLogger(__name__)
-
-
-def state_path(settings: Settings, url: str) -> Path:
-    """`url` is any address on the site."""
-    if settings.state:
-        return Path(settings.state)
-    authority = split_origin(typed_url(settings.public_url or url))[0].partition("://")[2].removeprefix("www.")
-    return state_folder() / f"{re.sub(r'[^a-z0-9.-]', '_', authority)[:100]}-{tag_of(Path(settings.out))}.db"
-
-
-def existing_states(settings: Settings) -> list[Path]:
-    """For commands that only read: the one named or, newest first, those of this --out and then all others."""
-    if settings.state:
-        return [path] if (path := Path(settings.state)).is_file() else []
-    tag = tag_of(Path(settings.out))
-    return sorted(state_folder().glob("*.db"), key=lambda path: (not path.stem.endswith(tag), -path.stat().st_mtime))
-
-
-def states_of_site(settings: Settings) -> list[Path]:
-    """Those of earlier crawls of the start URL's site, into any folder."""
-    site = state_path(settings, settings.start_url).name.rpartition("-")[0]
-    return [path for path in existing_states(settings) if settings.state or path.name.rpartition("-")[0] == site]
 
 
 @contextmanager

@@ -7,19 +7,9 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
-from platformdirs import user_state_path
-from xxhash import xxh3_64_hexdigest
 
 from sitemapper.errors import BusyError, PublishError
-
-
-def state_folder() -> Path:
-    return user_state_path("sitemapper", appauthor=False)
-
-
-def tag_of(out: Path) -> str:
-    """The same for every way of naming a folder."""
-    return xxh3_64_hexdigest(os.fsencode(os.path.realpath(out)))[:10]
+from sitemapper.state.location import state_folder, tag_of
 
 
 @contextmanager
