@@ -8,9 +8,9 @@ from crawler.options import check
 from sitemapper.auditor.report import Report
 from sitemapper.downloads import on_their_own
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.faults import Fault
-from sitemapper.formats.reader import read_entries
-from sitemapper.formats.validator import validate as validate_source
+from sitemapper.formats.read.reader import read_entries
+from sitemapper.formats.validate.faults import Fault
+from sitemapper.formats.validate.validator import validate as validate_source
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 

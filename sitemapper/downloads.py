@@ -15,7 +15,7 @@ from crawler.settings import CrawlSettings
 from crawler.threads import interruptible
 from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.errors import AbsentError
-from sitemapper.formats.reader import Download
+from sitemapper.formats.read.reader import Download
 
 if TYPE_CHECKING:
     from crawler.engine.site import Site

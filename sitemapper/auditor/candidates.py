@@ -15,7 +15,7 @@ from crawler.urls.spelling import readable
 from sitemapper.auditor.sources.docroot import read_docroot
 from sitemapper.auditor.sources.exports import read_urls
 from sitemapper.auditor.sources.logs import read_log
-from sitemapper.formats.reader import Download, read_entries
+from sitemapper.formats.read.reader import Download, read_entries
 from sitemapper.settings import Settings
 from sitemapper.state.opening import reading
 

@@ -12,7 +12,7 @@ SOURCE = argument("source", "A sitemap, index or feed (a file, a URL, or `-` for
 def run(settings: Settings, source: str) -> int:
     """Print the URLs of a sitemap, or of a site's sitemaps, in order. With --json, one entry on each line."""
     from sitemapper.downloads import on_their_own
-    from sitemapper.formats.reader import read_entries
+    from sitemapper.formats.read.reader import read_entries
 
     entries = read_entries(source, on_their_own(source, settings))
     while batch := list(islice(entries, 500)):

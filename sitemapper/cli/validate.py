@@ -11,7 +11,7 @@ from sitemapper.settings import Settings
 def run(settings: Settings, source: str) -> int:
     """Check a sitemap or index against the protocol and Google's rules."""
     from sitemapper.downloads import on_their_own
-    from sitemapper.formats.validator import validate
+    from sitemapper.formats.validate.validator import validate
 
     counts: Counter[str] = Counter()
     kept = []

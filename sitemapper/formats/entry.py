@@ -10,6 +10,9 @@ MAX_NEWS_PER_FILE = 1_000
 MAX_IMAGES_PER_URL = 1_000
 MIN_LOC_CHARS = 12
 MAX_LOC_CHARS = 2_047
+MAX_VIDEO_TITLE_CHARS = 100
+MAX_TEXT_CHARS = 2_048  # Google's limit for a video's description, and ours for any other text.
+MAX_DURATION_S = 28_800
 CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 
 

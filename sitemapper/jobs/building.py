@@ -14,8 +14,7 @@ from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity, split_origin
 from sitemapper.downloads import on_their_own
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.lists import read_list
-from sitemapper.formats.tidy import tidy
+from sitemapper.formats.write.tidy import tidy
 from sitemapper.jobs import announcing
 from sitemapper.publish.publisher import OnChange, Publisher
 from sitemapper.publish.shaping import Shaper
@@ -24,6 +23,7 @@ from sitemapper.settings import Settings
 from sitemapper.state.ledger import Row
 from sitemapper.state.location import state_path
 from sitemapper.state.opening import holding
+from sitemapper.url_lists.entries import read_list
 
 _BATCH = 2_000
 

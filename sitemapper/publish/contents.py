@@ -8,8 +8,8 @@ from crawler.store.database import Database
 from crawler.threads import interruptible
 from crawler.urls.spelling import readable, split_origin
 from sitemapper.formats.entry import MAX_NEWS_PER_FILE, Entry
-from sitemapper.formats.feeds import feed
-from sitemapper.formats.xml import bare_urls_xml, url_xml
+from sitemapper.formats.write.feeds import feed
+from sitemapper.formats.write.xml import bare_urls_xml, url_xml
 from sitemapper.publish.chunks import Chunk
 from sitemapper.publish.layout import Layout, batches, urlset
 from sitemapper.publish.shaping import page_xml

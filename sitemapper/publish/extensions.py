@@ -12,7 +12,7 @@ from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable
 from sitemapper.formats.entry import Entry, News, Video
 from sitemapper.formats.languages import hreflang, news_language
-from sitemapper.formats.tidy import video_fault
+from sitemapper.formats.write.tidy import video_fault
 from sitemapper.settings import Settings
 
 log = logging.getLogger(__name__)

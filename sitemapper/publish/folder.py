@@ -22,7 +22,7 @@ from crawler.errors import InputError
 from crawler.page.dates import as_moment
 from sitemapper.errors import PublishError
 from sitemapper.files import WORLD_READABLE
-from sitemapper.formats.reader import Child, read_file
+from sitemapper.formats.read.reader import Child, read_file
 
 log = logging.getLogger(__name__)
 

@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
-from sitemapper.formats.xml import URLSET_HEAD, URLSET_TAIL, index_xml
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml
 from sitemapper.publish.folder import INDEX, Folder, index_comment
 
 T = TypeVar("T")

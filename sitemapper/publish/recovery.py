@@ -7,8 +7,8 @@ from pathlib import Path
 from crawler.errors import InputError
 from crawler.threads import interruptible
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.reader import read_file
-from sitemapper.formats.tidy import tidy
+from sitemapper.formats.read.reader import read_file
+from sitemapper.formats.write.tidy import tidy
 from sitemapper.publish.folder import INDEX, Folder
 from sitemapper.publish.layout import chunk_number
 from sitemapper.publish.shaping import page_xml

@@ -15,8 +15,8 @@ from crawler.store.memory import has_changed
 from crawler.store.pages import unpack_details
 from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin
-from sitemapper.formats.tidy import tidy
-from sitemapper.formats.xml import w3c
+from sitemapper.formats.write.tidy import tidy
+from sitemapper.formats.write.xml import w3c
 from sitemapper.publish.extensions import Extensions
 from sitemapper.publish.lastmod import Before, Sighting, lastmod, stated_date
 from sitemapper.publish.shaping import Shaper

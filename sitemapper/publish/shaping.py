@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from crawler.urls.patterns import Patterns
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.xml import url_xml
+from sitemapper.formats.write.xml import url_xml
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.layout import URLSET_BYTES
 from sitemapper.settings import Settings

@@ -12,8 +12,8 @@ from crawler.errors import InputError
 from crawler.options import check
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
-from sitemapper.formats.tidy import tidy
-from sitemapper.formats.xml import URLSET_HEAD, URLSET_TAIL, url_xml
+from sitemapper.formats.write.tidy import tidy
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, url_xml
 from sitemapper.publish.folder import Folder
 from sitemapper.publish.layout import Layout, stage_indexes
 from sitemapper.settings import Settings

@@ -12,7 +12,7 @@ from crawler.store.database import Database
 from crawler.urls.scope import twins
 from crawler.urls.spelling import identity, split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.xml import url_xml, w3c
+from sitemapper.formats.write.xml import url_xml, w3c
 
 RETRY_REMOVED_S = 30 * 24 * 3600
 Change = Literal["added", "changed", "removed"]

@@ -9,11 +9,11 @@ from io import BytesIO
 from crawler.errors import InputError
 from crawler.urls.spelling import printable, resolve
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.inputs import Input
-from sitemapper.formats.reader import Download
-from sitemapper.formats.rows import AuditReport, Fault, Row, Rows, listed_url, read_rows, text_rows
-from sitemapper.formats.sources import WEB_ADDRESS
-from sitemapper.formats.tables import LINK
+from sitemapper.formats.read.discovery import WEB_ADDRESS
+from sitemapper.formats.read.reader import Download
+from sitemapper.url_lists.columns import LINK
+from sitemapper.url_lists.rows import AuditReport, Fault, Row, Rows, listed_url, read_rows, text_rows
+from sitemapper.url_lists.text_input import Input
 
 MAX_ZIP_BYTES = 50 * 2**20  # Packed or unpacked. Search Console's own hold 1,000 rows a table.
 MAX_ZIP_TABLES = 100

@@ -5,9 +5,10 @@ from datetime import UTC, date, datetime
 import pytest
 
 from crawler.errors import InputError, SiteError
-from sitemapper.formats import document
-from sitemapper.formats.reader import MAX_WARNINGS, read_entries, read_file
-from sitemapper.formats.xml import SITEMAP_NS, index_xml
+from sitemapper.formats.namespaces import SITEMAP_NS
+from sitemapper.formats.read import document
+from sitemapper.formats.read.reader import MAX_WARNINGS, read_entries, read_file
+from sitemapper.formats.write.xml import index_xml
 from tests.support.files import gzipped
 
 A, B = "https://shop.test/é", "https://shop.test/b?x=1&copy=2"

@@ -6,9 +6,10 @@ import pytest
 from lxml import etree
 
 from crawler.errors import InputError
-from sitemapper.formats.faults import MAX_FAULTS_OF_A_KIND
-from sitemapper.formats.validator import validate
-from sitemapper.formats.xml import ATOM_NS, MEDIA_NS, SITEMAP_NS, URLSET_HEAD, URLSET_TAIL, index_xml, w3c
+from sitemapper.formats.namespaces import ATOM_NS, MEDIA_NS, SITEMAP_NS
+from sitemapper.formats.validate.faults import MAX_FAULTS_OF_A_KIND
+from sitemapper.formats.validate.validator import validate
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, w3c
 from tests.support.files import gzipped
 
 SCHEMA = Path(__file__).parents[4] / "shared/schemas/all.xsd"

@@ -13,11 +13,11 @@ from usp.tree import sitemap_from_str
 from crawler.errors import InputError
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
-from sitemapper.formats.feeds import FEED_KINDS, feed
-from sitemapper.formats.reader import Child, read_file
-from sitemapper.formats.tidy import tidy, video_fault
-from sitemapper.formats.validator import validate
-from sitemapper.formats.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_xml, w3c
+from sitemapper.formats.read.reader import Child, read_file
+from sitemapper.formats.validate.validator import validate
+from sitemapper.formats.write.feeds import FEED_KINDS, feed
+from sitemapper.formats.write.tidy import tidy, video_fault
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_xml, w3c
 
 SCHEMA = Path(__file__).parents[4] / "shared/schemas/all.xsd"
 PAGE = "https://shop.test/tea"

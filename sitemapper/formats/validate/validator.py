@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from contextlib import closing
 
-from sitemapper.formats.across_files import AcrossFiles
-from sitemapper.formats.document import ContentError
-from sitemapper.formats.faults import Fault, FaultLog, Problem
-from sitemapper.formats.inspection import Inspection
-from sitemapper.formats.sources import Download, Skipped, visits
+from sitemapper.formats.read.discovery import Download, Skipped, visits
+from sitemapper.formats.read.document import ContentError
+from sitemapper.formats.validate.across_files import AcrossFiles
+from sitemapper.formats.validate.faults import Fault, FaultLog, Problem
+from sitemapper.formats.validate.one_file import Inspection
 
 __all__ = ["Fault", "validate"]
 

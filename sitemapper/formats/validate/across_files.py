@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from xxhash import xxh3_64_intdigest
 
 from crawler.urls.spelling import identity, split_origin
-from sitemapper.formats.faults import Fault, FaultLog, Problem, quoted
+from sitemapper.formats.validate.faults import Fault, FaultLog, Problem, quoted
 
 _BATCH_ROWS = 5_000
 _SCHEMA = """

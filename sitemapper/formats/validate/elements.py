@@ -5,12 +5,17 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
-from sitemapper.formats import values
-from sitemapper.formats.document import Element, Kind
-from sitemapper.formats.entry import CHANGEFREQS, MAX_IMAGES_PER_URL
-from sitemapper.formats.faults import FaultLog, Problem, quoted
-from sitemapper.formats.tidy import MAX_DURATION_S, MAX_TEXT_CHARS, MAX_VIDEO_TITLE_CHARS
-from sitemapper.formats.xml import EXTENSION_NS, MEDIA_NS
+from sitemapper.formats.entry import (
+    CHANGEFREQS,
+    MAX_DURATION_S,
+    MAX_IMAGES_PER_URL,
+    MAX_TEXT_CHARS,
+    MAX_VIDEO_TITLE_CHARS,
+)
+from sitemapper.formats.namespaces import EXTENSION_NS, MEDIA_NS
+from sitemapper.formats.read.document import Element, Kind
+from sitemapper.formats.validate import values
+from sitemapper.formats.validate.faults import FaultLog, Problem, quoted
 
 _ANY_NUMBER = 2**63
 _PREFIXES = {uri: prefix for prefix, uri in EXTENSION_NS.items()} | {MEDIA_NS: "media"}

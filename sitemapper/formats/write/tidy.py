@@ -6,12 +6,19 @@ from typing import TypeVar
 
 from crawler.errors import InputError
 from crawler.urls.spelling import escape, resolve
-from sitemapper.formats.entry import CHANGEFREQS, MAX_IMAGES_PER_URL, MAX_LOC_CHARS, MIN_LOC_CHARS, Entry, News, Video
+from sitemapper.formats.entry import (
+    CHANGEFREQS,
+    MAX_DURATION_S,
+    MAX_IMAGES_PER_URL,
+    MAX_LOC_CHARS,
+    MAX_TEXT_CHARS,
+    MAX_VIDEO_TITLE_CHARS,
+    MIN_LOC_CHARS,
+    Entry,
+    News,
+    Video,
+)
 from sitemapper.formats.languages import hreflang, news_language
-
-MAX_VIDEO_TITLE_CHARS = 100
-MAX_TEXT_CHARS = 2_048  # Google's limit for a video's description, and ours for any other text.
-MAX_DURATION_S = 28_800
 
 _When = TypeVar("_When", bound=date)
 

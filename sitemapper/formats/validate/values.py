@@ -7,10 +7,10 @@ from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 
 from crawler.urls.spelling import resolve
-from sitemapper.formats.document import EARLIEST_YEAR
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS
-from sitemapper.formats.faults import Problem, quoted
 from sitemapper.formats.languages import hreflang, news_language
+from sitemapper.formats.read.document import EARLIEST_YEAR
+from sitemapper.formats.validate.faults import Problem, quoted
 
 Rule = Callable[[str], Problem | None]
 

@@ -4,16 +4,8 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
 from sitemapper.formats.entry import Entry, News, Video
+from sitemapper.formats.namespaces import EXTENSION_NS, SITEMAP_NS
 
-SITEMAP_NS = "http://www.sitemaps.org/schemas/sitemap/0.9"
-EXTENSION_NS = {
-    "image": "http://www.google.com/schemas/sitemap-image/1.1",
-    "video": "http://www.google.com/schemas/sitemap-video/1.1",
-    "news": "http://www.google.com/schemas/sitemap-news/0.9",
-    "xhtml": "http://www.w3.org/1999/xhtml",
-}
-ATOM_NS = "http://www.w3.org/2005/Atom"
-MEDIA_NS = "http://search.yahoo.com/mrss/"
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 _PREFIXES = "".join(f' xmlns:{prefix}="{uri}"' for prefix, uri in EXTENSION_NS.items())

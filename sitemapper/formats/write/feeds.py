@@ -9,8 +9,9 @@ from crawler.errors import InputError
 from crawler.page.dates import as_moment
 from crawler.urls.spelling import readable
 from sitemapper.formats.entry import Entry, Video
-from sitemapper.formats.tidy import plain_text
-from sitemapper.formats.xml import ATOM_NS, DECLARATION, MEDIA_NS, element, escaped
+from sitemapper.formats.namespaces import ATOM_NS, MEDIA_NS
+from sitemapper.formats.write.tidy import plain_text
+from sitemapper.formats.write.xml import DECLARATION, element, escaped
 
 FEED_KINDS = ("rss", "atom", "mrss")
 

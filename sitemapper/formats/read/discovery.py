@@ -16,7 +16,7 @@ from crawler.errors import InputError, SiteError
 from crawler.urls.robots import MAX_ROBOTS_BYTES
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.errors import AbsentError
-from sitemapper.formats.document import Document, WebPageError, open_document
+from sitemapper.formats.read.document import Document, WebPageError, open_document
 
 Download = Callable[[str], BinaryIO]
 """Returns a file with the body of a URL, which the caller closes, or raises SiteError."""

@@ -15,10 +15,10 @@ from crawler.page.dates import PLAUSIBLE_YEARS, as_moment, date_readings
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
-from sitemapper.formats.reader import Download
-from sitemapper.formats.rows import STRAY, Fault, Fields, Row, listed_url, read_rows
-from sitemapper.formats.tables import LINK
-from sitemapper.formats.tidy import tidy
+from sitemapper.formats.read.reader import Download
+from sitemapper.formats.write.tidy import tidy
+from sitemapper.url_lists.columns import LINK
+from sitemapper.url_lists.rows import STRAY, Fault, Fields, Row, listed_url, read_rows
 
 MAX_BAD_ROWS = 20
 

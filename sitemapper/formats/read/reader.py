@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
 from crawler.urls.spelling import printable
-from sitemapper.formats.document import Document, open_document
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.parsing import Child, FileParser
-from sitemapper.formats.sources import Download, Skipped, visits
+from sitemapper.formats.read.discovery import Download, Skipped, visits
+from sitemapper.formats.read.document import Document, open_document
+from sitemapper.formats.read.entry_parser import Child, FileParser
 
 __all__ = ["Child", "Download", "read_entries", "read_file"]
 

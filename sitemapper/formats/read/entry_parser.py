@@ -12,9 +12,9 @@ from msgspec import Struct
 
 from crawler.page.dates import as_moment, date_readings
 from crawler.urls.spelling import resolve
-from sitemapper.formats.document import EARLIEST_YEAR, ContentError, Document, Element, Kind, Records, feed_videos
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
-from sitemapper.formats.repair import repaired
+from sitemapper.formats.read.document import EARLIEST_YEAR, ContentError, Document, Element, Kind, Records, feed_videos
+from sitemapper.formats.read.xml_repair import repaired
 
 _T = TypeVar("_T")
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from sitemapper.formats.inputs import MAX_LINE_CHARS
+from sitemapper.url_lists.text_input import MAX_LINE_CHARS
 
 _BETWEEN_VALUES = re.compile(r"(?:[\s,:]++|#.*+)*+")
 _DECODER = json.JSONDecoder()

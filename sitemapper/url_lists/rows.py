@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from crawler.errors import InputError
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.inputs import Input, open_input
-from sitemapper.formats.json_stream import JsonStream
-from sitemapper.formats.reader import Child, Download, read_entries, read_file
-from sitemapper.formats.sources import WEB_ADDRESS
-from sitemapper.formats.tables import LINK, Layout, field_by_value, fields_named, find_layout
+from sitemapper.formats.read.discovery import WEB_ADDRESS
+from sitemapper.formats.read.reader import Child, Download, read_entries, read_file
+from sitemapper.url_lists.columns import LINK, Layout, field_by_value, fields_named, find_layout
+from sitemapper.url_lists.json_stream import JsonStream
+from sitemapper.url_lists.text_input import Input, open_input
 
 STRAY = "stray"  # The field of a cell that belongs to no column.
 

@@ -13,7 +13,7 @@ from crawler.errors import InputError
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import Entry, Video
-from sitemapper.formats.lists import read_list
+from sitemapper.url_lists.entries import read_list
 from tests.support.files import gzipped
 
 SITE = "https://shop.test"

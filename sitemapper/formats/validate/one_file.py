@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from lxml import etree
 
 from crawler.urls.spelling import escape, resolve, split_origin
-from sitemapper.formats import values
-from sitemapper.formats.across_files import AcrossFiles, url_key
-from sitemapper.formats.document import ContentError, Element, Kind, Records, feed_videos
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
-from sitemapper.formats.faults import Fault, FaultLog, Problem, Severity, quoted
-from sitemapper.formats.grammar import FEED_HEADS, MEDIA_TEXTS, RECORDS, Grammar, missing
-from sitemapper.formats.sources import Visit
-from sitemapper.formats.xml import ATOM_NS, EXTENSION_NS, SITEMAP_NS
+from sitemapper.formats.namespaces import ATOM_NS, EXTENSION_NS, SITEMAP_NS
+from sitemapper.formats.read.discovery import Visit
+from sitemapper.formats.read.document import ContentError, Element, Kind, Records, feed_videos
+from sitemapper.formats.validate import values
+from sitemapper.formats.validate.across_files import AcrossFiles, url_key
+from sitemapper.formats.validate.elements import FEED_HEADS, MEDIA_TEXTS, RECORDS, Grammar, missing
+from sitemapper.formats.validate.faults import Fault, FaultLog, Problem, Severity, quoted
 
 _ROOTS = {
     Kind.URLSET: ("urlset", SITEMAP_NS),

@@ -1,0 +1,1 @@
+"""Sitemaps, indexes and feeds to entries, leniently."""

@@ -1,0 +1,1 @@
+"""Sitemaps and feeds checked strictly against the protocol and Google's rules."""
