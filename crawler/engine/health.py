@@ -37,7 +37,7 @@ class Health:
 
     @property
     def is_silent(self) -> bool:
-        return time.monotonic() - self._last_success > MAX_SILENCE_S + self._site.fetcher.gate.pace.least_interval_s
+        return time.monotonic() - self._last_success > MAX_SILENCE_S + self._site.fetcher.least_interval_s
 
     def note(self, job: Job, reply: Reply) -> None:
         if reply.reason in FAILURES and reply.reason is not Reason.UNREADABLE:
@@ -53,7 +53,7 @@ class Health:
 
     async def end_silence(self) -> None:
         """One request, past any pause: the ten minutes may have gone into waiting for a single page."""
-        reply = await self._site.fetcher.client.get(self._site.scope.origin + self._good_path)
+        reply = await self._site.fetcher.probe(self._site.scope.origin + self._good_path)
         if reply.reason in FAILURES:
             self._last_failure = reply
             raise self._gave_up("No page has answered for ten minutes")

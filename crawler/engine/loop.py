@@ -145,7 +145,7 @@ class CrawlLoop:
 
     def _retry_refused(self) -> int:
         """Pages that were turned away while the pace was still too high get another turn at the pace that works."""
-        if not self._settings.retries or not self._site.fetcher.gate.pace.has_recovered_from_strain:
+        if not self._settings.retries or not self._site.fetcher.has_recovered_from_strain:
             return 0
         refused = "SELECT id FROM visits WHERE outcome NOT NULL AND status IN (429, 503)"
         return self._frontier.requeue(list(self._db.column(refused)))

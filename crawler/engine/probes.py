@@ -55,10 +55,10 @@ async def session_parameters(site: Site) -> list[str] | None:
     if isinstance(first, str) or not any("?" in path for path in [site.start_path, *first.links]):
         return []
     try:
-        replies = await site.fetcher.chain(site.asked_for, lambda target, _: site.may_request(target))
-        if not replies[-1].is_page or isinstance(second := await site.parse(await site.finished(replies)), str):
+        reply = await site.fetcher.follow(site.asked_for, site.may_request)
+        if not reply.is_page or isinstance(second := await site.parse(await site.rendered(reply)), str):
             return None
-        loads = [site.start_path, *first.links], [site.scope.locate(replies[-1].url) or "", *second.links]
+        loads = [site.start_path, *first.links], [site.scope.locate(reply.url) or "", *second.links]
         suspects = islice(changing_parameters(*loads).items(), _MAX_SESSION_SUSPECTS)
         return sorted([unquote_plus(name) for name, pairs in suspects if await _is_session(site, name, pairs)])
     except _ProbeError:

@@ -1,10 +1,8 @@
 """Finding where a site really is, and reading its pages."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -13,21 +11,18 @@ from crawler.engine.worker import Setup
 from crawler.errors import InputError, SiteError
 from crawler.fetch.client import MAX_REDIRECTS
 from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.rendering import BrowserSetup, Renderer
+from crawler.fetch.first_contact import find_start_url, read_robots
 from crawler.fetch.reply import Reply, as_text
 from crawler.page.facts import PAGE_HEADERS, Parsed, Source
-from crawler.reasons import WORTH_RETRYING, Reason, remedy
+from crawler.reasons import Reason, remedy
+from crawler.render.renderer import Renderer, open_renderer
 from crawler.settings import CrawlSettings
-from crawler.urls.robots import MAX_ROBOTS_BYTES, Robots
+from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules
 from crawler.urls.scope import Scope, folder_of, related, twins, typed_url
-from crawler.urls.spelling import identity, readable, resolve, split_origin
+from crawler.urls.spelling import identity, readable, split_origin
 
-log = logging.getLogger(__name__)
-
-_BROWSER_PAGES = 4
 _TIME_TO_BEGIN_S = 5.0
-_LONG_DELAY_S = 5
 
 
 class Site:
@@ -57,15 +52,15 @@ class Site:
 
     async def locate(self) -> None:
         """Follows the start URL to where it ends, reading the robots.txt of each origin on the way."""
-        url = await self._with_scheme()
+        url = await find_start_url(self.settings, self.fetcher)
         typed_origin, typed_path = split_origin(url)
         for _ in range(MAX_REDIRECTS):
             origin, path = split_origin(url)
-            self.robots = await self._read_robots(origin)
+            self.robots = await read_robots(self.settings, self.fetcher, origin)
             self._keep_to(Scope(origin, self._public_origin or origin))
             self._check_allowed(path)
-            replies = await self.fetcher.chain(url, lambda target, _: self.may_request(target))
-            if (reply := replies[-1]).location is None:
+            reply = await self.fetcher.follow(url, self.may_request)
+            if reply.location is None:
                 break
             url = self._on_the_copy(reply.location, path)
             if not related(typed_origin, split_origin(url)[0]):
@@ -87,9 +82,8 @@ class Site:
             )
         self.asked_for, self.start_reply = url, reply
         if self.settings.render and reply.is_html:
-            self._renderer = self._make_renderer()
-            await self._renderer.start()
-            self.start_reply = await self.finished(replies)
+            self._renderer = await open_renderer(self.settings, self.fetcher, self.scope.origin, self.robots)
+            self.start_reply = await self.rendered(reply)
             if self.start_reply.reason not in (None, Reason.REDIRECT):
                 raise SiteError(f"Cannot render {readable(reply.url)}: {self.start_reply.trouble()}")
 
@@ -108,34 +102,6 @@ class Site:
         except TimeoutError:
             raise SiteError("The site is too slow for the crawl to begin within --max-time. Raise it.") from None
 
-    async def _with_scheme(self) -> str:
-        """A bare host means https, or http if nothing speaks TLS there and no secret would go out in the clear."""
-        client = self.fetcher.client
-        if "://" in self.settings.url or client.access.site_headers:
-            return self._typed
-        reply = await client.get(split_origin(self._typed)[0] + "/robots.txt")
-        if reply.status or "certificate" in (reply.detail or ""):
-            return self._typed
-        return resolve("http://" + self.settings.url.strip()) or self._typed
-
-    async def _read_robots(self, origin: str) -> Robots:
-        if self.settings.ignore_robots:
-            return Robots()
-        reply, text = await self.fetcher.text(origin + "/robots.txt", MAX_ROBOTS_BYTES)
-        if reply.reason in WORTH_RETRYING:
-            if reply.status is None:
-                raise SiteError(f"Cannot reach {readable(origin)} (asking for robots.txt): {reply.trouble()}")
-            # RFC 9309 §2.3.1.4: the site may have rules that we failed to read, so we stay out.
-            raise SiteError(
-                f"{readable(origin)}/robots.txt answers {reply.status}, so we cannot know what may be crawled. "
-                "Try again when the site is up or, for a site of your own, add --ignore-robots."
-            )
-        robots = Robots(text.rpartition("\n")[0] if reply.is_cut_short else text)
-        if robots.crawl_delay_s > _LONG_DELAY_S:
-            log.warning("robots.txt asks for %g s between requests, so this will be slow.", robots.crawl_delay_s)
-        self.fetcher.gate.slow_to(robots.crawl_delay_s)
-        return robots
-
     def _check_allowed(self, path: str) -> None:
         if not self.robots.allows(path):
             raise SiteError(
@@ -153,50 +119,23 @@ class Site:
         self._keep_to(replace(self.scope, strip_params=(*self.settings.strip_param, *names)))
         self.start_path = self.scope.params.clean(self.start_path)
 
-    def _make_renderer(self) -> Renderer:
-        from crawler.fetch.browser import Browser
-        from crawler.fetch.cluster import Cluster
-
-        settings, access, origin = self.settings, self.fetcher.client.access, self.scope.origin
-        setup = BrowserSetup(
-            origin=origin,
-            executable=settings.browser,
-            user_agent=settings.user_agent,
-            site_headers=tuple(access.headers_for(origin).items()),
-            robots_txt=self.robots.text,
-            proxy=access.proxy_for(origin),
-            ca_pem=Path(settings.ca_bundle).read_text(encoding="latin-1") if settings.ca_bundle else None,
-            insecure=settings.insecure,
-            timeout_s=settings.timeout,
-            pages=min(settings.concurrency, _BROWSER_PAGES),
-        )
-        return Cluster(settings.cluster, setup) if settings.cluster else Browser(setup)
-
     def may_request(self, url: str) -> bool:
         origin, path = split_origin(url)
         return origin == self.scope.origin and self.robots.allows(path)
 
     async def get(self, path: str, conditions: Mapping[str, str] | None = None) -> Reply:
         """The answer for `path`, perhaps under another spelling, or its redirect to another URL."""
+        reply = await self.fetcher.page(
+            self.scope.origin + path,
+            conditions,
+            is_same_page=lambda url: self.is_same(url, path),
+            may_request=self.may_request,
+            may_crawl=lambda url: not self.rules.objection(split_origin(url)[1]),
+        )
+        return await self.rendered(reply)
 
-        def follow(target: str, may_be_gate: bool) -> bool:
-            if not self.may_request(target):
-                return False
-            return self.is_same(target, path) or (may_be_gate and not self.rules.objection(split_origin(target)[1]))
-
-        replies = await self.fetcher.chain(self.scope.origin + path, follow, conditions)
-        reply = replies[-1]
-        if len(replies) > 1 and not self.is_same(reply.url, path):
-            # Each step is crawled by itself, unless it may have needed the cookie of an earlier one.
-            first_away = next(each for each in replies if each.location and not self.is_same(each.location, path))
-            if any(each.header("Set-Cookie") for each in replies[:-2]):
-                first_away.location = reply.url
-            return first_away
-        return await self.finished(replies) if self._renderer else reply
-
-    async def finished(self, chain: list[Reply]) -> Reply:
-        """The last answer of a chain; under --render, as its scripts leave it."""
-        return await self.fetcher.rendered(chain, self._renderer) if self._renderer and chain[-1].is_html else chain[-1]
+    async def rendered(self, reply: Reply) -> Reply:
+        return await self._renderer.render(reply) if self._renderer else reply
 
     def is_same(self, url: str, path: str) -> bool:
         return identity(self.scope.locate(url) or "") == identity(path)
@@ -205,13 +144,11 @@ class Site:
         """The page, or why it cannot be read."""
         headers = tuple((name, as_text(value)) for name in PAGE_HEADERS for value in reply.all_headers(name))
         source = Source(reply.url, split_origin(reply.url)[1], reply.body, reply.charset, headers, wants_phrases)
-        self.fetcher.gate.count_unparsed(len(source.body))
         try:
-            return await self._parsers.parse(self._setup, source)
+            with self.fetcher.awaiting_parser(reply):
+                return await self._parsers.parse(self._setup, source)
         except MemoryError:
             return "there was no memory for it"
-        finally:
-            self.fetcher.gate.count_unparsed(-len(source.body))
 
 
 def _folder(typed_path: str, final_path: str) -> str:

@@ -1,1 +1,1 @@
-"""HTTP, retries, pacing and the browser."""
+"""HTTP, redirects, retries and the pace."""

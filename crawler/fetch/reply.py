@@ -38,7 +38,9 @@ class Reply:
     media_type: str = ""
     charset: str | None = None
     body: bytes = b""
-    is_cut_short: bool = False
+    is_cut_short: bool = False  # The body is over the size limit, and this is its start.
+    is_whole: bool = True  # False if the end of the body may be missing.
+    set_cookies: tuple[str, ...] = ()  # The Set-Cookie lines of this answer and of the redirects that led to it.
     latency_s: float = 0.0
 
     def header(self, name: str) -> str | None:

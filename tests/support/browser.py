@@ -11,7 +11,7 @@ from pathlib import Path
 import psutil
 import pytest
 
-from crawler.fetch.rendering import BrowserSetup, RenderJob
+from crawler.render.jobs import BrowserSetup, RenderJob
 from tests.support.site import Answer, document, words
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")

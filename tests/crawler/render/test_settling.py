@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.fetch.settling import Awaited, Glance, Repeats, Stillness, is_beacon
+from crawler.render.settling import Awaited, Glance, Repeats, Stillness, is_beacon
 
 
 def glance(shape=0, parsing=False, busy=False, blank=False):

@@ -10,8 +10,8 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import Browser, BrowserType, Error, ProxySettings
 
 from crawler.errors import InputError
-from crawler.fetch.notices import Warn
-from crawler.fetch.rendering import BrowserSetup
+from crawler.render.jobs import BrowserSetup
+from crawler.render.notices import Warn
 
 _USUAL_NAMES = (
     "chromium",

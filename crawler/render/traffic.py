@@ -9,9 +9,9 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from crawler.fetch.relay import Relay, RelayError, Resource
-from crawler.fetch.rendering import RenderJob
-from crawler.fetch.settling import Awaited, Glance, Repeats, is_beacon
+from crawler.render.jobs import RenderJob
+from crawler.render.relay import Relay, RelayError, Resource
+from crawler.render.settling import Awaited, Glance, Repeats, is_beacon
 from crawler.urls.spelling import readable, split_origin
 
 Event = dict[str, Any]  # Of the DevTools protocol.

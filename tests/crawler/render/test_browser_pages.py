@@ -9,8 +9,8 @@ import pytest
 import uvloop
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.fetch import settling, tab
-from crawler.fetch.browser import Browser
+from crawler.render import settling, tab
+from crawler.render.browser import Browser
 from tests.support.browser import job_for, needs_browser, setup_for, shows
 from tests.support.site import Answer, LocalSite
 

@@ -9,9 +9,9 @@ from typing import Any
 from uuid import uuid4
 
 from crawler.errors import InputError, SiteError
-from crawler.fetch import cluster_worker
-from crawler.fetch.notices import warn_once_a_topic
-from crawler.fetch.rendering import BrowserSetup, Rendered, RenderJob
+from crawler.render import cluster_worker
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
+from crawler.render.notices import warn_once_a_topic
 
 CONNECT_LIMIT_S = 10.0
 NO_WORKERS_LIMIT_S = 30.0  # Time for a worker to be restarted.
@@ -21,7 +21,7 @@ _SAME_VERSION = "Install the same version of sitemapper, with its `cluster` extr
 
 
 class Cluster:
-    """A `Renderer`. TLS comes from Dask's own configuration."""
+    """A `Backend`. TLS comes from Dask's own configuration."""
 
     def __init__(self, address: str, setup: BrowserSetup) -> None:
         self._address = address

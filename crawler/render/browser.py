@@ -7,16 +7,16 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from crawler.errors import InputError, SiteError
-from crawler.fetch.notices import Warn, warn_once_a_topic
-from crawler.fetch.relay import Relay
-from crawler.fetch.rendering import BrowserSetup, Rendered, RenderJob
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
+from crawler.render.notices import Warn, warn_once_a_topic
+from crawler.render.relay import Relay
 
 if TYPE_CHECKING:
-    from crawler.fetch.tab import Tabs
+    from crawler.render.tab import Tabs
 
 
 class Browser:
-    """A `Renderer`. `warn` takes its warnings where they should not go to this process's log."""
+    """A `Backend`. `warn` takes its warnings where they should not go to this process's log."""
 
     def __init__(self, setup: BrowserSetup, warn: Warn | None = None) -> None:
         self._setup = setup
@@ -57,8 +57,8 @@ class Browser:
     async def _launch(self) -> "Tabs":
         from playwright.async_api import async_playwright
 
-        from crawler.fetch.chromium import launch
-        from crawler.fetch.tab import Tabs
+        from crawler.render.chromium import launch
+        from crawler.render.tab import Tabs
 
         await self._resources.aclose()
         relay = Relay(self._setup, self._warn)

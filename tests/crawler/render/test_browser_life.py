@@ -17,8 +17,8 @@ import pytest
 import trustme
 
 from crawler.errors import InputError
-from crawler.fetch import tab
-from crawler.fetch.browser import Browser
+from crawler.render import tab
+from crawler.render.browser import Browser
 from tests.support.browser import (
     browser_processes,
     job_for,
@@ -158,7 +158,7 @@ def test_cancelled_start_leaves_no_process(site):
 
 PROGRAM = """
 import asyncio, pickle, sys
-from crawler.fetch.browser import Browser
+from crawler.render.browser import Browser
 
 async def main(setup, job):
     browser = Browser(setup)

@@ -41,7 +41,7 @@ class Rendered:
     retry_after: str | None = None  # That answer's Retry-After header.
 
 
-class Renderer(Protocol):
+class Backend(Protocol):
     async def start(self) -> None:
         """Raises InputError, with the command that installs it, if an extra or the browser is missing."""
 

@@ -6,8 +6,8 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 
 from crawler.errors import InputError, SiteError
-from crawler.fetch.browser import Browser
-from crawler.fetch.rendering import BrowserSetup, Rendered, RenderJob
+from crawler.render.browser import Browser
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
 
 
 @dataclass(frozen=True, slots=True)

@@ -7,8 +7,8 @@ import trustme
 import uvloop
 
 from crawler.errors import InputError, SiteError
-from crawler.fetch import cluster as adapter
-from crawler.fetch.cluster import Cluster
+from crawler.render import cluster as adapter
+from crawler.render.cluster import Cluster
 from tests.support.browser import browser_processes, job_for, needs_browser, setup_for, shows, survivors
 from tests.support.cluster import LocalDask, cluster, free_port, needs_dask  # noqa: F401
 from tests.support.site import Answer

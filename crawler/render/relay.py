@@ -14,8 +14,8 @@ from dataclasses import dataclass
 import aiohttp
 from yarl import URL
 
-from crawler.fetch.notices import Warn
-from crawler.fetch.rendering import BrowserSetup
+from crawler.render.jobs import BrowserSetup
+from crawler.render.notices import Warn
 from crawler.urls.robots import Robots
 from crawler.urls.spelling import readable, split_origin
 

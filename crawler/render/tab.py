@@ -8,13 +8,13 @@ from typing import Self, TypeVar
 import msgspec
 from playwright.async_api import Browser, CDPSession, Error, Page, ViewportSize
 
-from crawler.fetch.chromium import first_line
 from crawler.fetch.client import MAX_PAGE_BYTES
-from crawler.fetch.notices import Warn
-from crawler.fetch.relay import Relay
-from crawler.fetch.rendering import BrowserSetup, Rendered, RenderJob
-from crawler.fetch.settling import Glance, Stillness
-from crawler.fetch.traffic import Mishap, Traffic
+from crawler.render.chromium import first_line
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
+from crawler.render.notices import Warn
+from crawler.render.relay import Relay
+from crawler.render.settling import Glance, Stillness
+from crawler.render.traffic import Mishap, Traffic
 from crawler.urls.spelling import identity, readable, resolve, split_origin
 
 _PROBE = files(__package__).joinpath("probe.js").read_text(encoding="utf-8")
