@@ -11,6 +11,7 @@ log = logging.getLogger(__name__)
 
 _MAX_LIMIT_WARNINGS = 10
 _SHELL, _FRAGMENT_ROUTES = "shell", "fragment routes"
+_PAST_THE_LIMIT = "past the limit: "
 
 
 class Notices:
@@ -27,6 +28,8 @@ class Notices:
             self._count(_SHELL, path)
         if parsed.has_fragment_routes:
             self._count(_FRAGMENT_ROUTES, path)
+        if parsed.missed_by_googlebot:
+            self._count(_PAST_THE_LIMIT + parsed.missed_by_googlebot, path)
 
     def _count(self, kind: str, path: str) -> None:
         self._counts[kind] += 1
@@ -48,6 +51,13 @@ class Notices:
                 log.warning(
                     "%s links to routes after '#', which cannot go into a sitemap. Give them paths of their own.",
                     example,
+                )
+            elif kind.startswith(_PAST_THE_LIMIT):
+                log.warning(
+                    "Googlebot reads only the first 2 MB of a page, so it misses %s of %s. "
+                    "Move inline scripts, styles and images to files, or split the page.",
+                    kind.removeprefix(_PAST_THE_LIMIT),
+                    example if count == 1 else f"{count:,} pages, such as {example}",
                 )
             else:
                 warn_of_canonicals(kind, count, example)

@@ -33,7 +33,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     modified: str | None = None  # The page's own date, in ISO 8601: a day, or a time with its zone.
     images: tuple[str, ...] = ()
     clips: tuple[Clip, ...] = ()
-    article: Article | None = None
+    article: Article | None = None  # None too if a robots tag for `googlebot-news` keeps it out of Google News.
     alternates: tuple[tuple[str, str], ...] = ()  # (hreflang code, URL)
     anchor_texts: tuple[str, ...] = ()  # One for each link, followed ones first. Only an audit asks for them.
 
@@ -59,7 +59,7 @@ class Parsed(Struct, array_like=True, kw_only=True):
     nofollow_links: list[str]
     canonical: str | None
     canonical_fault: str | None  # Why the page's canonical is ignored.
-    moved_to: str | None  # The URL of a refresh without delay.
+    moved_to: str | None  # The URL to which a refresh or a script sends every visitor.
     noindex_from: int | None
     body_digest: int | None
     fingerprint: int  # Of the main content: text, title, links and media.
@@ -69,4 +69,5 @@ class Parsed(Struct, array_like=True, kw_only=True):
     is_script_shell: bool
     sounds_missing: bool
     has_fragment_routes: bool
+    missed_by_googlebot: str | None  # What lies past the 2 MB that it reads, such as "the canonical".
     details: bytes  # Details, packed, since they go to the store as they are.

@@ -1,13 +1,13 @@
-"""What a page declares in its <meta> and <link> tags and in its headers."""
+"""What a page declares in its <title>, <meta> and <link> tags and in its headers."""
 
 from dataclasses import dataclass, field
-from functools import lru_cache
 
-import webencodings
 from selectolax.lexbor import LexborNode
 
-from crawler.page.directives import ROBOTS_THAT_COUNT, read_link_header
+from crawler.page.directives import NEWS_ROBOT, ROBOTS_THAT_COUNT, read_link_header
 from crawler.page.images import Attributes
+
+MAX_TITLE_CHARS = 300
 
 
 @dataclass(slots=True)
@@ -15,18 +15,19 @@ class Declarations:
     """Addresses are as written."""
 
     meta: dict[str, str] = field(default_factory=dict)
-    charset: str | None = None
+    title: str = ""
     robots: list[str] = field(default_factory=list)
     canonicals: list[str] = field(default_factory=list)
     alternates: list[tuple[str, str]] = field(default_factory=list)
     neighbours: list[str] = field(default_factory=list)  # rel=next and rel=prev
+    _in_head: set[str] = field(default_factory=set)  # Which of `canonical` and `alternate` the head or a header gave.
 
     def add_header(self, name: str, value: str) -> None:
         if name == "x-robots-tag":
             self.robots.append(value)
         elif name == "link":
             for link in read_link_header(value):
-                self.add_link(link)
+                self._add_link(link, is_in_head=True)
         else:
             self.meta.setdefault(name, value)
 
@@ -36,28 +37,45 @@ class Declarations:
         content = get("content") or ""
         if name in ROBOTS_THAT_COUNT:
             self.robots.append(content)
+        elif name == NEWS_ROBOT:
+            self.robots.append(f"{name}: {content}")
         elif name:
             self.meta.setdefault(name, content)
-        declared = content.lower().partition("charset=")[2] if name == "content-type" else get("charset")
-        self.charset = self.charset or declared
 
-    def add_link(self, link: Attributes) -> None:
+    def add_title(self, node: LexborNode) -> None:
+        """The first one counts, in the head or in the body. That of an <svg> names only the drawing."""
+        if not self.title and not _is_in_svg(node):
+            self.title = " ".join(node.text()[: 4 * MAX_TITLE_CHARS].split())[:MAX_TITLE_CHARS]
+
+    def add_link_tag(self, node: LexborNode) -> None:
+        """A streamed page has these in its body. There they count only if the head has none of the kind."""
+        self._add_link(node.attributes, is_in_head=node.parent is not None and node.parent.tag == "head")
+
+    def _add_link(self, link: Attributes, *, is_in_head: bool) -> None:
         relations, href = (link.get("rel") or "").lower().split(), link.get("href")
         if not href:
             return
         # Google ignores a canonical that is qualified by any of these.
-        if "canonical" in relations and link.keys().isdisjoint(("hreflang", "lang", "media", "type")):
+        is_canonical = "canonical" in relations and link.keys().isdisjoint(("hreflang", "lang", "media", "type"))
+        if is_canonical and self._counts("canonical", is_in_head):
             self.canonicals.append(href)
-        if "alternate" in relations and (code := link.get("hreflang")):
+        if "alternate" in relations and (code := link.get("hreflang")) and self._counts("alternate", is_in_head):
             self.alternates.append((code.strip(), href))
         if "next" in relations or "prev" in relations or "previous" in relations:
             self.neighbours.append(href)
 
+    def _counts(self, relation: str, is_in_head: bool) -> bool:
+        if is_in_head:
+            self._in_head.add(relation)
+        return is_in_head or relation not in self._in_head
 
-@lru_cache(maxsize=16)
-def query_encoding(charset: str | None) -> str:
+
+def _is_in_svg(node: LexborNode | None) -> bool:
+    while node is not None and node.tag != "svg":
+        node = node.parent
+    return node is not None
+
+
+def query_encoding(page_encoding: str) -> str:
     """The codec in which a browser sends the queries of a page's links."""
-    encoding = webencodings.lookup(charset) if charset else None
-    if encoding is None or encoding.name.startswith(("utf-", "replacement", "x-user")):
-        return "utf-8"
-    return encoding.codec_info.name
+    return "utf-8" if page_encoding.startswith(("utf-", "replacement", "x-user")) else page_encoding

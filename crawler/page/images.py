@@ -1,40 +1,77 @@
 """The images of a page, one URL for each."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from urllib.parse import parse_qsl
 
-from selectolax.lexbor import LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from crawler.urls.scope import Scope
+from crawler.urls.spelling import resolve, split_origin
 
 Attributes = Mapping[str, str | None]
 
-# While one of these is there, `src` holds a placeholder.
-_LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-echo", "data-url")
-_SOURCE_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
+# Where a script finds the image that it loads later. Meanwhile `src` holds a placeholder.
+_LAZY_NAME = re.compile(r"data-(?:src|original|echo|url|(?:\w+-)?lazy(?:-?load)?(?:-?src)?)")
+_IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|bmp)(?![^?#&])", re.IGNORECASE)
+_TEMPLATE = re.compile(r"\{\{|(?:\{|%7B)\w+(?:\}|%7D)", re.IGNORECASE)  # As in /tea_{width}x.jpg
+_PLACEHOLDER_FILE = re.compile(
+    r"(?:^|/)(?:(?:blank|spacer|pixel|1x1|transparent|dummy|(?:ajax-|pre)?loader|loading|spinner|lazy)\.(?:gif|png|svg)"
+    r"|(?:[a-z]+[-_])?(?:placeholder|no[-_]?image|image[-_]not[-_]found)(?:-\d+x\d+)?\.\w+)(?:\?|$)",
+    re.IGNORECASE,
+)
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)")
 _PIXEL_SIZES = frozenset({"0", "1", "0px", "1px"})
 _PIXEL_STYLE = re.compile(r"(?<![\w-])width\s*:\s*[01](?:px)?\s*(?:;|$)")
+_URL_IN_PATH = re.compile(r"/(https?://.*)")
 
 
 def image_source(image: LexborNode) -> str | None:
-    """The address of an <img>, as written. None for a tracking pixel or an inline image."""
+    """The address of an <img>, as written. None for a tracking pixel, a placeholder or an inline image."""
+    return next((source for source in _sources(image) if source and _is_address(source)), None)
+
+
+def _sources(image: LexborNode) -> Iterator[str | None]:
+    """Best first."""
     attributes = image.attributes
-    lazy = next(filter(_is_address, map(attributes.get, _LAZY_SOURCES)), None)
-    if lazy:
-        return lazy
+    data = {name: value for name, value in attributes.items() if value and name.startswith("data-")}
+    lazy = [value for name, value in data.items() if _LAZY_NAME.fullmatch(name) and _names_an_image(name, value)]
+    if lazy or "lazy" in (attributes.get("class") or ""):
+        yield _noscript_twin(image)
+    yield from lazy
     if _is_pixel(attributes):
+        return
+    yield _largest(data.get("data-srcset") or data.get("data-lazy-srcset"))
+    yield attributes.get("src")
+    yield from (value for name, value in data.items() if name.endswith("src") and _names_an_image(name, value))
+    yield _largest(attributes.get("srcset"))
+    if (parent := image.parent) is not None and parent.tag == "picture":
+        for source in parent.css("source"):
+            yield _largest(source.attrs.get("data-srcset") or source.attrs.get("srcset"))
+
+
+def _names_an_image(attribute: str, value: str) -> bool:
+    """Not `data-lazy="true"` or `data-url="/product/7"`. An image service's address may have no extension."""
+    is_for_images = attribute.endswith(("src", "original"))
+    return bool(_IMAGE_FILE.search(value.strip())) or (is_for_images and ("/" in value or "?" in value))
+
+
+def _noscript_twin(image: LexborNode) -> str | None:
+    """The address in the <noscript> that follows a lazy image, which is there for robots."""
+    following = image.next
+    if following is not None and following.is_empty_text_node:
+        following = following.next
+    if following is None or following.tag != "noscript":
         return None
-    source = attributes.get("src")
-    if _is_address(source) and "data-srcset" not in attributes:
-        return source
-    parent = image.parent
-    choices = [attributes]
-    if parent is not None and parent.tag == "picture":
-        choices += [node.attributes for node in parent.css("source")]
-    return next(filter(_is_address, (_largest(choice.get(name)) for choice in choices for name in _SOURCE_SETS)), None)
+    twin = LexborHTMLParser(following.text()).css_first("img")
+    return image_source(twin) if twin else None
 
 
-def _is_address(value: str | None) -> bool:
-    return bool(value and value.strip() and not value.lstrip().lower().startswith(("data:", "#", "{{")))
+def _is_address(value: str) -> bool:
+    value = value.strip()
+    if not value or value[:5].lower().startswith(("data:", "#")):
+        return False
+    return not _TEMPLATE.search(value) and not _PLACEHOLDER_FILE.search(value)
 
 
 def _is_pixel(attributes: Attributes) -> bool:
@@ -45,3 +82,16 @@ def _is_pixel(attributes: Attributes) -> bool:
 def _largest(srcset: str | None) -> str | None:
     candidates = _CANDIDATE.findall(srcset or "")
     return max(candidates, key=lambda candidate: float(candidate[1] or 1))[0] if candidates else None
+
+
+def without_proxy(url: str, scope: Scope) -> str:
+    """The site's own file that an image proxy resizes, as in /resize?url=/tea.jpg&w=640. Otherwise `url`.
+
+    A proxy's address changes with the size and with each release, while the file's stays.
+    """
+    location, _, query = split_origin(url)[1].partition("?")
+    inner = [value for _, value in parse_qsl(query) if value.startswith(("/", "http://", "https://"))] if query else []
+    for address in inner + _URL_IN_PATH.findall(location):
+        if _IMAGE_FILE.search(address) and (file := resolve(address, url)) and scope.path_of(file):
+            return file
+    return url

@@ -2,15 +2,14 @@
 
 from dataclasses import dataclass, field
 
-import webencodings
-from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.page.document import read_tree
 from crawler.page.facts import Source
 from crawler.page.head import Declarations
 from crawler.page.main_content import Regions
 from crawler.page.regions import CONTAINERS, HEADINGS, REGION_OF_TAG, Region, heads_a_widget, region_named
 
-MAX_TITLE_CHARS = 300
 _UPDATED = frozenset({"updated", "dt-updated"})  # The microformats that blog themes mark a modified date with.
 
 
@@ -42,8 +41,8 @@ _ANY = _tag_ids(
 @dataclass(slots=True)
 class Markup:
     tree: LexborHTMLParser
+    encoding: str
     declared: Declarations = field(default_factory=Declarations)
-    title: str = ""
     base: str | None = None
     images: list[LexborNode] = field(default_factory=list)
     anchor_hrefs: list[str] = field(default_factory=list)  # One for each <a>; empty if it is nofollow.
@@ -56,11 +55,8 @@ class Markup:
 
 
 def read_markup(source: Source) -> Markup:
-    has_charset = source.charset and webencodings.lookup(source.charset)
-    html = webencodings.decode(source.body, source.charset)[0] if source.charset and has_charset else source.body
-    # With scripting on, a tracking pixel in <noscript> does not end the head, just as in a browser.
-    tree = LexborHTMLParser(html, encoding=True, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
-    markup = Markup(tree)
+    tree, encoding = read_tree(source)
+    markup = Markup(tree, encoding)
     for name, value in source.headers:
         markup.declared.add_header(name, value)
     hrefs = markup.anchor_hrefs
@@ -96,8 +92,8 @@ def _sort(node: LexborNode, markup: Markup) -> None:
         case "script":
             markup.has_scripts = True
             markup.may_hold_structured_data |= "json" in node.attrs.sget("type").lower()
-        case "link" if _is_in_head(node):
-            markup.declared.add_link(node.attributes)
+        case "link":
+            markup.declared.add_link_tag(node)
         case "img":
             markup.images.append(node)
         case "area":
@@ -116,8 +112,8 @@ def _sort(node: LexborNode, markup: Markup) -> None:
                 _add_link(anchor, markup)
         case "base":
             markup.base = markup.base or node.attrs.sget("href")
-        case "title" if not markup.title and _is_in_head(node):
-            markup.title = " ".join(node.text()[: 4 * MAX_TITLE_CHARS].split())[:MAX_TITLE_CHARS]
+        case "title":
+            markup.declared.add_title(node)
 
 
 def _headed_by(heading: LexborNode) -> LexborNode | None:
@@ -130,10 +126,6 @@ def _headed_by(heading: LexborNode) -> LexborNode | None:
     if at == 0 and box.tag not in ("body", "main", "article"):
         return box
     return next((child for child in children[at + 1 : at + 2] if child.tag in ("ul", "ol", "div")), None)
-
-
-def _is_in_head(node: LexborNode) -> bool:
-    return node.parent is not None and node.parent.tag == "head"
 
 
 def _is_nofollow(link: LexborNode) -> bool:

@@ -12,11 +12,13 @@ from crawler.page.dates import parse_date
 from crawler.page.directives import Directives, read_directives, read_refresh
 from crawler.page.facts import Details, Parsed, Source
 from crawler.page.head import query_encoding
-from crawler.page.images import image_source
+from crawler.page.images import image_source, without_proxy
 from crawler.page.links import Resolver, absolute, without_fragments
 from crawler.page.main_content import main_content
 from crawler.page.markup import Markup, read_markup
+from crawler.page.oversize import missed_by_googlebot
 from crawler.page.structured import Described, describe, has_telling_meta
+from crawler.page.stubs import STUB_TEXT_CHARS, has_visible_form, redirect_target
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity
 
@@ -31,6 +33,7 @@ class _Base:
 
     url: str
     encoding: str
+    scope: Scope
 
     def absolute(self, href: str) -> str | None:
         return absolute(href, self.url, self.encoding)
@@ -45,13 +48,18 @@ class PageParser:
         markup = read_markup(source)
         declared = markup.declared
         base_url = (markup.base and absolute(markup.base, source.url)) or source.url
-        base = _Base(base_url, query_encoding(source.charset or declared.charset))
+        base = _Base(base_url, query_encoding(markup.encoding), self._scope)
         directives = read_directives(declared.robots)
-        is_instant, refresh = read_refresh(declared.meta.get("refresh", "")) or (False, "")
+        refresh = read_refresh(declared.meta.get("refresh", ""))
         canonical, canonical_fault = self._canonical(declared.canonicals, base)
         details = _details(source, markup, base, directives)
+        missed = missed_by_googlebot(source, markup)
 
-        declared_hrefs = [*declared.neighbours, *(href for _, href in declared.alternates), refresh]
+        declared_hrefs = [
+            *declared.neighbours,
+            *(href for _, href in declared.alternates),
+            refresh.target if refresh else "",
+        ]
         hrefs = without_fragments(markup.anchor_hrefs + markup.other_hrefs + declared_hrefs)
         links = self._resolver.paths(hrefs, base.url, base.encoding)
         nofollow_links = self._resolver.paths(without_fragments(markup.nofollow_hrefs), base.url, base.encoding)
@@ -64,23 +72,25 @@ class PageParser:
 
         parts = main_content(markup.regions, markup.anchor_hrefs, has_images=bool(markup.images))
         media = [*_images(parts.images, base), *(clip.media or clip.player for clip in details.clips)]
-        main = content.Content(markup.title, parts.text, media, parts.hrefs, self._scope.origin)
-        is_bare = not links and not media and len(main.words) < _SHELL_TEXT_CHARS
+        main = content.Content(declared.title, parts.text, media, parts.hrefs, self._scope.origin)
+        is_bare = not links and not media and len(main.words) < _SHELL_TEXT_CHARS and not has_visible_form(markup.tree)
+        moved_to = redirect_target(markup.tree, refresh, is_stub=not media and len(main.words) < STUB_TEXT_CHARS)
         return Parsed(
             links=links,
             nofollow_links=nofollow_links,
             canonical=canonical,
             canonical_fault=canonical_fault,
-            moved_to=base.absolute(refresh) if is_instant else None,
+            moved_to=base.absolute(moved_to) if moved_to else None,
             noindex_from=directives.noindex_from,
             body_digest=content.digest(source.body) if source.body else None,
             fingerprint=main.fingerprint,
             gist=main.gist(source.path),
             phrases=main.phrases() if source.wants_phrases else None,
-            is_blank=is_bare and not main.words and not markup.title,
+            is_blank=is_bare and not main.words and not declared.title,
             is_script_shell=is_bare and markup.has_scripts,
             sounds_missing=main.sounds_missing,
             has_fragment_routes=_has_fragment_routes(markup.anchor_hrefs),
+            missed_by_googlebot=missed,
             details=msgspec.msgpack.encode(details),
         )
 
@@ -99,25 +109,34 @@ class PageParser:
         for anchor in markup.tree.tags("a"):
             for path in self._resolver.paths(without_fragments([anchor.attrs.sget("href")]), base.url, base.encoding):
                 if not texts.get(path):
-                    texts[path] = " ".join(anchor.text()[:200].split())[:80]
+                    texts[path] = _anchor_text(anchor)
         return texts
 
 
+def _anchor_text(anchor: LexborNode) -> str:
+    """An image link is named by its alt text."""
+    text = anchor.text().strip()
+    if not text and (image := anchor.css_first("img[alt]")):
+        text = image.attrs.sget("alt").strip()
+    text = text or anchor.attrs.sget("aria-label") or anchor.attrs.sget("title")
+    return " ".join(text[:200].split())[:80]
+
+
 def _details(source: Source, markup: Markup, base: _Base, directives: Directives) -> Details:
-    tree, meta = markup.tree, markup.declared.meta
+    tree, meta, title = markup.tree, markup.declared.meta, markup.declared.title
     language = (tree.root and tree.root.attrs.sget("lang")) or meta.get("content-language", "")
     described = Described()
     if markup.may_hold_structured_data or has_telling_meta(meta) or b"itemprop" in tree.raw_html:
-        described = describe(tree, meta, url=source.url, base=base.url, title=markup.title, language=language)
+        described = describe(tree, meta, url=source.url, base=base.url, title=title, language=language)
     # Several such dates belong to the items of a list, not to the page.
     modified = described.modified or (parse_date(markup.updated_times[0]) if len(markup.updated_times) == 1 else None)
     return Details(
-        title=markup.title,
+        title=title,
         language=language[:35],
         modified=modified.isoformat() if modified else None,
         images=() if directives.noimageindex else _images(markup.images, base),
         clips=described.clips,
-        article=described.article,
+        article=None if directives.noindex_news else described.article,
         alternates=tuple((code, url) for code, href in markup.declared.alternates if (url := base.absolute(href))),
     )
 
@@ -126,7 +145,8 @@ def _images(nodes: Sequence[LexborNode], base: _Base) -> tuple[str, ...]:
     if not nodes:
         return ()
     sources = dict.fromkeys(filter(None, map(image_source, nodes)))
-    return tuple(dict.fromkeys(filter(None, map(base.absolute, sources))))[:MAX_IMAGES]
+    urls = filter(None, map(base.absolute, sources))
+    return tuple(dict.fromkeys(without_proxy(url, base.scope) for url in urls))[:MAX_IMAGES]
 
 
 def _has_fragment_routes(hrefs: list[str]) -> bool:

@@ -67,7 +67,8 @@ def test_a_legacy_page_sends_its_path_in_utf_8_and_its_query_as_it_is(head, char
         ('<link rel="canonical" href="/c">', "</d>; rel=canonical", None, "it contradicts another"),
         ('<link rel="canonical" href="file:///c">', "", None, "it is not an http(s) URL"),
         ('<link rel="canonical" hreflang="fa" href="/c">', "", None, None),
-        ('<body><p><link rel="canonical" href="/c">', "", None, None),
+        ('<body><p><link rel="canonical" href="/c">', "", "/c", None),
+        ('<link rel="canonical" href="/c"><body><p><link rel="canonical" href="/d">', "", "/c", None),
         ('<noscript><img src="/p.gif"></noscript><link rel="canonical" href="/c">', "", "/c", None),
     ],
 )
@@ -86,6 +87,9 @@ def test_canonical(html, header, canonical, fault):
         ("sitemapper: noindex", 0, False),
         ("bingbot: noindex, nofollow", None, False),
         ("max-image-preview: none", None, False),
+        ("max-image-preview:large noindex", 0, False),
+        ("nofollow max-image-preview: none", None, True),
+        ("googlebot-news: noindex", None, False),
         ("max-snippet:-1, noindex", 0, False),
         ("unavailable_after: Fri, 25 Jun 2010 15:00:00 GMT, nofollow", 1277478000, True),
         ("unavailable_after: 2010-06-25", 1277424000, False),
@@ -99,7 +103,7 @@ def test_directives(value, noindex_from, nofollow):
 
 @pytest.mark.parametrize(
     ("value", "expected"),
-    [("0; URL='/a'", (True, "/a")), ("0,/a", (True, "/a")), ("10;url=/a", (False, "/a")), ("30", None), ("", None)],
+    [("0; URL='/a'", (0, "/a")), ("0,/a", (0, "/a")), ("10;url=/a", (10, "/a")), ("30", None), ("", None)],
 )
 def test_refresh(value, expected):
     assert read_refresh(value) == expected
@@ -114,6 +118,15 @@ def test_refresh(value, expected):
         ('<picture><source srcset="/a.webp"><img src="/a.jpg"></picture>', ["/a.jpg"]),
         ('<picture><source srcset="/a.webp"><img></picture>', ["/a.webp"]),
         ('<img src="data:image/gif;base64,R0"><img src="/p" width=1 height=1><img src="/q" style="width:0">', []),
+        ('<img src="/a.jpg" data-src="/a_{width}x.jpg"><img src="/b_%7Bwidth%7D.jpg">', ["/a.jpg"]),
+        ('<img src="/1.Ji.gif" data-pagespeed-lazy-src="/a.jpg"><img src="/x.png" data-lazyload="/a.jpg">', ["/a.jpg"]),
+        ('<img src="/a.jpg" data-url="/product/7" data-lazy="true" data-hover-src="/b.jpg">', ["/a.jpg"]),
+        ('<img src="/x.gif" data-src="/photo/7?w=9"><img data-cfsrc="/a.jpg">', ["/photo/7?w=9", "/a.jpg"]),
+        ('<img src="/wait.gif" class="lazy"> <noscript><img src="/a.jpg"></noscript>', ["/a.jpg"]),
+        ('<img src="/a.jpg" class="lazy"><noscript><img src="/p" width=1 height=1></noscript>', ["/a.jpg"]),
+        ('<img src="/i/spacer.gif"><img src="/shop-placeholder-300x300.png"><img src="/loader.jpg">', ["/loader.jpg"]),
+        ('<img src="/resize?url=%2Fa.jpg&w=64"><img src="//cdn.test/w_9/https://shop.test/a.jpg">', ["/a.jpg"]),
+        ('<img src="/resize?url=https://other.test/a.jpg">', ["/resize?url=https://other.test/a.jpg"]),
         ('<img src="/a.jpg" style="border-width:0">', ["/a.jpg"]),
         ('<img src="/a.jpg"><meta name="googlebot" content="noimageindex">', []),
     ],
@@ -201,10 +214,112 @@ def test_the_gist_leaves_out_the_pages_own_path():
         ('<script src="/stats.js"></script><a href="/a">a</a>', False),
         ('<script src="/stats.js"></script><img src="/photo.jpg">', False),
         ("<p>Short</p>", False),
+        ('<form><input name="user"></form><script src="/app.js"></script>', False),
+        ('<form hidden><input name="user"></form><form><input type="Hidden"></form><script></script>', True),
     ],
 )
 def test_script_shells(html, is_shell):
     assert parse(html).is_script_shell is is_shell
+
+
+def waiting(name, fallback="Loading"):
+    return f'<!--$?--><template id="B:{name}"></template>{fallback}<!--/$-->'
+
+
+def segment(name, html, call='$RC("B:{0}","S:{0}")'):
+    return f'<div hidden id="S:{name}">{html}</div><script>{call.format(name)}</script>'
+
+
+@pytest.mark.parametrize(
+    ("main", "tail"),
+    [
+        pytest.param(waiting(0) + "<p>two</p>", segment(0, "<p>one</p>"), id="plain"),
+        pytest.param(waiting(0), segment(0, "<p>one</p>" + waiting(1)) + segment(1, "<p>two</p>"), id="nested"),
+        pytest.param(waiting(0), segment(1, "<p>two</p>") + segment(0, "<p>one</p>" + waiting(1)), id="inner-first"),
+        pytest.param(
+            waiting(0, waiting(1) + "Wait") + "<p>two</p>",
+            segment(0, "<p>one</p>") + segment(1, "Late"),
+            id="in-a-fallback",
+        ),
+        pytest.param(
+            '<template id="P:1"></template><p>two</p>', segment(1, "<p>one</p>", '$RS("S:1","P:1")'), id="gap"
+        ),
+        pytest.param("<p>one</p><p>two</p>", segment(0, waiting(0)) + segment(1, "Lost"), id="no-place-to-go"),
+    ],
+)
+def test_streamed_segments_go_where_a_browser_puts_them(main, tail):
+    assert parse(f"<main>{main}</main>{tail}").fingerprint == parse("<main><p>one</p><p>two</p></main>").fingerprint
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<title>Head</title><p><title>Body</title>", "Head"),
+        ("<svg><g><title>Icon</title></g></svg><div hidden><title>Body</title></div>", "Body"),
+        ("<svg><title>Icon</title></svg>", ""),
+        ('<meta charset="iso-8859-1"><title>l’été</title>'.encode("cp1252"), "l’été"),
+        ('<meta charset="gb2312"><title>朱镕基</title>'.encode("gbk"), "朱镕基"),
+    ],
+)
+def test_title(html, title):
+    assert details(html).title == title
+
+
+def test_hreflang_in_the_body_counts_only_if_the_head_has_none():
+    body = '<p><link rel="alternate" hreflang="fa" href="/fa"><link rel="alternate" hreflang="de" href="/de">'
+    assert details(body).alternates == (("fa", SITE + "/fa"), ("de", SITE + "/de"))
+    assert details('<link rel="alternate" hreflang="en" href="/">' + body).alternates == (("en", SITE + "/"),)
+
+
+ARTICLE = "<p>" + "Words to read. " * 30
+
+
+@pytest.mark.parametrize(
+    ("html", "moves"),
+    [
+        ('<meta http-equiv="refresh" content="1;url=/new">' + ARTICLE, True),
+        ('<meta http-equiv="refresh" content="5;url=/new">We have <a href="/new">moved</a>.', True),
+        ('<meta http-equiv="refresh" content="5;url=/new">' + ARTICLE, False),
+        ('<meta http-equiv="refresh" content="5;url=/new"><img src="/slide.jpg">', False),
+        ('<meta http-equiv="refresh" content="900;url=/new">Short', False),
+        ("<script>\n window.location.href = '/new' + location.hash;\n</script>", True),
+        ('<script>setTimeout(function () { location.replace("\\/new"); }, 3000);</script>', True),
+        ('<script>location = "/new"</script>' + ARTICLE, False),
+        ('<script>if (old) location = "/new"</script>', False),
+        ('<script>location = "/new" + language</script>', False),
+        ('<!-- <script>location = "/new"</script> -->', False),
+        ('<script>u="/new";location=u</script><noscript><meta http-equiv=refresh content="0;/new"></noscript>', True),
+        ('<script src="/app.js"></script><noscript><meta http-equiv=refresh content="0;/new"></noscript>', False),
+    ],
+)
+def test_a_stub_that_sends_everyone_on_is_a_redirect(html, moves):
+    assert parse(html).moved_to == (SITE + "/new" if moves else None)
+
+
+@pytest.mark.parametrize(("rules", "is_news"), [("nosnippet", True), ("nosnippet, noindex", False)])
+def test_an_article_may_be_closed_to_google_news_alone(rules, is_news):
+    html = f"""<title>Tea</title><meta name="Googlebot-News" content="{rules}">
+        <meta property="og:type" content="article">
+        <meta property="article:published_time" content="2024-01-02T03:04Z">"""
+    assert (details(html).article is not None, parse(html).noindex_from) == (is_news, None)
+
+
+def test_an_image_link_is_named_by_its_alt_text():
+    html = '<a href="/x" title="Shop"> <img alt="Tea"></a><a href="/y" aria-label="Basket"><img alt=""></a>'
+    assert details(html).anchor_texts == ("Tea", "Basket")
+
+
+@pytest.mark.parametrize(
+    ("tail", "missed"),
+    [
+        ('<meta name="robots" content="noindex">', "the robots tag"),
+        ('<link rel="canonical" href="/c">', "the canonical"),
+        ("<p>The article</p>", "some content"),
+        ("<script>start()</script>\n", None),
+    ],
+)
+def test_what_lies_past_the_2_mb_that_googlebot_reads(tail, missed):
+    assert parse(f"<title>Tea</title><style>{'a{}' * 700_000}</style>{tail}").missed_by_googlebot == missed
 
 
 TAGS = st.sampled_from(

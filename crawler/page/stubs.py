@@ -1,0 +1,55 @@
+"""Pages with next to nothing on them: stubs that only send the visitor on, and shells that wait for scripts."""
+
+import re
+
+from selectolax.lexbor import LexborHTMLParser
+
+from crawler.page.directives import Refresh, read_refresh
+
+STUB_TEXT_CHARS = 250  # Room for "This page has moved. If nothing happens in five seconds, click here."
+_UNREADABLE_DELAY_S = 1  # Whatever the page holds, nobody gets to read it.
+_MAX_STUB_DELAY_S = 30  # A longer one ends an idle session.
+_MAX_SCRIPT_CHARS = 1_000
+
+# The whole script, since `if (isOldBrowser) location = "/upgrade"` is no redirect.
+_SCRIPT_REDIRECT = re.compile(
+    r"""(?:<!--)?(?:(?:window\.)?(?:setTimeout\(|onload=)(?:function\(\)|\(\)=>)\{?)?
+        (?:(?:window|document|self|top)\.)?location(?:(?:\.href)?=|\.(?:replace|assign)\()
+        (["'])(?P<target>[^"']+)\1
+        (?:\+(?:\w+\.)?location\.(?:search|hash))*[\d,;)}]*(?://)?(?:-->)?""",
+    re.VERBOSE,
+)
+_SPACING_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
+_VISIBLE_FIELD = (
+    'form:not([hidden], [style*="display:none"], [style*="display: none"]) '
+    ':is(input:not([type="hidden" i]), select, textarea, button)'
+)
+
+
+def redirect_target(tree: LexborHTMLParser, refresh: Refresh | None, *, is_stub: bool) -> str | None:
+    """Where the page sends every visitor, as written. A stub has little text and no image or video of its own."""
+    if refresh and refresh.delay_s <= _UNREADABLE_DELAY_S:
+        return refresh.target
+    if not is_stub or has_visible_form(tree):
+        return None
+    if refresh and refresh.delay_s <= _MAX_STUB_DELAY_S:
+        return refresh.target
+    return _script_target(tree.raw_html) if b"location" in tree.raw_html else None
+
+
+def has_visible_form(tree: LexborHTMLParser) -> bool:
+    return tree.css_first(_VISIBLE_FIELD) is not None
+
+
+def _script_target(html: bytes) -> str | None:
+    tree = LexborHTMLParser(html)  # With scripting off, so that what <noscript> holds is parsed.
+    scripts = [text for node in tree.tags("script") if len(text := node.text()) < _MAX_SCRIPT_CHARS]
+    for script in scripts:
+        if redirect := _SCRIPT_REDIRECT.fullmatch(_SPACING_OUTSIDE_QUOTES.sub(r"\1", script)):
+            return redirect["target"].replace("\\/", "/")
+    # Alone, a refresh in <noscript> leads to "please turn on JavaScript". Here a script goes to the same place.
+    twin = tree.css_first('noscript meta[http-equiv="refresh" i]')
+    refresh = read_refresh(twin.attrs.sget("content")) if twin else None
+    if refresh and any("location" in script and refresh.target in script for script in scripts):
+        return refresh.target
+    return None
