@@ -13,11 +13,11 @@ from crawler.threads import interruptible
 from crawler.urls.scope import host_of, twins
 from crawler.urls.spelling import readable
 from sitemapper.auditor.sources.docroot import read_docroot
-from sitemapper.auditor.sources.exports import read_urls
 from sitemapper.auditor.sources.logs import read_log
 from sitemapper.formats.read.reader import Download, read_entries
 from sitemapper.settings import Settings
 from sitemapper.state.opening import reading
+from sitemapper.url_lists.addresses import read_urls
 
 log = logging.getLogger(__name__)
 

@@ -43,7 +43,7 @@ async def run_crawl(
 
 
 async def _add_seeds(crawl: Crawl, source: str) -> None:
-    from sitemapper.auditor.sources.exports import read_urls
+    from sitemapper.url_lists.addresses import read_urls
 
     urls = read_urls(source, crawl.site.scope.origin, through_site(crawl.site))
     ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)

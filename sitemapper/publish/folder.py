@@ -22,7 +22,7 @@ from crawler.errors import InputError
 from crawler.page.dates import as_moment
 from sitemapper.errors import PublishError
 from sitemapper.files import WORLD_READABLE
-from sitemapper.formats.read.reader import Child, read_file
+from sitemapper.formats.read.reader import ChildSitemap, read_file
 
 log = logging.getLogger(__name__)
 
@@ -74,7 +74,7 @@ class Folder:
         for index in [INDEX, *(name for name in manifest.others if name.startswith("sitemap-index"))]:
             with suppress(FileNotFoundError, InputError), (self.path / index).open("rb") as stream:
                 for child in read_file(stream, index):
-                    if isinstance(child, Child) and _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
+                    if isinstance(child, ChildSitemap) and _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
                         manifest.chunks[name] = child.lastmod
         return manifest
 

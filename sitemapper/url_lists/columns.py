@@ -31,13 +31,13 @@ _NAMES = {
 _FIELDS = {name: (field, rank) for field, names in _NAMES.items() for rank, name in enumerate(names.split())}
 
 
-class Layout(NamedTuple):
+class TableLayout(NamedTuple):
     skip: int  # The lines before the rows: `sep=`, a title, the header.
     separator: str | None = None  # None for a list with one URL on each line.
     columns: tuple[str, ...] = ()  # The field of each, or a heading that we do not know, or "" for no heading.
 
 
-def find_layout(lines: Sequence[str], *, named_csv: bool) -> Layout:
+def find_layout(lines: Sequence[str], *, named_csv: bool) -> TableLayout:
     """A comma may be part of a URL, so it separates only when a header, the values or the file's name say so."""
     declared = _DECLARED_SEPARATOR.fullmatch(lines[0].strip(" "))
     top = 1 if declared else 0
@@ -61,11 +61,11 @@ def find_layout(lines: Sequence[str], *, named_csv: bool) -> Layout:
     ]
     if headers and (best := max(headers))[0] > 0:
         _, n, _, separator, headings = best
-        return Layout(n + 1, separator, _columns(headings, tables[separator]))
+        return TableLayout(n + 1, separator, _columns(headings, tables[separator]))
 
     top = max((n + 1 for n in above if _field(lines[n]) == "loc"), default=top)
     found = declared[1] if declared else _separator_without_header(tables, named_csv and not lone_heading)
-    return Layout(top, found, _columns([], tables[found]) if found else ())
+    return TableLayout(top, found, _columns([], tables[found]) if found else ())
 
 
 @lru_cache(maxsize=64)

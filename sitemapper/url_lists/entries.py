@@ -18,7 +18,7 @@ from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
 from sitemapper.formats.read.reader import Download
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.url_lists.columns import LINK
-from sitemapper.url_lists.rows import STRAY, Fault, Fields, Row, listed_url, read_rows
+from sitemapper.url_lists.rows import STRAY, BadRow, Fields, ListRow, listed_url, read_rows
 
 MAX_BAD_ROWS = 20
 
@@ -77,7 +77,7 @@ class _Checker:
         self._dropped: Counter[str] = Counter()
         self._first_dropped: dict[str, str] = {}
 
-    def entry(self, row: Row, place: str) -> Entry | None:
+    def entry(self, row: ListRow, place: str) -> Entry | None:
         if isinstance(row, str):
             url = listed_url(row)
             return Entry(self._loc(url)) if url else None
@@ -87,7 +87,7 @@ class _Checker:
                 self._ignored.update((field, None) for field in row if field not in _USED_FIELDS)
         elif isinstance(row, Entry):
             entry = replace(row, loc=self._loc(row.loc))
-        elif isinstance(row, Fault):
+        elif isinstance(row, BadRow):
             raise InputError(row.message)
         else:
             return None

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from crawler.errors import InputError
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import WEB_ADDRESS
-from sitemapper.formats.read.reader import Child, Download, read_entries, read_file
-from sitemapper.url_lists.columns import LINK, Layout, field_by_value, fields_named, find_layout
+from sitemapper.formats.read.reader import ChildSitemap, Download, read_entries, read_file
+from sitemapper.url_lists.columns import LINK, TableLayout, field_by_value, fields_named, find_layout
 from sitemapper.url_lists.json_stream import JsonStream
-from sitemapper.url_lists.text_input import Input, open_input
+from sitemapper.url_lists.text_input import TextInput, open_input
 
 STRAY = "stray"  # The field of a cell that belongs to no column.
 
@@ -23,7 +23,7 @@ _JSON_REPORT = re.compile(rf'\s*\{{.*?"(?:{"|".join(_UNLISTED_FINDINGS)})"\s*:\s
 _TRAILING_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
-class Fault(NamedTuple):
+class BadRow(NamedTuple):
     """In the place of a row that cannot be read."""
 
     message: str
@@ -34,13 +34,13 @@ class AuditReport:
 
 
 Fields = dict[str, Any]
-Row = str | Fields | Entry | Fault | AuditReport
+ListRow = str | Fields | Entry | BadRow | AuditReport
 """A `str` is a line of a plain list, as it stands."""
-Rows = Iterator[tuple[int, Row]]
+ListRows = Iterator[tuple[int, ListRow]]
 """Each with its line, or, in a sitemap, its position. A fault of a whole file has 0."""
 
 
-def read_rows(source: str, download: Download, unzip: Callable[[Input], Rows] | None = None) -> Rows:
+def read_rows(source: str, download: Download, unzip: Callable[[TextInput], ListRows] | None = None) -> ListRows:
     """`source` is a path, `-` for standard input, or the URL of a sitemap or a site."""
     unreadable: list[str] = []
     if WEB_ADDRESS.match(source):
@@ -60,7 +60,7 @@ def read_rows(source: str, download: Download, unzip: Callable[[Input], Rows] | 
             yield from _sitemap_rows(read_file(file.stream, file.name, on_unreadable=unreadable.append), unreadable)
 
 
-def text_rows(file: Input) -> Rows:
+def text_rows(file: TextInput) -> ListRows:
     if _JSON.match(file.head):
         stream = JsonStream(file.texts())
         return _report_rows(stream, file.name) if _JSON_REPORT.match(file.head) else _json_rows(stream)
@@ -82,23 +82,23 @@ def listed_url(line: str) -> str:
     return line if line.strip(",;") else ""
 
 
-def _sitemap_rows(items: Iterator[Entry | Child], unreadable: list[str]) -> Rows:
+def _sitemap_rows(items: Iterator[Entry | ChildSitemap], unreadable: list[str]) -> ListRows:
     for position, item in enumerate(items, 1):
-        if isinstance(item, Child):
+        if isinstance(item, ChildSitemap):
             raise InputError("An index cannot be followed from a pipe. Give its path or URL.")
         yield position, item
     for name in unreadable:
-        yield 0, Fault(f"{name} could not be read in full. Mend it, or take it out of its index.")
+        yield 0, BadRow(f"{name} could not be read in full. Mend it, or take it out of its index.")
 
 
-def _table_rows(lines: Iterator[str], layout: Layout, separator: str) -> Rows:
+def _table_rows(lines: Iterator[str], layout: TableLayout, separator: str) -> ListRows:
     reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True, strict=True)
     while True:
         line = layout.skip + reader.line_num + 1
         try:
             cells = next(reader, None)
         except csv.Error as error:
-            yield line, Fault(f"not valid CSV ({error}). Close each quote, and double those inside a cell.")
+            yield line, BadRow(f"not valid CSV ({error}). Close each quote, and double those inside a cell.")
             continue
         if cells is None:
             return
@@ -124,7 +124,7 @@ def _fields(cells: list[str], columns: tuple[str, ...]) -> Fields:
     return fields
 
 
-def _unlisted(rows: Rows) -> Rows:
+def _unlisted(rows: ListRows) -> ListRows:
     yield 0, AuditReport()
     for line, row in rows:
         if not isinstance(row, dict):
@@ -133,7 +133,7 @@ def _unlisted(rows: Rows) -> Rows:
             yield line, {"loc": row.get("loc")}
 
 
-def _json_rows(stream: JsonStream) -> Rows:
+def _json_rows(stream: JsonStream) -> ListRows:
     open_arrays = 0
     while stream.peek():
         line = stream.line
@@ -145,11 +145,11 @@ def _json_rows(stream: JsonStream) -> Rows:
             try:
                 value = stream.value()
             except ValueError as error:
-                yield line, Fault(f'{error}. Write each page as {{"url": "https://example.com/page"}}.')
+                yield line, BadRow(f'{error}. Write each page as {{"url": "https://example.com/page"}}.')
                 continue
             yield line, _json_fields(value)
     if open_arrays:
-        yield 0, Fault("the JSON array is cut short. Export or copy the file again.")
+        yield 0, BadRow("the JSON array is cut short. Export or copy the file again.")
 
 
 def _json_fields(value: Any) -> Fields:
@@ -158,7 +158,7 @@ def _json_fields(value: Any) -> Fields:
     return dict(zip(fields_named(tuple(value)), value.values(), strict=True))
 
 
-def _report_rows(stream: JsonStream, name: str) -> Rows:
+def _report_rows(stream: JsonStream, name: str) -> ListRows:
     yield 0, AuditReport()
     try:
         stream.take("{")

@@ -21,7 +21,7 @@ MAX_LINE_CHARS = 2**20
 _BLOCK_BYTES = 2**18
 
 
-class Input:
+class TextInput:
     """An open file, gunzipped if need be, whose start can be looked at before it is read."""
 
     def __init__(self, stream: IO[bytes], name: str) -> None:
@@ -58,12 +58,12 @@ class Input:
 
 
 @contextmanager
-def open_input(path: Path | None) -> Iterator[Input]:
+def open_input(path: Path | None) -> Iterator[TextInput]:
     """A file, or standard input for None. A failure to read it becomes an InputError."""
     name = printable(str(path or "standard input"))
     try:
         with path.open("rb") if path else nullcontext(sys.stdin.buffer) as stream:
-            yield Input(stream, name)
+            yield TextInput(stream, name)
     except (EOFError, gzip.BadGzipFile, zlib.error) as error:
         raise InputError(f"{name}: the gzip data is damaged or cut short. Compress or copy the file again.") from error
     except OSError as error:

@@ -12,7 +12,7 @@ from urllib.parse import quote
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
 from sitemapper.auditor.sources.log_lines import Request, tally
-from sitemapper.url_lists.text_input import MAX_LINE_CHARS, Input, open_input
+from sitemapper.url_lists.text_input import MAX_LINE_CHARS, TextInput, open_input
 
 MAX_TARGET_CHARS = 8_192  # What servers accept, and room for a listable URL among tracking parameters.
 HELD_BYTES = 32 * 2**20  # Hits are summed until their URLs take this much.
@@ -98,7 +98,7 @@ def _requests(path: Path, seen: _Seen) -> Iterator[tuple[Request, int]]:
             seen.not_logs.append(file.name)
 
 
-def _whole_lines(file: Input) -> Iterator[str]:
+def _whole_lines(file: TextInput) -> Iterator[str]:
     pending = ""
     for text in file.texts(errors="backslashreplace"):  # Bytes that are not UTF-8 then look as Apache writes them.
         lines, _, pending = (pending + text).rpartition("\n")

@@ -37,7 +37,7 @@ _SITEMAP_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom|mrss)$", re.IGNORECASE)
 
 
 @dataclass(frozen=True, slots=True)
-class Place:
+class Location:
     """Where a file is. With neither `url` nor `path`, it is standard input."""
 
     url: str | None = None  # For a local file, the address that its index gives it.
@@ -51,16 +51,16 @@ class Place:
 
 
 @dataclass(frozen=True, slots=True)
-class Visit:
+class SitemapFile:
     """An open file. Whoever reads it adds the (loc, line) of each child, and those are visited next."""
 
     document: Document
-    place: Place
+    location: Location
     children: list[tuple[str, int | None]] = field(default_factory=list)
 
 
 @dataclass(frozen=True, slots=True)
-class Skipped:
+class SkippedFile:
     """A file that an index or robots.txt names, and that was not read."""
 
     name: str
@@ -70,11 +70,11 @@ class Skipped:
     repeat: bool = False  # It has been read already, so nothing is lost.
 
 
-def visits(source: str, download: Download) -> Iterator[Visit | Skipped]:
+def sitemap_files(source: str, download: Download) -> Iterator[SitemapFile | SkippedFile]:
     """Every file behind `source`, depth first. Raises if there is none."""
     walk = _Walk(download)
     if not WEB_ADDRESS.match(source):
-        yield from walk.tree(Place(path=None if source == "-" else Path(source)))
+        yield from walk.tree(Location(path=None if source == "-" else Path(source)))
         return
     url = resolve(source)
     if not url:
@@ -82,7 +82,7 @@ def visits(source: str, download: Download) -> Iterator[Visit | Skipped]:
     path = split_origin(url)[1]
     if path not in ("/", "/robots.txt"):
         try:
-            yield from walk.tree(Place(url))
+            yield from walk.tree(Location(url))
             return
         except WebPageError:
             if _SITEMAP_NAME.search(path):  # An error page in a sitemap's place, not a site.
@@ -95,18 +95,18 @@ class _Walk:
         self._download = download
         self._read: dict[str, str | None] = {}  # Name → URL.
 
-    def tree(self, place: Place) -> Iterator[Visit | Skipped]:
-        """Raises only for the file at `place` itself, before anything is yielded."""
+    def tree(self, location: Location) -> Iterator[SitemapFile | SkippedFile]:
+        """Raises only for the file at `location` itself, before anything is yielded."""
         with ExitStack() as stack:
-            visit = Visit(self._open(place, stack), place)
-            self._read[place.name] = place.url
-            yield visit
-        for loc, line in visit.children:
-            yield from self._child(loc, place, line)
+            file = SitemapFile(self._open(location, stack), location)
+            self._read[location.name] = location.url
+            yield file
+        for loc, line in file.children:
+            yield from self._child(loc, location, line)
 
-    def site(self, url: str) -> Iterator[Visit | Skipped]:
+    def site(self, url: str) -> Iterator[SitemapFile | SkippedFile]:
         origin, path = split_origin(url)
-        robots = Place(f"{origin}/robots.txt", depth=-1, site=origin)
+        robots = Location(f"{origin}/robots.txt", depth=-1, site=origin)
         try:
             with self._download(robots.name) as stream:
                 text = webencodings.decode(stream.read(MAX_ROBOTS_BYTES), "utf-8")[0]
@@ -125,7 +125,7 @@ class _Walk:
             folder += f"/{last}"
         for usual in dict.fromkeys([f"{folder}/sitemap.xml", *USUAL_PATHS]):
             try:
-                yield from self.tree(Place(origin + usual))
+                yield from self.tree(Location(origin + usual))
                 return
             except (InputError, SiteError):
                 continue
@@ -134,43 +134,43 @@ class _Walk:
             "Give the sitemap's own URL."
         )
 
-    def _child(self, loc: str, parent: Place, line: int | None) -> Iterator[Visit | Skipped]:
+    def _child(self, loc: str, parent: Location, line: int | None) -> Iterator[SitemapFile | SkippedFile]:
         try:
-            place = _place_of(loc, parent)
-            if place.name in self._read:
+            location = _location_of(loc, parent)
+            if location.name in self._read:
                 # Two addresses can lead to one local file, and then the second has not been read.
-                repeat = self._read[place.name] in (None, place.url)
+                repeat = self._read[location.name] in (None, location.url)
                 cause = "has been read already" if repeat else "is not beside the index"
-                yield Skipped(loc, printable(f"{loc} {cause}."), parent.name, line, repeat)
+                yield SkippedFile(loc, printable(f"{loc} {cause}."), parent.name, line, repeat)
             else:
-                yield from self.tree(place)
+                yield from self.tree(location)
         except (InputError, SiteError) as error:
-            yield Skipped(loc, printable(str(error)), parent.name, line)
+            yield SkippedFile(loc, printable(str(error)), parent.name, line)
 
-    def _open(self, place: Place, stack: ExitStack) -> Document:
+    def _open(self, location: Location, stack: ExitStack) -> Document:
         try:
-            if place.path:
-                stream: BinaryIO = stack.enter_context(place.path.open("rb"))
+            if location.path:
+                stream: BinaryIO = stack.enter_context(location.path.open("rb"))
             else:
-                stream = stack.enter_context(self._download(place.url)) if place.url else sys.stdin.buffer
-            return stack.enter_context(open_document(stream, place.name))
+                stream = stack.enter_context(self._download(location.url)) if location.url else sys.stdin.buffer
+            return stack.enter_context(open_document(stream, location.name))
         except OSError as error:
             raise InputError(
-                f"Cannot read {printable(place.name)}: {error.strerror}. "
+                f"Cannot read {printable(location.name)}: {error.strerror}. "
                 "Give a sitemap file, or a URL that starts with http:// or https://."
             ) from error
 
 
-def _place_of(loc: str, index: Place) -> Place:
+def _location_of(loc: str, index: Location) -> Location:
     if index.depth >= MAX_INDEX_DEPTH:
         raise InputError(f"{loc} lies past the limit of {MAX_INDEX_DEPTH} indexes deep. Name it in the top index.")
     if index.path:
-        return Place(resolve(loc), _beside(loc, index.path), index.depth + 1)
+        return Location(resolve(loc), _beside(loc, index.path), index.depth + 1)
     if not index.url:
         raise InputError(f"{loc} cannot be looked for beside standard input. Give the index's path or URL.")
     if not (url := resolve(loc, index.url)):
         raise InputError(f"{loc} is not an http(s) URL. A remote file may name only those.")
-    return Place(url, None, index.depth + 1, index.site)
+    return Location(url, None, index.depth + 1, index.site)
 
 
 def _beside(loc: str, index: Path) -> Path:

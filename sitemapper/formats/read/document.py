@@ -35,7 +35,7 @@ _FORMATS = "Give a sitemap, an index, an RSS or Atom feed, or a list with one ht
 Element = etree._Element
 
 
-class Kind(StrEnum):
+class FileKind(StrEnum):
     """A format. For XML, the value is the name of its repeated element."""
 
     URLSET = "url"
@@ -45,7 +45,13 @@ class Kind(StrEnum):
     TEXT = "text"
 
 
-_KINDS = {"urlset": Kind.URLSET, "sitemapindex": Kind.INDEX, "rss": Kind.RSS, "rdf": Kind.RSS, "feed": Kind.ATOM}
+_KINDS = {
+    "urlset": FileKind.URLSET,
+    "sitemapindex": FileKind.INDEX,
+    "rss": FileKind.RSS,
+    "rdf": FileKind.RSS,
+    "feed": FileKind.ATOM,
+}
 
 
 class ContentError(InputError):
@@ -63,7 +69,7 @@ class WebPageError(ContentError):
 @dataclass(frozen=True, slots=True)
 class Document:
     name: str
-    kind: Kind
+    kind: FileKind
     size: int  # After gunzip.
     intact: bool  # False if the gzip data broke off.
     encoding: str
@@ -123,7 +129,7 @@ def open_document(stream: IO[bytes], name: str) -> Iterator[Document]:
         yield Document(name, _kind(text, name), size, intact, encoding.name, body)
 
 
-def _kind(head: str, name: str) -> Kind:
+def _kind(head: str, name: str) -> FileKind:
     head = head.lstrip("\ufeff \t\r\n")
     root = _ROOT.match(head)
     if root and root[1].lower() in _KINDS:
@@ -131,7 +137,7 @@ def _kind(head: str, name: str) -> Kind:
     if not head:
         raise ContentError(name, "the file is empty", _FORMATS)
     if not head.startswith("<") and _URL_LINE.search(head):
-        return Kind.TEXT
+        return FileKind.TEXT
     if _ENTITIES.search(head):
         raise ContentError(name, "it has a DTD, and entities are never loaded", "Remove the DOCTYPE and its entities.")
     if _HTML.search(head):

@@ -13,7 +13,15 @@ from msgspec import Struct
 from crawler.page.dates import as_moment, date_readings
 from crawler.urls.spelling import resolve
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
-from sitemapper.formats.read.document import EARLIEST_YEAR, ContentError, Document, Element, Kind, Records, feed_videos
+from sitemapper.formats.read.document import (
+    EARLIEST_YEAR,
+    ContentError,
+    Document,
+    Element,
+    FileKind,
+    Records,
+    feed_videos,
+)
 from sitemapper.formats.read.xml_repair import repaired
 
 _T = TypeVar("_T")
@@ -21,7 +29,7 @@ _T = TypeVar("_T")
 _LISTED_URL = re.compile(r"(?i:https?)://[^\t]{1,60000}")
 
 
-class Child(Struct, frozen=True):
+class ChildSitemap(Struct, frozen=True):
     """A file that an index names."""
 
     loc: str
@@ -35,10 +43,10 @@ class FileParser:
         self._document = document
         self._warn = warn
 
-    def items(self) -> Iterator[Entry | Child]:
+    def items(self) -> Iterator[Entry | ChildSitemap]:
         if not self._document.intact:
             self._report(None, "the gzip data is damaged or cut short, so the end may be missing", lost=True)
-        return self._listed() if self._document.kind is Kind.TEXT else self._marked_up()
+        return self._listed() if self._document.kind is FileKind.TEXT else self._marked_up()
 
     def _report(self, line: int | None, problem: str, *, lost: bool) -> None:
         self._warn(f"{self._document.name}{f', line {line}' if line else ''}: {problem}.", lost)
@@ -57,8 +65,11 @@ class FileParser:
             elif not line.startswith("#"):
                 self._report(number, f"skipped {line[:80]!r}, which is not one http(s) URL", lost="/" in line)
 
-    def _marked_up(self) -> Iterator[Entry | Child]:
-        converters: dict[Kind, Callable[[Element], Entry | Child]] = {Kind.URLSET: self._url, Kind.INDEX: self._child}
+    def _marked_up(self) -> Iterator[Entry | ChildSitemap]:
+        converters: dict[FileKind, Callable[[Element], Entry | ChildSitemap]] = {
+            FileKind.URLSET: self._url,
+            FileKind.INDEX: self._child,
+        }
         convert = converters.get(self._document.kind, self._feed_item)
         records = Records(self._document, lenient=True)
         try:
@@ -102,9 +113,9 @@ class FileParser:
         fields.setdefault("loc", "")
         return Entry(**fields, images=tuple(images), videos=tuple(videos), alternates=tuple(alternates))
 
-    def _child(self, record: Element) -> Child:
+    def _child(self, record: Element) -> ChildSitemap:
         entry = self._url(record)
-        return Child(entry.loc, entry.lastmod)
+        return ChildSitemap(entry.loc, entry.lastmod)
 
     def _video(self, parts: dict[str, Element]) -> Video:
         return Video(

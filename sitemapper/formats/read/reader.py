@@ -6,11 +6,11 @@ from typing import BinaryIO
 
 from crawler.urls.spelling import printable
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.discovery import Download, Skipped, visits
+from sitemapper.formats.read.discovery import Download, SkippedFile, sitemap_files
 from sitemapper.formats.read.document import Document, open_document
-from sitemapper.formats.read.entry_parser import Child, FileParser
+from sitemapper.formats.read.entry_parser import ChildSitemap, FileParser
 
-__all__ = ["Child", "Download", "read_entries", "read_file"]
+__all__ = ["ChildSitemap", "Download", "read_entries", "read_file"]
 
 MAX_WARNINGS = 10  # Of each sort: those that cost URLs, and those that cost a detail.
 
@@ -26,8 +26,8 @@ def read_entries(
     Raises InputError or SiteError if `source` itself cannot be read.
     """
     problems = _Problems(on_unreadable)
-    for found in visits(source, download):
-        if isinstance(found, Skipped):
+    for found in sitemap_files(source, download):
+        if isinstance(found, SkippedFile):
             problems.add(found.name, f"{found.named_in}: skipped a sitemap. {found.cause}", not found.repeat)
             continue
         for item in problems.items(found.document):
@@ -40,7 +40,7 @@ def read_entries(
 
 def read_file(
     stream: BinaryIO, name: str, *, on_unreadable: Callable[[str], None] | None = None
-) -> Iterator[Entry | Child]:
+) -> Iterator[Entry | ChildSitemap]:
     """The entries of one file, or the children of an index, which are not followed."""
     problems = _Problems(on_unreadable)
     with open_document(stream, name) as document:
@@ -54,7 +54,7 @@ class _Problems:
         self._unreadable: set[str] = set()
         self._counts = {True: 0, False: 0}
 
-    def items(self, document: Document) -> Iterator[Entry | Child]:
+    def items(self, document: Document) -> Iterator[Entry | ChildSitemap]:
         return FileParser(document, lambda message, lost: self.add(document.name, message, lost)).items()
 
     def add(self, name: str, message: str, lost: bool) -> None:

@@ -13,7 +13,7 @@ from sitemapper.formats.entry import (
     MAX_VIDEO_TITLE_CHARS,
 )
 from sitemapper.formats.namespaces import EXTENSION_NS, MEDIA_NS
-from sitemapper.formats.read.document import Element, Kind
+from sitemapper.formats.read.document import Element, FileKind
 from sitemapper.formats.validate import values
 from sitemapper.formats.validate.faults import FaultLog, Problem, quoted
 
@@ -23,12 +23,12 @@ _NEAR_MISS = re.compile(r"sitemap-(image|video|news)|w3\.org/.*(xhtml)")
 
 
 @dataclass(frozen=True, slots=True)
-class Tag:
+class ElementRule:
     """An element that holds either a value or other elements."""
 
-    rule: values.Rule = values.anything
-    children: Mapping[str, "Tag"] = field(default_factory=dict)
-    attributes: Mapping[str, values.Rule] = field(default_factory=dict)  # All required.
+    rule: values.ValueCheck = values.anything
+    children: Mapping[str, "ElementRule"] = field(default_factory=dict)
+    attributes: Mapping[str, values.ValueCheck] = field(default_factory=dict)  # All required.
     required: bool = False
     most: int = 1
     rank: int = 0  # Siblings must come in order of rank.
@@ -36,19 +36,19 @@ class Tag:
     removed: bool = False  # Google no longer reads it.
 
 
-def _in_order(prefix: str, **tags: Tag) -> dict[str, Tag]:
+def _in_order(prefix: str, **tags: ElementRule) -> dict[str, ElementRule]:
     return {prefix + name: replace(tag, rank=rank) for rank, (name, tag) in enumerate(tags.items(), -len(tags))}
 
 
-_REMOVED = Tag(removed=True, open=True, most=_ANY_NUMBER)
-_YES_OR_NO = Tag(values.matching("yes|Yes|YES|no|No|NO", "Write yes or no."))
+_REMOVED = ElementRule(removed=True, open=True, most=_ANY_NUMBER)
+_YES_OR_NO = ElementRule(values.matching("yes|Yes|YES|no|No|NO", "Write yes or no."))
 _RELATIONSHIP = {"relationship": values.one_of("allow", "deny")}
-_NEEDED_TEXT = Tag(values.words(), required=True)
-_LOC = Tag(values.loc, required=True)
+_NEEDED_TEXT = ElementRule(values.words(), required=True)
+_LOC = ElementRule(values.loc, required=True)
 
 _IMAGE = _in_order(
     "image:",
-    loc=Tag(values.url, required=True),
+    loc=ElementRule(values.url, required=True),
     caption=_REMOVED,
     geo_location=_REMOVED,
     title=_REMOVED,
@@ -56,43 +56,43 @@ _IMAGE = _in_order(
 )
 _VIDEO = _in_order(
     "video:",
-    thumbnail_loc=Tag(values.url, required=True),
-    title=Tag(values.words(MAX_VIDEO_TITLE_CHARS), required=True),
-    description=Tag(values.words(MAX_TEXT_CHARS), required=True),
-    content_loc=Tag(values.url),
-    player_loc=Tag(values.url),
-    duration=Tag(values.number(1, MAX_DURATION_S, whole=True)),
-    expiration_date=Tag(values.any_date),
-    rating=Tag(values.number(0.0, 5.0)),
+    thumbnail_loc=ElementRule(values.url, required=True),
+    title=ElementRule(values.words(MAX_VIDEO_TITLE_CHARS), required=True),
+    description=ElementRule(values.words(MAX_TEXT_CHARS), required=True),
+    content_loc=ElementRule(values.url),
+    player_loc=ElementRule(values.url),
+    duration=ElementRule(values.number(1, MAX_DURATION_S, whole=True)),
+    expiration_date=ElementRule(values.any_date),
+    rating=ElementRule(values.number(0.0, 5.0)),
     content_segment_loc=_REMOVED,
-    view_count=Tag(values.matching(r"\s*\+?[0-9]+\s*", "Write a count, in digits only.")),
-    publication_date=Tag(values.any_date),
-    tag=Tag(most=32),
+    view_count=ElementRule(values.matching(r"\s*\+?[0-9]+\s*", "Write a count, in digits only.")),
+    publication_date=ElementRule(values.any_date),
+    tag=ElementRule(most=32),
     category=_REMOVED,
     family_friendly=_YES_OR_NO,
-    restriction=Tag(
+    restriction=ElementRule(
         values.matching("([A-Z]{2}( +[A-Z]{2})*)?", "Write upper-case ISO 3166 codes with spaces between."),
         attributes=_RELATIONSHIP,
     ),
     gallery_loc=_REMOVED,
     price=_REMOVED,
     requires_subscription=_YES_OR_NO,
-    uploader=Tag(values.words(255)),
+    uploader=ElementRule(values.words(255)),
     tvshow=_REMOVED,
-    platform=Tag(
+    platform=ElementRule(
         values.matching("((web|mobile|tv)( (web|mobile|tv))*)?", "Write web, mobile or tv, with spaces between."),
         attributes=_RELATIONSHIP,
     ),
     live=_YES_OR_NO,
     id=_REMOVED,
 )
-_PUBLICATION = _in_order("news:", name=_NEEDED_TEXT, language=Tag(values.news_language_code, required=True))
+_PUBLICATION = _in_order("news:", name=_NEEDED_TEXT, language=ElementRule(values.news_language_code, required=True))
 _NEWS = _in_order(
     "news:",
-    publication=Tag(children=_PUBLICATION, required=True),
+    publication=ElementRule(children=_PUBLICATION, required=True),
     access=_REMOVED,
     genres=_REMOVED,
-    publication_date=Tag(values.news_date, required=True),
+    publication_date=ElementRule(values.news_date, required=True),
     title=_NEEDED_TEXT,
     keywords=_REMOVED,
     stock_tickers=_REMOVED,
@@ -100,32 +100,32 @@ _NEWS = _in_order(
 _URL = _in_order(
     "",
     loc=_LOC,
-    lastmod=Tag(values.past_date),
-    changefreq=Tag(values.one_of(*CHANGEFREQS)),
-    priority=Tag(values.number(0.0, 1.0)),
+    lastmod=ElementRule(values.past_date),
+    changefreq=ElementRule(values.one_of(*CHANGEFREQS)),
+    priority=ElementRule(values.number(0.0, 1.0)),
 ) | {
-    "image:image": Tag(children=_IMAGE, most=MAX_IMAGES_PER_URL),
-    "video:video": Tag(children=_VIDEO, most=_ANY_NUMBER),
-    "news:news": Tag(children=_NEWS),
-    "xhtml:link": Tag(
+    "image:image": ElementRule(children=_IMAGE, most=MAX_IMAGES_PER_URL),
+    "video:video": ElementRule(children=_VIDEO, most=_ANY_NUMBER),
+    "news:news": ElementRule(children=_NEWS),
+    "xhtml:link": ElementRule(
         values.matching("", "Leave <xhtml:link> empty."),
         attributes={"rel": values.one_of("alternate"), "hreflang": values.hreflang_code, "href": values.url},
         most=_ANY_NUMBER,
     ),
 }
-_NEEDED = Tag(required=True, open=True)
-_ATOM_PARTS = {"id": _NEEDED_TEXT, "title": _NEEDED, "updated": Tag(values.atom_date, required=True)}
+_NEEDED = ElementRule(required=True, open=True)
+_ATOM_PARTS = {"id": _NEEDED_TEXT, "title": _NEEDED, "updated": ElementRule(values.atom_date, required=True)}
 
 RECORDS = {
-    Kind.URLSET: Tag(children=_URL),
-    Kind.INDEX: Tag(children=_in_order("", loc=_LOC, lastmod=Tag(values.past_date))),
-    Kind.RSS: Tag(children={"link": _LOC, "pubDate": Tag(values.rss_date)}, open=True),
-    Kind.ATOM: Tag(children=_ATOM_PARTS, open=True),
+    FileKind.URLSET: ElementRule(children=_URL),
+    FileKind.INDEX: ElementRule(children=_in_order("", loc=_LOC, lastmod=ElementRule(values.past_date))),
+    FileKind.RSS: ElementRule(children={"link": _LOC, "pubDate": ElementRule(values.rss_date)}, open=True),
+    FileKind.ATOM: ElementRule(children=_ATOM_PARTS, open=True),
 }
 MEDIA_TEXTS = {"title": values.words(MAX_VIDEO_TITLE_CHARS), "description": values.words(MAX_TEXT_CHARS)}
 FEED_HEADS = {
-    Kind.RSS: {"title": _NEEDED, "link": Tag(values.url, required=True), "description": _NEEDED},
-    Kind.ATOM: _ATOM_PARTS,
+    FileKind.RSS: {"title": _NEEDED, "link": ElementRule(values.url, required=True), "description": _NEEDED},
+    FileKind.ATOM: _ATOM_PARTS,
 }
 # Attributes that may be there, and whether Google has stopped reading them.
 _OPTIONAL_ATTRIBUTES = {
@@ -144,7 +144,7 @@ def _name(tag: str, home: str) -> str:
     return f"{_PREFIXES[namespace]}:{local}" if namespace in _PREFIXES else f"{{{namespace}}}{local}"
 
 
-class Grammar:
+class ElementChecker:
     """Checks the elements of one file. `home` is its root's namespace, right or wrong."""
 
     def __init__(self, home: str, log: FaultLog) -> None:
@@ -155,7 +155,7 @@ class Grammar:
         """With the usual prefix, whichever the file uses; `{namespace}name` in a namespace that we do not know."""
         return _name(str(element.tag), self._home)
 
-    def check(self, element: Element, name: str, tag: Tag) -> dict[str, list[Element]]:
+    def check(self, element: Element, name: str, tag: ElementRule) -> dict[str, list[Element]]:
         """Logs the faults in and under `element`, and returns its children by name."""
         if tag.removed:
             self._log.add(element.sourceline, Problem(f"<{name}> is a removed tag", _NO_LONGER_READ, "warning"))
@@ -171,7 +171,7 @@ class Grammar:
             self.blank(element, element.text)
         return self._children(element, name, tag)
 
-    def value(self, element: Element, what: str, rule: values.Rule, text: str) -> None:
+    def value(self, element: Element, what: str, rule: values.ValueCheck, text: str) -> None:
         if problem := rule(text):
             self._log.add(element.sourceline, problem._replace(message=f"{what} {problem.message}"))
 
@@ -191,7 +191,7 @@ class Grammar:
             problem = Problem(f"<{name}> does not belong in <{parent}>", "Correct its name or place, or remove it.")
         self._log.add(element.sourceline, problem)
 
-    def _children(self, element: Element, name: str, tag: Tag) -> dict[str, list[Element]]:
+    def _children(self, element: Element, name: str, tag: ElementRule) -> dict[str, list[Element]]:
         found: dict[str, list[Element]] = {}
         latest, latest_rank = "", -_ANY_NUMBER
         for child in element.iterchildren("*"):
@@ -222,7 +222,7 @@ def missing(name: str, what: str) -> Problem:
     return Problem(f"<{name}> has no {what}", f"Add {what}: it is required.")
 
 
-def _attribute_problems(element: Element, name: str, tag: Tag) -> Iterator[Problem]:
+def _attribute_problems(element: Element, name: str, tag: ElementRule) -> Iterator[Problem]:
     for attribute, rule in tag.attributes.items():
         if (text := element.get(attribute)) is None:
             yield missing(name, f"{attribute}=")

@@ -7,42 +7,44 @@ from lxml import etree
 from crawler.urls.spelling import escape, resolve, split_origin
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
 from sitemapper.formats.namespaces import ATOM_NS, EXTENSION_NS, SITEMAP_NS
-from sitemapper.formats.read.discovery import Visit
-from sitemapper.formats.read.document import ContentError, Element, Kind, Records, feed_videos
+from sitemapper.formats.read.discovery import SitemapFile
+from sitemapper.formats.read.document import ContentError, Element, FileKind, Records, feed_videos
 from sitemapper.formats.validate import values
 from sitemapper.formats.validate.across_files import AcrossFiles, url_key
-from sitemapper.formats.validate.elements import FEED_HEADS, MEDIA_TEXTS, RECORDS, Grammar, missing
+from sitemapper.formats.validate.elements import FEED_HEADS, MEDIA_TEXTS, RECORDS, ElementChecker, missing
 from sitemapper.formats.validate.faults import Fault, FaultLog, Problem, Severity, quoted
 
 _ROOTS = {
-    Kind.URLSET: ("urlset", SITEMAP_NS),
-    Kind.INDEX: ("sitemapindex", SITEMAP_NS),
-    Kind.RSS: ("rss", ""),
-    Kind.ATOM: ("feed", ATOM_NS),
+    FileKind.URLSET: ("urlset", SITEMAP_NS),
+    FileKind.INDEX: ("sitemapindex", SITEMAP_NS),
+    FileKind.RSS: ("rss", ""),
+    FileKind.ATOM: ("feed", ATOM_NS),
 }
 _NEWS_ONLY = {SITEMAP_NS, EXTENSION_NS["news"]}
 _SAVE_AS_UTF_8 = "Save the file as UTF-8."
 
 
-class Inspection:
-    def __init__(self, visit: Visit, across_files: AcrossFiles) -> None:
-        self._visit = visit
-        self._kind = visit.document.kind
+class FileChecker:
+    def __init__(self, file: SitemapFile, across_files: AcrossFiles) -> None:
+        self.file = file
+        self._kind = file.document.kind
         self._is_feed = self._kind in FEED_HEADS
         self._across_files = across_files
-        self._log = FaultLog(visit.document.name)
-        self._grammar: Grammar | None = None
+        self._log = FaultLog(file.document.name)
+        self._grammar: ElementChecker | None = None
         self._count = self._news_count = 0
         self._first_origin: str | None = None
-        self._scope = escape(visit.place.url).partition("?")[0].rpartition("/")[0] + "/" if visit.place.url else None
+        self._scope = (
+            escape(file.location.url).partition("?")[0].rpartition("/")[0] + "/" if file.location.url else None
+        )
         self._head: set[str] = set()  # The names of the elements beside the records.
         self._previous: Element | None = None
         self._authorless_line: int | None = None
 
     def faults(self) -> Iterator[Fault]:
-        self._across_files.start_file(self._visit.document.name)
+        self._across_files.start_file(self.file.document.name)
         self._whole_file()
-        if self._kind is Kind.TEXT:
+        if self._kind is FileKind.TEXT:
             self._lines()
         else:
             self._xml()
@@ -58,7 +60,7 @@ class Inspection:
         self._log.add(line, Problem(message, remedy, severity))
 
     def _whole_file(self) -> None:
-        document = self._visit.document
+        document = self.file.document
         if not document.intact:
             self._add(None, "the gzip data is damaged or cut short", "Compress the file again.")
         if document.size > MAX_BYTES_PER_FILE:
@@ -66,11 +68,11 @@ class Inspection:
             self._add(None, message, "Split it into several files.")
         if document.encoding != "utf-8":
             self._add(1, f"the encoding is {document.encoding}, not UTF-8", _SAVE_AS_UTF_8)
-        if self._kind is Kind.INDEX and self._visit.place.depth:
+        if self._kind is FileKind.INDEX and self.file.location.depth:
             self._add(None, "a nested index: another index names it", "Name its sitemaps in the top index instead.")
 
     def _lines(self) -> None:
-        for number, line in self._visit.document.lines():
+        for number, line in self.file.document.lines():
             self._count += 1
             if "\ufffd" in line:
                 self._add(number, "the line is not UTF-8", _SAVE_AS_UTF_8)
@@ -82,9 +84,9 @@ class Inspection:
             self._listed(line, number)
 
     def _xml(self) -> None:
-        records = Records(self._visit.document, lenient=False)
+        records = Records(self.file.document, lenient=False)
         try:
-            for batch in records.batches(self._visit.document.blocks()):
+            for batch in records.batches(self.file.document.blocks()):
                 for record in batch:
                     self._record(record)
             self._end(records.parser.close())
@@ -95,7 +97,7 @@ class Inspection:
             cause, line = (first.message.strip(), first.line) if first else (error.msg, error.lineno)
             self._add(line, f"not well-formed XML ({cause}); what follows was not checked", _xml_remedy(cause))
 
-    def _start(self, root: Element) -> Grammar:
+    def _start(self, root: Element) -> ElementChecker:
         name, namespace = _ROOTS[self._kind]
         home, _, local = str(root.tag).removeprefix("{").rpartition("}")
         if local != name:
@@ -103,9 +105,9 @@ class Inspection:
         elif home != namespace:
             message = f"<{name}> has the namespace {quoted(home)}" if home else f"<{name}> has no namespace"
             self._add(root.sourceline, message, f'Declare xmlns="{namespace}".')
-        if self._kind is Kind.RSS and root.get("version") != "2.0":
+        if self._kind is FileKind.RSS and root.get("version") != "2.0":
             self._add(root.sourceline, "the feed is not RSS 2.0", 'Write <rss version="2.0">.')
-        self._grammar = Grammar(home, self._log)
+        self._grammar = ElementChecker(home, self._log)
         if not self._is_feed:
             self._grammar.blank(root, root.text)
         return self._grammar
@@ -122,7 +124,7 @@ class Inspection:
             grammar.blank(record, self._previous.tail)
         self._previous = record
         parts = grammar.check(record, self._kind, RECORDS[self._kind])
-        if self._kind is Kind.ATOM:
+        if self._kind is FileKind.ATOM:
             link = next((link for link in parts.get("link", ()) if link.get("rel", "alternate") == "alternate"), None)
             loc = "" if link is None else link.get("href", "")
             if link is None:
@@ -136,15 +138,15 @@ class Inspection:
             loc = "" if link is None else link.text or ""
         line = (record if link is None else link).sourceline
         page = self._listed(loc.strip(), line, is_news="news:news" in parts)
-        if self._kind is Kind.RSS:
+        if self._kind is FileKind.RSS:
             self._item(record, parts, page, grammar)
-        elif self._kind is Kind.URLSET and len(parts) > 1:
+        elif self._kind is FileKind.URLSET and len(parts) > 1:
             self._extensions(parts, page)
 
-    def _holds_records(self, element: Element, grammar: Grammar) -> bool:
-        return grammar.name(element) == "channel" if self._kind is Kind.RSS else element.getparent() is None
+    def _holds_records(self, element: Element, grammar: ElementChecker) -> bool:
+        return grammar.name(element) == "channel" if self._kind is FileKind.RSS else element.getparent() is None
 
-    def _between(self, holder: Element, until: Element | None, grammar: Grammar) -> None:
+    def _between(self, holder: Element, until: Element | None, grammar: ElementChecker) -> None:
         """Checks what lies between the previous record and `until`, or the end."""
         if self._previous is not None and not self._is_feed:
             grammar.blank(self._previous, self._previous.tail)
@@ -161,7 +163,7 @@ class Inspection:
 
     def _end(self, root: Element) -> None:
         grammar = self._grammar or self._start(root)
-        holder = root.find("{*}channel") if self._kind is Kind.RSS else root
+        holder = root.find("{*}channel") if self._kind is FileKind.RSS else root
         if holder is None:
             self._log.add(root.sourceline, missing("rss", "<channel>"))
             return
@@ -173,7 +175,7 @@ class Inspection:
             self._add(self._authorless_line, "neither <entry> nor <feed> has an <author>", "Add one to the feed.")
         if not self._count:
             # A feed may be empty, and so may a news sitemap on a quiet day.
-            for_news = "news" in self._visit.document.name.rpartition("/")[2] or {*root.nsmap.values()} == _NEWS_ONLY
+            for_news = "news" in self.file.document.name.rpartition("/")[2] or {*root.nsmap.values()} == _NEWS_ONLY
             severity: Severity = "warning" if self._is_feed or for_news else "error"
             self._add(
                 root.sourceline, f"empty: there is no <{self._kind}>", "Add entries, or remove the file.", severity
@@ -181,23 +183,23 @@ class Inspection:
 
     def _listed(self, loc: str, line: int | None, *, is_news: bool = False) -> str | None:
         """Checks where a listed URL lies, and returns it resolved."""
-        if self._kind is Kind.INDEX and loc:
-            self._visit.children.append((loc, line))
+        if self._kind is FileKind.INDEX and loc:
+            self.file.children.append((loc, line))
         if not (url := resolve(loc)):
             return None
         origin = split_origin(url)[0]
-        place = self._visit.place
+        location = self.file.location
         self._first_origin = self._first_origin or origin
         if origin != self._first_origin:
             message = f"{quoted(url)} is not on {self._first_origin}, as the first URL is"
             self._add(line, message, "Keep to one scheme, host and port in a file.")
         elif self._scope and not escape(url).startswith(self._scope):
             # A site's robots.txt can vouch for a file elsewhere, and a local file does not show whether one does.
-            severity: Severity = "warning" if place.path or place.site == origin else "error"
+            severity: Severity = "warning" if location.path or location.site == origin else "error"
             remedy = "Serve the file from a folder above all its URLs, or name it in the robots.txt of their site."
-            if place.site != origin or self._scope.startswith(f"{origin}/"):
+            if location.site != origin or self._scope.startswith(f"{origin}/"):
                 self._add(line, f"{quoted(url)} is outside the file's scope, {self._scope}", remedy, severity)
-        if self._kind is not Kind.INDEX:
+        if self._kind is not FileKind.INDEX:
             self._across_files.add_page(url, line, is_news=is_news)
         return url
 
@@ -221,7 +223,7 @@ class Inspection:
             message = f"the hreflang alternates of {quoted(page)} do not include the page itself"
             self._add(links[0].sourceline, message, "Add a link with the page's own code and URL.", "warning")
 
-    def _item(self, item: Element, parts: dict[str, list[Element]], page: str | None, grammar: Grammar) -> None:
+    def _item(self, item: Element, parts: dict[str, list[Element]], page: str | None, grammar: ElementChecker) -> None:
         videos = list(feed_videos(item))
         if not videos and "title" not in parts and "description" not in parts:
             self._log.add(item.sourceline, missing("item", "<title> or <description>"))

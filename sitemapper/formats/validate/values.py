@@ -12,7 +12,7 @@ from sitemapper.formats.languages import hreflang, news_language
 from sitemapper.formats.read.document import EARLIEST_YEAR
 from sitemapper.formats.validate.faults import Problem, quoted
 
-Rule = Callable[[str], Problem | None]
+ValueCheck = Callable[[str], Problem | None]
 
 NEWS_AGE = timedelta(days=2)
 
@@ -107,7 +107,7 @@ def anything(_: str) -> None:
     return None
 
 
-def words(max_chars: int | None = None) -> Rule:
+def words(max_chars: int | None = None) -> ValueCheck:
     def rule(text: str) -> Problem | None:
         if not text.strip():
             return Problem("is empty", "Fill it in.")
@@ -118,7 +118,7 @@ def words(max_chars: int | None = None) -> Rule:
     return rule
 
 
-def number(low: float, high: float, *, whole: bool = False) -> Rule:
+def number(low: float, high: float, *, whole: bool = False) -> ValueCheck:
     remedy = f"Use a {'whole' if whole else 'decimal'} number from {low:,} to {high:,}."
 
     def rule(text: str) -> Problem | None:
@@ -129,12 +129,12 @@ def number(low: float, high: float, *, whole: bool = False) -> Rule:
     return rule
 
 
-def matching(pattern: str, remedy: str) -> Rule:
+def matching(pattern: str, remedy: str) -> ValueCheck:
     allowed = re.compile(pattern)
     return lambda text: None if allowed.fullmatch(text) else Problem(f"{quoted(text)} is not allowed", remedy)
 
 
-def one_of(*choices: str) -> Rule:
+def one_of(*choices: str) -> ValueCheck:
     return matching("|".join(map(re.escape, choices)), f"Write exactly one of: {', '.join(choices)}.")
 
 

@@ -13,7 +13,7 @@ from usp.tree import sitemap_from_str
 from crawler.errors import InputError
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
-from sitemapper.formats.read.reader import Child, read_file
+from sitemapper.formats.read.reader import ChildSitemap, read_file
 from sitemapper.formats.validate.validator import validate
 from sitemapper.formats.write.feeds import FEED_KINDS, feed
 from sitemapper.formats.write.tidy import tidy, video_fault
@@ -141,7 +141,7 @@ def test_w3c(when, expected):
 def test_index_reads_back_whatever_its_comment():
     written = index_xml([(f"{PAGE}?a&b", NOON), (PAGE, None)], comment="ours ---> <b>-")
     assert written.splitlines()[1].startswith(b"<!-- ours")
-    assert list(read_file(io.BytesIO(written), "index")) == [Child(f"{PAGE}?a&b", NOON), Child(PAGE)]
+    assert list(read_file(io.BytesIO(written), "index")) == [ChildSitemap(f"{PAGE}?a&b", NOON), ChildSitemap(PAGE)]
     assert len(etree.fromstring(written)) == 2
 
 

@@ -12,8 +12,8 @@ from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import WEB_ADDRESS
 from sitemapper.formats.read.reader import Download
 from sitemapper.url_lists.columns import LINK
-from sitemapper.url_lists.rows import AuditReport, Fault, Row, Rows, listed_url, read_rows, text_rows
-from sitemapper.url_lists.text_input import Input
+from sitemapper.url_lists.rows import AuditReport, BadRow, ListRow, ListRows, listed_url, read_rows, text_rows
+from sitemapper.url_lists.text_input import TextInput
 
 MAX_ZIP_BYTES = 50 * 2**20  # Packed or unpacked. Search Console's own hold 1,000 rows a table.
 MAX_ZIP_TABLES = 100
@@ -36,9 +36,9 @@ def read_urls(source: str, origin: str, download: Download) -> Iterator[str]:
         elif LINK.match(text) and (url := resolve(text, origin)):
             usable = True
             yield url
-        elif isinstance(row, Fault) and not number:
+        elif isinstance(row, BadRow) and not number:
             log.warning("%s: %s", name, printable(row.message))
-        elif isinstance(row, Fault):  # An open quote can swallow any number of rows.
+        elif isinstance(row, BadRow):  # An open quote can swallow any number of rows.
             raise InputError(printable(f"{name}, line {number}: {row.message}"))
         elif usable or "/" in text:  # Words above the first URL are a title or a header.
             skipped, first_skipped = skipped + 1, first_skipped or number
@@ -53,7 +53,7 @@ def read_urls(source: str, origin: str, download: Download) -> Iterator[str]:
         )
 
 
-def _address(row: Row) -> str | None:
+def _address(row: ListRow) -> str | None:
     """What stands in the URL's place; None for a comment or an empty line."""
     if isinstance(row, str):
         return listed_url(row) or None
@@ -62,7 +62,7 @@ def _address(row: Row) -> str | None:
     return row.loc if isinstance(row, Entry) else ""
 
 
-def _zipped_rows(file: Input) -> Rows:
+def _zipped_rows(file: TextInput) -> ListRows:
     """The rows that hold URLs. An export also has tables of queries, countries and dates, in any language."""
     too_large = InputError(
         f"{file.name} is past the limit for a zip file, {MAX_ZIP_BYTES >> 20} MB in {MAX_ZIP_TABLES} tables. "
@@ -82,8 +82,8 @@ def _zipped_rows(file: Input) -> Rows:
                 with archive.open(table) as stream:  # It yields no more than `file_size`.
                     if stream.peek(2).startswith(b"\x1f\x8b"):  # type: ignore[attr-defined]
                         raise zipfile.BadZipFile("a table is compressed twice")
-                    for line, row in text_rows(Input(stream, f"{file.name}/{table.filename}")):
-                        if isinstance(row, Fault) or WEB_ADDRESS.match(_address(row) or ""):
+                    for line, row in text_rows(TextInput(stream, f"{file.name}/{table.filename}")):
+                        if isinstance(row, BadRow) or WEB_ADDRESS.match(_address(row) or ""):
                             yield line, row
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise InputError(

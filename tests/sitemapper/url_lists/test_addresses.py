@@ -5,7 +5,7 @@ import zipfile
 import pytest
 
 from crawler.errors import InputError
-from sitemapper.auditor.sources.exports import MAX_ZIP_BYTES, read_urls
+from sitemapper.url_lists.addresses import MAX_ZIP_BYTES, read_urls
 from tests.support.files import gzipped
 
 SITE = "https://shop.test"
