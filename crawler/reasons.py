@@ -2,6 +2,8 @@
 
 from enum import StrEnum
 
+MAX_REDIRECTS = 10
+
 
 class Reason(StrEnum):
     OK = "ok"
@@ -9,6 +11,9 @@ class Reason(StrEnum):
     NOINDEX = "noindex"
     CANONICAL = "canonical"
     DUPLICATE = "duplicate"
+    VIEW = "view"
+    FORM = "form"
+    UNLISTED = "unlisted"
     SOFT_404 = "soft_404"
     NOT_A_PAGE = "not_a_page"
     TOO_LARGE = "too_large"
@@ -18,6 +23,7 @@ class Reason(StrEnum):
     HTTP_ERROR = "http_error"
     # It failed in a way that may pass.
     FORBIDDEN = "forbidden"
+    BLOCKED = "blocked"
     RATE_LIMITED = "rate_limited"
     SERVER_ERROR = "server_error"
     TIMEOUT = "timeout"
@@ -44,13 +50,16 @@ class Reason(StrEnum):
 
 
 WORTH_RETRYING = frozenset({Reason.RATE_LIMITED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR})
-FAILURES = WORTH_RETRYING | {Reason.FORBIDDEN, Reason.UNREADABLE}
+FAILURES = WORTH_RETRYING | {Reason.FORBIDDEN, Reason.BLOCKED, Reason.UNREADABLE}
 
 _MEANINGS = {
     Reason.OK: "it answers 200 and may be indexed",
     Reason.NOINDEX: "it is marked noindex",
     Reason.CANONICAL: "it names another URL as its canonical",
     Reason.DUPLICATE: "a shorter URL has the same bytes",
+    Reason.VIEW: "it only sorts, filters or repeats what a plainer URL shows",
+    Reason.FORM: "it holds a form and nothing else of its own",
+    Reason.UNLISTED: "--unlist keeps it out of the sitemap",
     Reason.SOFT_404: "it answers 200 with the text that a made-up address gets",
     Reason.NOT_A_PAGE: "it is neither HTML nor a document",
     Reason.TOO_LARGE: "its first 15 MB hold no content",
@@ -59,6 +68,7 @@ _MEANINGS = {
     Reason.NOT_FOUND: "it is not there",
     Reason.HTTP_ERROR: "it answers with a status other than 200",
     Reason.FORBIDDEN: "the site refuses access",
+    Reason.BLOCKED: "a bot wall or holding page answers in its place",
     Reason.RATE_LIMITED: "the site asks for fewer requests",
     Reason.SERVER_ERROR: "the server failed",
     Reason.TIMEOUT: "it did not answer in time",

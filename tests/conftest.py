@@ -3,6 +3,7 @@ import os
 import pytest
 from hypothesis import settings
 
+import crawler.clock
 from tests.support.command import Command
 from tests.support.library import Mapper
 from tests.support.site import LocalSite
@@ -19,6 +20,13 @@ def isolated_environment(monkeypatch, tmp_path):
         if name.lower().endswith("_proxy") or name.startswith("SITEMAPPER_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "user-state"))
+
+
+@pytest.fixture
+def clock():
+    """For crawls in the test's own process: `clock.advance(days=8)`, or `clock.set_to(unix_time)`."""
+    yield crawler.clock
+    crawler.clock.set_to(None)
 
 
 @pytest.fixture

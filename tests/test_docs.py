@@ -12,7 +12,8 @@ import crawler
 import sitemapper
 from crawler.options import flag, options_of
 from crawler.reasons import Reason
-from crawler.store.database import FORMAT_VERSION, connect
+from crawler.store.opening import connect
+from crawler.store.schema import FORMAT_VERSION
 from sitemapper.auditor.report import Report
 from sitemapper.cli.app import COMMANDS
 from sitemapper.cli.configuration import load_settings, read_config

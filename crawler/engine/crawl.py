@@ -8,6 +8,7 @@ from contextlib import asynccontextmanager, suppress
 
 import msgspec
 
+from crawler import clock
 from crawler.engine import probes
 from crawler.engine.judge import judge
 from crawler.engine.loop import CrawlLoop, Watchers
@@ -16,11 +17,16 @@ from crawler.engine.site import Site
 from crawler.engine.traps import Traps
 from crawler.page.content import DIGEST_VERSION
 from crawler.reasons import FAILURES, Reason
+from crawler.result import CrawlResult
 from crawler.settings import CrawlSettings
 from crawler.store.database import Database
 from crawler.store.frontier import Frontier, Seed
-from crawler.store.memory import close_crawl, has_changed
+from crawler.store.lifecycle import close_crawl, has_changed
+from crawler.store.record import CrawlRecord, Limit, save_record
 from crawler.threads import in_thread
+from crawler.urls.robots import Robots
+from crawler.urls.rules import filters_of
+from crawler.urls.scope import Scope
 
 log = logging.getLogger(__name__)
 
@@ -39,6 +45,17 @@ async def open_site(settings: CrawlSettings, *, with_anchor_texts: bool = False)
         await site.close()
 
 
+@asynccontextmanager
+async def open_crawl(
+    settings: CrawlSettings, db: Database, *, restart: bool = False, with_anchor_texts: bool = False
+) -> AsyncIterator["Crawl"]:
+    """A crawl that is ready for its seeds and for `run`."""
+    async with open_site(settings, with_anchor_texts=with_anchor_texts) as site:
+        crawl = Crawl(site, db)
+        await crawl.begin(restart=restart)
+        yield crawl
+
+
 class Crawl:
     """`begin`, `add_seeds`, `run`, then read the database's `results`. `close_crawl` keeps it from being resumed."""
 
@@ -49,7 +66,39 @@ class Crawl:
 
     def __init__(self, site: Site, db: Database) -> None:
         self.site, self.db = site, db
-        self.stopped_by: str | None = None
+        self.stopped_by: Limit | None = None
+        self.fetcher = site.fetcher
+
+    @property
+    def scope(self) -> Scope:
+        return self.site.scope
+
+    @property
+    def robots(self) -> Robots:
+        return self.site.robots
+
+    def add_seed(self, path: str, kind: Seed) -> int:
+        """Returns the URL's id."""
+        return self.frontier.add_seed(path, kind)
+
+    def add_known(self, entries: Iterable[tuple[str, str]], kind: Seed) -> None:
+        """Like `add_seeds`, but quick for URLs that the state already has. Each entry is a key and a URL."""
+        self.add_seeds(self.frontier.seed_by_key(entries, kind), kind)
+
+    def _save_record(self) -> CrawlRecord:
+        site = self.site
+        record = CrawlRecord(
+            scope=site.scope,
+            start_path=site.start_path,
+            robots_txt=site.robots.text,
+            filters=filters_of(site.settings),
+            session_params=tuple(self.session_params),
+            is_resumed=self.is_resumed,
+            requests=site.fetcher.requests,
+            stopped_by=self.stopped_by,
+        )
+        save_record(self.db, record)
+        return record
 
     async def begin(self, *, restart: bool = False) -> None:
         site, db, settings = self.site, self.db, self.site.settings
@@ -71,9 +120,9 @@ class Crawl:
         if has_changed(db, "plan", [site.start_path, *plan]):
             close_crawl(db)
         # With --max-time, long gaps between the parts of one crawl are meant.
-        if not settings.max_time and time.time() - (db.recall("last begun") or 0) > _RESUME_WITHIN_S:
+        if not settings.max_time and clock.now() - (db.recall("last begun") or 0) > _RESUME_WITHIN_S:
             close_crawl(db)
-        db.remember("last begun", int(time.time()))
+        db.remember("last begun", clock.now())
         self.is_resumed = bool(db.recall("is open"))
         if self.is_resumed:
             log.info("Resuming the last crawl. --restart begins again.")
@@ -85,6 +134,7 @@ class Crawl:
         db.execute("DELETE FROM seeds")
         db.remember("scope", msgspec.to_builtins(site.scope))
         db.remember("is open", True)
+        self._save_record()
         self.frontier = await in_thread(Frontier, db, site.start_path)
         if has_changed(db, "robots.txt", site.robots.text) and self.is_resumed:
             await in_thread(self._apply_new_robots_rules)
@@ -106,7 +156,7 @@ class Crawl:
             ours, foreign = ours + bool(path), foreign + (not path)
         return ours, foreign
 
-    async def run(self, watchers: Watchers | None = None) -> None:
+    async def run(self, watchers: Watchers | None = None) -> CrawlResult:
         site, db, frontier = self.site, self.db, self.frontier
         deadline = time.monotonic() + (site.settings.max_time or float("inf"))
         traps = Traps(db, frontier, site.rules)
@@ -116,7 +166,9 @@ class Crawl:
         with suppress(TimeoutError):
             async with asyncio.timeout(_LAST_PROBES_S if self.stopped_by == "max_time" else None):
                 await probes.find_section_soft_404s(site, db, frontier.start)
+        record = self._save_record()
         await in_thread(self._settle, traps)
+        return CrawlResult(db, record)
 
     def _settle(self, traps: Traps) -> None:
         if self.stopped_by:

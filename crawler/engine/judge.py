@@ -4,8 +4,7 @@ import logging
 from collections.abc import Callable
 from typing import NamedTuple
 
-from crawler.fetch.client import MAX_REDIRECTS
-from crawler.reasons import Reason
+from crawler.reasons import MAX_REDIRECTS, Reason
 from crawler.store.database import Database
 from crawler.urls.spelling import readable
 

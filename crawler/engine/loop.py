@@ -15,6 +15,7 @@ from crawler.reasons import FAILURES, Reason
 from crawler.store.database import Database
 from crawler.store.frontier import UNLINKED, Frontier, Job, Seed
 from crawler.store.pages import StoredPage
+from crawler.store.record import Limit
 from crawler.urls.rules import Objection
 
 _COMMIT_EVERY_S = 1.0
@@ -53,7 +54,7 @@ class CrawlLoop:
         self._window = 2 * site.settings.concurrency + 8
         self._second_chances = [frontier.try_other_spellings, self._retry_refused]
 
-    async def run(self, deadline: float) -> str | None:
+    async def run(self, deadline: float) -> Limit | None:
         """Returns the setting that stopped the crawl, or None if it reached its end."""
         ticker = asyncio.create_task(self._tick())
         ticker.add_done_callback(self._finished)
@@ -75,7 +76,7 @@ class CrawlLoop:
             else:
                 self._commit()
 
-    async def _dispatch(self, deadline: float) -> str | None:
+    async def _dispatch(self, deadline: float) -> Limit | None:
         max_pages, is_capped, skipped = self._settings.max_pages, False, 0
         while not self._crashed:
             if self._progress.done > 1 and time.monotonic() >= deadline and self._frontier.queued:

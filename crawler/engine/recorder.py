@@ -1,14 +1,12 @@
 """Writing down what each URL came to, and queueing what it leads to."""
 
-import time
-
+from crawler import clock
 from crawler.engine.conditions import document_version, validators
 from crawler.engine.traps import Traps
-from crawler.fetch.client import MAX_REDIRECTS
 from crawler.fetch.reply import Reply
 from crawler.page.content import digest
 from crawler.page.facts import Parsed
-from crawler.reasons import FAILURES, Reason
+from crawler.reasons import FAILURES, MAX_REDIRECTS, Reason
 from crawler.settings import CrawlSettings
 from crawler.store.database import Database
 from crawler.store.frontier import Frontier, Job
@@ -58,7 +56,7 @@ class Recorder:
             phrases_digest=phrases_digest,
             is_dull=is_dull,
             sounds_missing=parsed.sounds_missing,
-            changed_at=before.changed_at if before and before.fingerprint == fingerprint else int(time.time()),
+            changed_at=before.changed_at if before and before.fingerprint == fingerprint else clock.now(),
             header_date=None if self._settings.render and reply.is_html else header_date,
             details=parsed.details,
         )
@@ -69,7 +67,7 @@ class Recorder:
     def page(self, job: Job, page: StoredPage, detail: str | None = None) -> Reason:
         """A page that answered 200 or 304."""
         outcome = Reason.OK
-        if page.noindex_from is not None and page.noindex_from <= time.time():
+        if page.noindex_from is not None and page.noindex_from <= clock.now():
             outcome = Reason.NOINDEX
         elif page.gist is not None and page.gist == self._missing_gist and job.id != self._frontier.start:
             outcome = Reason.SOFT_404
@@ -108,7 +106,7 @@ class Recorder:
             self._frontier.finish(job, reason, status, detail)
             self._forget_page(job, reason)
             return
-        now = int(time.time())
+        now = clock.now()
         if job.failing_since is None:
             self._db.execute("UPDATE urls SET failing_since = ? WHERE id = ?", (now, job.id))
         in_grace = now - (job.failing_since or now) < GRACE_S

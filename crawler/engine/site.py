@@ -9,16 +9,15 @@ from msgspec.structs import replace
 from crawler.engine.pool import ParserPool
 from crawler.engine.worker import Setup
 from crawler.errors import InputError, SiteError
-from crawler.fetch.client import MAX_REDIRECTS
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.first_contact import find_start_url, read_robots
 from crawler.fetch.reply import Reply, as_text
 from crawler.page.facts import PAGE_HEADERS, Parsed, Source
-from crawler.reasons import Reason, remedy
+from crawler.reasons import MAX_REDIRECTS, Reason, remedy
 from crawler.render.renderer import Renderer, open_renderer
 from crawler.settings import CrawlSettings
 from crawler.urls.robots import Robots
-from crawler.urls.rules import Rules
+from crawler.urls.rules import Rules, filters_of
 from crawler.urls.scope import Scope, folder_of, related, twins, typed_url
 from crawler.urls.spelling import identity, readable, split_origin
 
@@ -113,7 +112,7 @@ class Site:
         if not scope.strip_params:
             scope = replace(scope, strip_params=self.settings.strip_param, keep_params=self.settings.keep_param)
         self._setup = Setup(scope, self._with_anchor_texts, self.settings.timeout)
-        self.rules = Rules(self.settings, scope, self.robots)
+        self.rules = Rules(filters_of(self.settings), scope, self.robots)
 
     def strip_too(self, names: list[str]) -> None:
         self._keep_to(replace(self.scope, strip_params=(*self.settings.strip_param, *names)))

@@ -11,8 +11,8 @@ from crawler.engine.loop import Watchers
 from crawler.options import check
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
-from crawler.store.database import connect
 from crawler.store.frontier import Job
+from crawler.store.opening import connect
 from crawler.store.pages import StoredPage, unpack_details
 
 

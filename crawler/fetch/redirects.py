@@ -5,9 +5,8 @@ from collections.abc import Awaitable, Callable, Mapping
 from aiohttp import CookieJar
 from yarl import URL
 
-from crawler.fetch.client import MAX_REDIRECTS
 from crawler.fetch.reply import Reply, as_text
-from crawler.reasons import Reason
+from crawler.reasons import MAX_REDIRECTS, Reason
 
 Get = Callable[[str, Mapping[str, str] | None], Awaitable[Reply]]  # Takes a URL and extra headers.
 

@@ -4,6 +4,7 @@ from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
+from itertools import islice
 
 import msgspec
 
@@ -101,6 +102,18 @@ class Frontier:
             (url_id, kind.value),
         )
         return url_id
+
+    def seed_by_key(self, entries: Iterable[tuple[str, str]], kind: Seed) -> Iterator[str]:
+        """Yields the URLs that must be looked at one by one: new ones, and those whose parameters may be stripped."""
+        known = "FROM json_each(?) AS entry LEFT JOIN urls ON urls.key = entry.value AND NOT instr(urls.key, '?')"
+        entries = iter(entries)
+        while batch := list(islice(entries, 2_000)):
+            keys = msgspec.json.encode([key for key, _ in batch]).decode()
+            self._db.execute(
+                f"INSERT OR IGNORE INTO seeds SELECT urls.id, {kind.value} {known} WHERE urls.id NOT NULL", (keys,)
+            )
+            for index in list(self._db.column(f"SELECT entry.key {known} WHERE urls.id IS NULL", (keys,))):
+                yield batch[index][1]
 
     def release_seeds(self) -> int:
         """Queues the seeds that no link has led to."""

@@ -3,6 +3,8 @@
 import re
 from urllib.parse import unquote
 
+from msgspec import Struct
+
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
 from crawler.urls.families import repeats_itself
@@ -14,12 +16,26 @@ MAX_URL_CHARS = 2_047
 Objection = tuple[Reason, str | None]
 
 
+class Filters(Struct, frozen=True):
+    """The settings that choose URLs. The state keeps them, so that `explain` can apply them too."""
+
+    include: tuple[str, ...] = ()
+    exclude: tuple[str, ...] = ()
+    exclude_regex: tuple[str, ...] = ()
+    max_depth: int | None = None
+    not_trap: tuple[str, ...] = ()
+
+
+def filters_of(settings: CrawlSettings) -> Filters:
+    return Filters(**{name: getattr(settings, name) for name in Filters.__struct_fields__})
+
+
 class Rules:
-    def __init__(self, settings: CrawlSettings, scope: Scope, robots: Robots) -> None:
+    def __init__(self, filters: Filters, scope: Scope, robots: Robots) -> None:
         self._scope, self._robots = scope, robots
-        self._include, self._exclude = Patterns(settings.include), Patterns(settings.exclude)
-        self._exclude_regex = [re.compile(expression) for expression in settings.exclude_regex]
-        self._not_trap = Patterns(settings.not_trap)
+        self._include, self._exclude = Patterns(filters.include), Patterns(filters.exclude)
+        self._exclude_regex = [re.compile(expression) for expression in filters.exclude_regex]
+        self._not_trap = Patterns(filters.not_trap)
 
     def objection(self, path: str) -> Objection | None:
         return self._outside(path) or self._too_long(path) or self.excluded(path) or self.disallowed(path)

@@ -8,7 +8,7 @@ from pathlib import Path
 from crawler.engine.crawl import Crawl
 from crawler.errors import InputError, SiteError
 from crawler.store.frontier import Seed
-from crawler.store.memory import stored_scope
+from crawler.store.lifecycle import stored_scope
 from crawler.threads import interruptible
 from crawler.urls.scope import host_of, twins
 from crawler.urls.spelling import readable

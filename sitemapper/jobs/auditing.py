@@ -10,7 +10,7 @@ from crawler.engine.crawl import Crawl, open_site
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import InputError
 from crawler.options import flag
-from crawler.store.database import connect
+from crawler.store.opening import connect
 from crawler.threads import in_thread
 from sitemapper.auditor.analysis import analyse
 from sitemapper.auditor.candidates import Candidates

@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from crawler.errors import SiteError
-from crawler.store.memory import forget_crawl
+from crawler.store.lifecycle import forget_crawl
 from crawler.urls.params import ParamFilter
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity, split_origin

@@ -6,7 +6,7 @@ from crawler.errors import InputError
 from crawler.reasons import Reason, remedy
 from crawler.store.database import Database
 from crawler.store.frontier import UNLINKED
-from crawler.store.memory import stored_scope
+from crawler.store.lifecycle import stored_scope
 from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity

@@ -7,7 +7,7 @@ from crawler.engine.crawl import Crawl, open_site
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import SiteError
 from crawler.store.frontier import Seed
-from crawler.store.memory import close_crawl
+from crawler.store.lifecycle import close_crawl
 from crawler.store.pages import forget_unused
 from crawler.threads import in_thread, interruptible
 from sitemapper.downloads import through_site

@@ -4,8 +4,7 @@ import logging
 from collections.abc import Callable
 
 from crawler.engine.crawl import Crawl
-from crawler.fetch.client import MAX_REDIRECTS
-from crawler.reasons import FAILURES, Reason, remedy
+from crawler.reasons import FAILURES, MAX_REDIRECTS, Reason, remedy
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable
 from sitemapper.publish.summary import Summary, Trap

@@ -11,7 +11,7 @@ from crawler.page.content import DIGEST_VERSION
 from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.store.frontier import Seed
-from crawler.store.memory import has_changed
+from crawler.store.lifecycle import has_changed
 from crawler.store.pages import unpack_details
 from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin

@@ -11,7 +11,8 @@ from pathlib import Path
 import msgspec
 
 from crawler.errors import InputError
-from crawler.store.database import Database, connect
+from crawler.store.database import Database
+from crawler.store.opening import connect
 from sitemapper.errors import PublishError
 from sitemapper.state.locks import holding_file, holding_folder
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.store.database import connect
+from crawler.store.opening import connect
 from sitemapper.publish.chunks import assign_chunks
 from sitemapper.publish.contents import page_chunks
 from sitemapper.publish.guard import is_too_great

@@ -3,6 +3,8 @@
 import msgspec
 
 from crawler.store.database import Database
+from crawler.store.pages import forget_unused
+from crawler.store.record import forget_record, load_record
 from crawler.urls.scope import Scope
 
 
@@ -11,10 +13,19 @@ def close_crawl(db: Database) -> None:
     db.remember("is open", False)
 
 
+def accept_crawl(db: Database) -> None:
+    """Call it in the transaction that records a publication. Later edits are judged against this crawl."""
+    record = load_record(db)
+    if record and record.stopped_by != "max_time":
+        close_crawl(db)
+        forget_unused(db)
+
+
 def forget_crawl(db: Database) -> None:
     """For when the latest crawl no longer explains what is published. Stored pages stay."""
     close_crawl(db)
     db.remember("scope", None)
+    forget_record(db)
     db.execute("DELETE FROM visits")
 
 

@@ -1,0 +1,97 @@
+"""A finished crawl, read-only: all that sitemapper sees of one.
+
+Bulk work may join the SQL view `url_results`, which has a row for each URL that the crawl met:
+
+| Columns                                              | Meaning                                                   |
+|------------------------------------------------------|-----------------------------------------------------------|
+| id, key, path                                        | The URL's number, identity and spelling                   |
+| reason, detail, status, depth, pattern, is_failing,  | As in `UrlResult`                                         |
+|   is_junk, target_url                                |                                                           |
+| parent, target                                       | The ids of `linked_from` and of `target_url`              |
+| is_read_in_part                                      | It may have links that we did not see; `detail` says why  |
+| links, nofollow_links, details                       | For `unpack_links` and `unpack_details`; NULL if no page  |
+| text_digest                                          | The same for pages that show the same                     |
+| fingerprint, changed_at, header_date                 | As in `ListablePage`                                      |
+"""
+
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from crawler.reasons import MAX_REDIRECTS, Reason
+from crawler.store.database import Database
+from crawler.store.pages import unpack as unpack_links
+from crawler.store.pages import unpack_details
+from crawler.store.record import CrawlRecord, load_record
+from crawler.store.results import ListablePage, Pattern, Results, UrlResult
+from crawler.urls.robots import Robots
+from crawler.urls.rules import Rules
+from crawler.urls.spelling import identity
+
+__all__ = ["CrawlResult", "ListablePage", "Pattern", "UrlResult", "load_result", "unpack_details", "unpack_links"]
+
+
+class CrawlResult:
+    def __init__(self, db: Database, record: CrawlRecord) -> None:
+        self.scope, self.start_path, self.robots = record.scope, record.start_path, Robots(record.robots_txt)
+        self.session_params, self.requests = record.session_params, record.requests
+        self.is_resumed, self.stopped_by = record.is_resumed, record.stopped_by
+        self._rules = Rules(record.filters, self.scope, self.robots)
+        self._results = Results(db)
+
+    def why(self, path: str) -> UrlResult:
+        """The reason of any path on the site, whether the crawl met it or not."""
+        return self._with_rule(self._results.url(identity(path)) or self._unmet(path))
+
+    def _unmet(self, path: str) -> UrlResult:
+        if identity(clean := self.scope.params.clean(path)) != identity(path):
+            return UrlResult(path, Reason.DUPLICATE, target=clean)  # It has a parameter that is now stripped.
+        if objection := self._rules.objection(path):
+            return UrlResult(path, *objection)
+        return UrlResult(path, Reason.NOT_REACHED if self._results.has_unreached() else Reason.UNLINKED)
+
+    def _with_rule(self, result: UrlResult) -> UrlResult:
+        """Finding the line of robots.txt is too slow to do for each URL during the crawl."""
+        if result.reason is Reason.ROBOTS and not result.detail:
+            return replace(result, detail=self.robots.rule_against(result.path))
+        return result
+
+    def urls(self, *reasons: Reason) -> Iterator[UrlResult]:
+        """Every URL that the crawl met, or those with these reasons, in the order of their keys."""
+        return map(self._with_rule, self._results.urls(reasons))
+
+    def pages(self) -> Iterator[ListablePage]:
+        """The pages that may be listed, in the order of their keys."""
+        return self._results.pages()
+
+    def page(self, key: str) -> ListablePage | None:
+        return self._results.page(key)
+
+    def start(self) -> UrlResult:
+        """The start page or, if that redirects, where it ends."""
+        result = self.why(self.start_path)
+        for _ in range(MAX_REDIRECTS):
+            if result.reason is Reason.REDIRECT and result.target and result.target.startswith("/"):
+                result = self.why(result.target)
+        return result
+
+    def way_to(self, path: str) -> list[str]:
+        """The shortest chain of links from the start page to `path`, both included. Empty if there is none."""
+        result = self.why(path)
+        if result.depth is None:
+            return []
+        steps = [result.path]
+        while result.linked_from:
+            result = self.why(result.linked_from)
+            steps.append(result.path)
+        return steps[::-1]
+
+    def patterns(self, limit: int) -> list[Pattern]:
+        """What the crawl learned to leave alone, the most URLs first."""
+        return self._results.patterns(limit)
+
+
+def load_result(db: Database) -> CrawlResult | None:
+    """The latest crawl in a state. None if there was none, or `build` has published since."""
+    record = load_record(db)
+    return CrawlResult(db, record) if record else None

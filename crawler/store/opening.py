@@ -1,0 +1,90 @@
+"""Opening the state file, in today's format whatever it was written in."""
+
+import sqlite3
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from crawler.errors import InputError
+from crawler.store import migrations
+from crawler.store.database import Database
+from crawler.store.schema import APPLICATION_ID, FORMAT_VERSION
+
+# Creates or migrates the tables that another package keeps in the file, given the format found; 0 is a new file.
+Upgrade = Callable[[Database, int], None]
+
+_CACHE_KIB = 24_000
+
+
+def connect(path: Path | None, *, read_only: bool = False, upgrade_others: Upgrade | None = None) -> Database:
+    """Opens or creates a state file; None is a scratch file that goes when it is closed.
+
+    Raises sqlite3.DatabaseError for a damaged file.
+    """
+    address = "" if path is None else path.absolute().as_uri() + ("?mode=rw" if read_only else "")
+    # Long steps run in a thread so that the event loop stays free; never two threads at once.
+    db = sqlite3.connect(address, uri=True, factory=Database, check_same_thread=False)
+    with _closed_on_error(db):
+        found = _format_of(db, path)
+        db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
+        if not read_only:
+            _set_up_for_writing(db, is_scratch=path is None)
+            if found and (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
+                raise sqlite3.DatabaseError(verdict)
+        elif found < FORMAT_VERSION:
+            db = _scratch_copy(db)  # A reader holds no lock, so it must not migrate the file itself.
+    with _closed_on_error(db):
+        if found < FORMAT_VERSION:
+            _upgrade(db, found, upgrade_others)
+        if read_only:
+            db.execute("PRAGMA query_only = ON")  # Unlike mode=ro, this lets SQLite tidy its log files away.
+    return db
+
+
+def _format_of(db: Database, path: Path | None) -> int:
+    if not db.value("SELECT count(*) FROM sqlite_master"):
+        return 0
+    if db.value("PRAGMA application_id") != APPLICATION_ID:
+        raise InputError(f"{path} is another program's database. Name another file with --state.")
+    found: int = db.value("PRAGMA user_version")
+    if found > FORMAT_VERSION:
+        raise InputError(
+            f"{path} has state format {found}, from a newer Sitemapper; this one reads format {FORMAT_VERSION}. "
+            "Upgrade, or name another file with --state."
+        )
+    return found
+
+
+def _set_up_for_writing(db: Database, *, is_scratch: bool) -> None:
+    db.execute("PRAGMA page_size = 8192")
+    db.execute("PRAGMA threads = 1")  # For sorting.
+    db.execute("PRAGMA journal_mode = " + ("MEMORY" if is_scratch else "WAL"))
+    db.execute("PRAGMA synchronous = NORMAL")
+    db.execute("PRAGMA secure_delete = OFF")
+
+
+def _scratch_copy(db: Database) -> Database:
+    with closing(db):
+        copy = sqlite3.connect("", factory=Database, check_same_thread=False)
+        db.backup(copy)
+    return copy
+
+
+def _upgrade(db: Database, found: int, upgrade_others: Upgrade | None) -> None:
+    """In one transaction, so that a kill or a full disk in the middle leaves the old file whole."""
+    db.execute("BEGIN IMMEDIATE")
+    migrations.upgrade(db, found)
+    if upgrade_others:
+        upgrade_others(db, found)
+    db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
+    db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+    db.commit()
+
+
+@contextmanager
+def _closed_on_error(db: Database) -> Iterator[None]:
+    try:
+        yield
+    except BaseException:
+        db.close()
+        raise
