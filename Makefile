@@ -32,6 +32,7 @@ soak: compiled
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.support.settings_page
+	$(BIN)/python -m tests.support.keywords
 
 # As an installed wheel is. Under PYTHONDONTWRITEBYTECODE, every process of a test would otherwise compile it again.
 compiled: $(VENV)/.dev

@@ -35,6 +35,10 @@ class Option:
         return isinstance(self.default, tuple)
 
     @property
+    def is_path(self) -> bool:
+        return self.metavar in ("FILE", "DIR", "PATH", "SOURCE")
+
+    @property
     def default_text(self) -> str:
         return f"{self.default:g}" if isinstance(self.default, float) else str(self.default or "")
 
@@ -76,7 +80,8 @@ def flag(name: str) -> str:
 
 
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    nearest = get_close_matches(word.lower(), list(choices), n=1, cutoff=0.5)
+    """Only a slip of the fingers gets a suggestion: `atmo` for `atom`, but not `html`."""
+    nearest = get_close_matches(word.lower(), list(choices), n=1, cutoff=0.7)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 

@@ -20,7 +20,7 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
 class CrawlSettings(Struct, frozen=True, kw_only=True):
-    url: Annotated[str, option("Where", "The page to start from, such as https://example.com.", "URL")] = ""
+    url: Annotated[str, option("Files", "The page to start from, such as https://example.com.", "URL")] = ""
     public_url: Annotated[
         str | None, option("Addresses", "Crawl a local or staging copy, and list this origin instead.", "URL")
     ] = None
@@ -45,15 +45,15 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     ignore_robots: Annotated[bool, option("Scope", "Do not read or obey robots.txt.")] = False
     not_trap: Annotated[Many[str], option("Scope", "Never treat paths that match as a trap.", "PATTERN")] = ()
 
-    concurrency: Annotated[int, option("Pace", "The most requests at once.", "N", ge=1, le=512)] = 8
-    rate: Annotated[Positive | None, option("Pace", "The most requests a second.", "N")] = None
+    concurrency: Annotated[int, option("Speed", "The most requests at once.", "N", ge=1, le=512)] = 8
+    rate: Annotated[Positive | None, option("Speed", "The most requests a second.", "N")] = None
     timeout: Annotated[
-        float, option("Pace", "The time allowed to fetch a page, and again to parse it.", "SECONDS", gt=0, le=86_400)
+        float, option("Speed", "The time allowed to fetch a page, and again to parse it.", "SECONDS", gt=0, le=86_400)
     ] = 30.0
-    retries: Annotated[int, option("Pace", "Further attempts at a page that fails.", "N", ge=0, le=100)] = 2
+    retries: Annotated[int, option("Speed", "Further attempts at a page that fails.", "N", ge=0, le=100)] = 2
     workers: Annotated[
         Annotated[int, Meta(ge=1, le=64)] | None,
-        option("Pace", "Parser processes. By default one for each core, up to 4.", "N"),
+        option("Speed", "Parser processes. By default one for each core, up to 4.", "N"),
     ] = None
 
     user_agent: Annotated[str, option("Access", "The User-Agent header.", "TEXT")] = (
@@ -68,11 +68,15 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     ca_bundle: Annotated[str | None, option("Access", "Also trust the certificates in this PEM file.", "FILE")] = None
     insecure: Annotated[bool, option("Access", "Do not check the site's TLS certificate.")] = False
 
-    render: Annotated[bool, option("Render", "Load pages in a headless browser, for sites built by scripts.")] = False
-    browser: Annotated[str | None, option("Render", "The browser; by default Chromium or Chrome on PATH.", "PATH")] = (
+    render: Annotated[bool, option("JavaScript", "Load pages in a headless browser, for sites built by scripts.")] = (
+        False
+    )
+    browser: Annotated[
+        str | None, option("JavaScript", "The browser; by default Chromium or Chrome on PATH.", "PATH")
+    ] = None
+    cluster: Annotated[str | None, option("JavaScript", "Render on the Dask scheduler at this address.", "ADDRESS")] = (
         None
     )
-    cluster: Annotated[str | None, option("Render", "Render on the Dask scheduler at this address.", "ADDRESS")] = None
 
     @property
     def start_url(self) -> str:

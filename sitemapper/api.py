@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from typing import Any
+from typing import Unpack
 
 from crawler.options import check
 from sitemapper.auditor.report import Report
@@ -11,29 +11,30 @@ from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.reader import read_entries
 from sitemapper.formats.validate.faults import Fault
 from sitemapper.formats.validate.validator import validate as validate_source
+from sitemapper.keywords import Keywords
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 
 
-async def generate(url: str, **settings: Any) -> Summary:
+async def generate(url: str, **settings: Unpack[Keywords]) -> Summary:
     """What `sitemapper crawl` does: crawl, publish, and announce if the settings say so."""
     from sitemapper.jobs.generating import run_crawl
 
     return await run_crawl(check(Settings, {**settings, "url": url}))
 
 
-async def audit(url: str, **settings: Any) -> Report:
+async def audit(url: str, **settings: Unpack[Keywords]) -> Report:
     """What `sitemapper audit` does."""
     from sitemapper.jobs.auditing import run_audit
 
     return await run_audit(check(Settings, {**settings, "url": url}))
 
 
-def read(source: str | os.PathLike[str], **settings: Any) -> Iterator[Entry]:
+def read(source: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Iterator[Entry]:
     """The entries of a sitemap, index or feed (a file or URL), or of a site's sitemaps, in order."""
     return read_entries(os.fspath(source), on_their_own(os.fspath(source), check(Settings, settings)))
 
 
-def validate(source: str | os.PathLike[str], **settings: Any) -> Iterator[Fault]:
+def validate(source: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Iterator[Fault]:
     """Each fault in what `read` would read. It is valid if none has the severity "error"."""
     return validate_source(os.fspath(source), on_their_own(os.fspath(source), check(Settings, settings)))

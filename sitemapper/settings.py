@@ -23,9 +23,9 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class Settings(CrawlSettings, frozen=True, kw_only=True):
-    out: Annotated[str, option("Where", "The folder for the sitemap; it may be a live web root.", "DIR")] = "sitemap"
+    out: Annotated[str, option("Files", "The folder for the sitemap; it may be a live web root.", "DIR")] = "sitemap"
     state: Annotated[
-        str | None, option("Where", "What is remembered between runs. By default in your state folder.", "FILE")
+        str | None, option("Files", "What is remembered between runs. By default in your state folder.", "FILE")
     ] = None
     served_at: Annotated[
         str | None, option("Addresses", "The address of the --out folder. By default the start URL's folder.", "URL")
@@ -41,7 +41,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     max_bytes_per_file: Annotated[
         int, option("Output", "Start a new file at this size, before gzip.", "N", ge=1024, le=MAX_BYTES_PER_FILE)
     ] = MAX_BYTES_PER_FILE
-    no_gzip: Annotated[bool, option("Output", "Write plain .xml chunks.")] = False
+    no_gzip: Annotated[bool, option("Output", "Write plain .xml files, not .xml.gz.")] = False
     no_images: Annotated[bool, option("Output", "List no images.")] = False
     no_videos: Annotated[bool, option("Output", "List no videos.")] = False
     no_hreflang: Annotated[bool, option("Output", "List no language versions.")] = False
@@ -66,18 +66,20 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     dry_run: Annotated[bool, option("Output", "Report what would change; publish and announce nothing.")] = False
     restart: Annotated[bool, option("Output", "Resume nothing, and fetch every page in full.")] = False
 
-    update_robots: Annotated[str | None, option("Announce", "Add the Sitemap: line to this robots.txt.", "FILE")] = None
-    indexnow_key: Annotated[
-        str | None, option("Announce", "Send changed URLs to IndexNow with this key.", "KEY", secret=True)
+    update_robots: Annotated[
+        str | None, option("Search engines", "Add the Sitemap: line to this robots.txt.", "FILE")
     ] = None
-    indexnow_endpoint: Annotated[str, option("Announce", "Where IndexNow calls go.", "URL")] = (
+    indexnow_key: Annotated[
+        str | None, option("Search engines", "Send changed URLs to IndexNow with this key.", "KEY", secret=True)
+    ] = None
+    indexnow_endpoint: Annotated[str, option("Search engines", "Where IndexNow calls go.", "URL")] = (
         "https://api.indexnow.org/indexnow"
     )
     search_console_key: Annotated[
-        str | None, option("Announce", "Submit to Google Search Console with this service account.", "FILE")
+        str | None, option("Search engines", "Submit to Google Search Console with this service account.", "FILE")
     ] = None
     search_console_property: Annotated[
-        str | None, option("Announce", "Such as sc-domain:example.com. By default the site's root URL.", "NAME")
+        str | None, option("Search engines", "Such as sc-domain:example.com. By default the site's root URL.", "NAME")
     ] = None
 
     sitemap: Annotated[Many[str], option("Audit", "A sitemap or feed beside the site's own.", "SOURCE")] = ()
@@ -91,11 +93,11 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         option("Audit", "Exit with 1 if there are orphans, unconfirmed, missing, stale or broken URLs.", "KIND"),
     ] = ()
 
-    json: Annotated[bool, option("Talk", "Print the result as JSON.")] = False
-    quiet: Annotated[bool, option("Talk", "Print nothing unless there is trouble.")] = False
-    verbose: Annotated[bool, option("Talk", "Print every added, changed and removed URL, and what was learned.")] = (
-        False
-    )
+    json: Annotated[bool, option("Messages", "Print the result as JSON.")] = False
+    quiet: Annotated[bool, option("Messages", "Print nothing unless there is trouble.")] = False
+    verbose: Annotated[
+        bool, option("Messages", "Print every added, changed and removed URL, and what was learned.")
+    ] = False
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -17,12 +17,12 @@ from crawler.store.schema import FORMAT_VERSION
 from sitemapper.auditor.report import Report
 from sitemapper.cli.app import COMMANDS
 from sitemapper.cli.configuration import load_settings, read_config
-from sitemapper.cli.running import Exit
+from sitemapper.exits import Exit
 from sitemapper.jobs.explaining import Explanation
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
-from tests.support import settings_page
+from tests.support import keywords, settings_page
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -34,6 +34,10 @@ def page(name):
 
 def test_the_settings_page_is_current():
     assert page("settings.md") == settings_page.current_page(), "run `make docs`"
+
+
+def test_the_typed_keywords_are_current():
+    assert [path for path, text in keywords.current_modules() if path.read_text() != text] == [], "run `make docs`"
 
 
 def test_the_example_config_has_every_key_and_loads(tmp_path):

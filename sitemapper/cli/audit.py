@@ -7,7 +7,8 @@ from sitemapper.auditor.report import FINDING_KINDS, Broken, Chain, Missing, Orp
 from sitemapper.cli.declaring import START_URL, Command
 from sitemapper.cli.printing import counted
 from sitemapper.cli.progress import progress_line
-from sitemapper.cli.running import Exit, run_async
+from sitemapper.cli.running import run_async
+from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
 _HEADINGS = {
@@ -89,7 +90,18 @@ command = Command(
     run=run,
     own=[START_URL],
     settings=[
-        *("Where", "public_url", "Scope", "-seed", "-drop_unlinked", "Pace", "Access", "Render", "Audit", "Talk")
+        *(
+            "Files",
+            "public_url",
+            "Scope",
+            "-seed",
+            "-drop_unlinked",
+            "Speed",
+            "Access",
+            "JavaScript",
+            "Audit",
+            "Messages",
+        )
     ],
     examples=[
         "https://example.com --html report.html",

@@ -15,8 +15,8 @@ command = Command(
     run=run,
     own=[argument("file", "Text, CSV, JSON Lines or any sitemap; `-` is standard input.")],
     settings=[
-        *("Where", "Addresses", "strip_param", "keep_param", "timeout", "retries", "Access"),
-        *("Output", "-news_name", "-restart", "Announce", "Talk"),
+        *("Files", "Addresses", "strip_param", "keep_param", "timeout", "retries", "Access"),
+        *("Output", "-news_name", "-restart", "Search engines", "Messages"),
     ],
     examples=["urls.txt --out public", "pages.csv --format rss"],
 )

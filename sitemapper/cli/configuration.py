@@ -87,5 +87,5 @@ def _anchored(value: object, option: Option, folder: Path) -> object:
         return [_anchored(item, option, folder) for item in value]
     if not isinstance(value, str) or value in ("", "-") or "://" in value:
         return value
-    is_path = option.metavar in ("FILE", "DIR", "SOURCE") or (option.metavar == "PATH" and "/" in value)
+    is_path = option.is_path and (option.metavar != "PATH" or "/" in value)  # A bare program name is found on PATH.
     return str(folder / os.path.expanduser(value)) if is_path else value  # noqa: PTH111 - Path's can raise.

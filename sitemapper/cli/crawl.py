@@ -18,7 +18,7 @@ command = Command(
     name="crawl",
     run=run,
     own=[START_URL],
-    settings=["Where", "Addresses", "Scope", "Pace", "Access", "Output", "Announce", "Render", "Talk"],
+    settings=["Files", "Addresses", "Scope", "Speed", "Access", "Output", "Search engines", "JavaScript", "Messages"],
     examples=[
         "example.com",
         "https://example.com --out /var/www/html --quiet",

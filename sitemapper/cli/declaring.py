@@ -16,7 +16,7 @@ _CONFIG = typer.Option(
     "--config",
     metavar="FILE",
     help="A TOML file of settings. Flags beat `SITEMAPPER_*` variables, which beat the file.",
-    rich_help_panel="Where",
+    rich_help_panel="Files",
 )
 
 

@@ -1,7 +1,7 @@
 from crawler.urls.spelling import readable
 from sitemapper.cli.declaring import Command, argument
 from sitemapper.cli.printing import print_json
-from sitemapper.cli.running import Exit
+from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
 
@@ -30,6 +30,6 @@ command = Command(
     name="explain",
     run=run,
     own=[argument("address", "A URL of the site, or just its path.")],
-    settings=["Where", "json"],
+    settings=["Files", "json"],
     examples=["https://example.com/about", "/about --out /var/www/html"],
 )

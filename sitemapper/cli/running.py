@@ -5,37 +5,15 @@ import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine, Sequence
-from enum import IntEnum
 from types import FrameType
 from typing import Any, TypeVar
 
-from crawler.errors import Error, InputError, SiteError
+from crawler.errors import Error
 from crawler.urls.spelling import printable
-from sitemapper.errors import AnnounceError, BusyError, PublishError
+from sitemapper.exits import Exit, exit_for
 from sitemapper.settings import Settings
 
 T = TypeVar("T")
-
-
-class Exit(IntEnum):
-    DONE = 0
-    FINDINGS = 1
-    BAD_INPUT = 2
-    NOT_CRAWLED = 3
-    NOT_PUBLISHED = 4
-    BUSY = 5
-    NOT_ANNOUNCED = 6
-    INTERRUPTED = 130
-    TERMINATED = 143
-
-
-_EXITS = {
-    InputError: Exit.BAD_INPUT,
-    SiteError: Exit.NOT_CRAWLED,
-    PublishError: Exit.NOT_PUBLISHED,
-    BusyError: Exit.BUSY,
-    AnnounceError: Exit.NOT_ANNOUNCED,
-}
 
 
 class _Stopped(KeyboardInterrupt):
@@ -66,7 +44,7 @@ def run_command(load: Callable[[], Settings], run: Callable[..., int], arguments
         return int(code)
     except Error as error:
         tell(f"Error: {error}")
-        return next(int(code) for kind, code in _EXITS.items() if isinstance(error, kind))
+        return exit_for(error)
     except _Stopped as stop:
         tell("Interrupted. Nothing is lost; a crawl resumes when it is run again.")
         return stop.exit_code

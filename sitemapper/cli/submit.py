@@ -2,7 +2,8 @@ import typer
 
 from sitemapper.cli.declaring import Command, parameter
 from sitemapper.cli.printing import print_json
-from sitemapper.cli.running import Exit, run_async, tell
+from sitemapper.cli.running import run_async, tell
+from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
 
@@ -28,6 +29,6 @@ command = Command(
             "everything", bool, typer.Option("--all", metavar=" ", help="Send IndexNow every published URL."), False
         )
     ],
-    settings=["Where", "Announce", "timeout", "user_agent", "proxy", "ca_bundle", "json", "quiet"],
+    settings=["Files", "Search engines", "timeout", "user_agent", "proxy", "ca_bundle", "json", "quiet"],
     examples=["--out /var/www/html --search-console-key account.json", "--config site.toml --all"],
 )

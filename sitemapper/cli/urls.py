@@ -3,7 +3,7 @@ from itertools import islice
 from crawler.urls.spelling import printable
 from sitemapper.cli.declaring import Command, argument
 from sitemapper.cli.printing import as_json
-from sitemapper.cli.running import Exit
+from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
 SOURCE = argument("source", "A sitemap, index or feed (a file, a URL, or `-` for standard input), or a site's URL.")

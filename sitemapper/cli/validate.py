@@ -3,8 +3,8 @@ from collections import Counter
 from crawler.urls.spelling import printable
 from sitemapper.cli.declaring import Command
 from sitemapper.cli.printing import counted, print_json
-from sitemapper.cli.running import Exit
 from sitemapper.cli.urls import SOURCE
+from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
 

@@ -8,7 +8,18 @@ from sitemapper.settings import Settings
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
 MARK = "<!-- `make docs` writes the rest. -->\n"
-GROUPS = ("Where", "Addresses", "Scope", "Pace", "Access", "Output", "Announce", "Render", "Audit", "Talk")
+GROUPS = (
+    "Files",
+    "Addresses",
+    "Scope",
+    "Speed",
+    "Access",
+    "Output",
+    "Search engines",
+    "JavaScript",
+    "Audit",
+    "Messages",
+)
 
 
 def current_page():
