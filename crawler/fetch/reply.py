@@ -26,6 +26,10 @@ _DOCUMENT_TYPES = (
 _NO_HEADERS: CIMultiDictProxy[str] = CIMultiDictProxy(CIMultiDict())
 
 
+def is_document_type(media_type: str) -> bool:
+    return media_type.startswith(_DOCUMENT_TYPES)
+
+
 @dataclass(slots=True)
 class Reply:
     url: str
@@ -60,7 +64,7 @@ class Reply:
 
     @property
     def is_page(self) -> bool:
-        return self.status == 200 and not self.reason and (self.is_html or self.media_type.startswith(_DOCUMENT_TYPES))
+        return self.status == 200 and not self.reason and (self.is_html or is_document_type(self.media_type))
 
 
 def as_text(header: str) -> str:

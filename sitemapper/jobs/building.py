@@ -23,7 +23,7 @@ from sitemapper.settings import Settings
 from sitemapper.state.ledger import Row
 from sitemapper.state.location import state_path
 from sitemapper.state.opening import holding
-from sitemapper.url_lists.entries import read_list
+from sitemapper.url_lists.entries import LeftOut, read_list
 
 _BATCH = 2_000
 
@@ -31,9 +31,12 @@ _BATCH = 2_000
 def run_build(source: str, settings: Settings, on_change: OnChange | None = None) -> Summary:
     announcing.check_ahead(settings)
     params = ParamFilter(settings.strip_param, settings.keep_param)
-    entries = read_list(source, on_their_own(source, settings), params=params)
+    left_out = LeftOut()
+    entries = read_list(source, on_their_own(source, settings), params=params, left_out=left_out)
     if (first := next(entries, None)) is None:
-        raise SiteError(f"{'Standard input' if source == '-' else source} holds no URL, so nothing was published.")
+        raise SiteError(
+            f"{'Standard input' if source == '-' else source} holds no URL to list, so nothing was published."
+        )
     origin = split_origin(_entry(first).loc)[0]
     scope = Scope(origin, split_origin(typed_url(settings.public_url or origin, "--public-url"))[0])
     with holding(state_path(settings, origin), Path(settings.out)) as db:
@@ -43,6 +46,8 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
         batches = _batches(chain([first], entries), scope, publisher.begin(), has_rules=bool(settings.rule))
         publisher.ledger.add_unsorted(scope.public_origin, batches)
         summary = publisher.review(scope, lambda _: "not in the list")
+        summary.left_out, summary.left_out_examples = dict(left_out.rows.most_common()), left_out.examples
+        summary.videos_left_out = left_out.videos
         if not settings.dry_run and publisher.publish(scope, summary, lambda: forget_crawl(db)):
             summary.announced, summary.announce_errors = asyncio.run(announcing.announce(db, settings))
     return summary

@@ -45,7 +45,7 @@ async def run_crawl(
 async def _add_seeds(crawl: Crawl, source: str) -> None:
     from sitemapper.url_lists.addresses import read_urls
 
-    urls = read_urls(source, crawl.site.scope.origin, through_site(crawl.site))
+    urls = read_urls(source, crawl.site.scope.origin, through_site(crawl.site), crawl.site.scope.folder)
     ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
     outcome.warn_of_foreign_urls(source, ours, foreign, crawl.site.scope)
 

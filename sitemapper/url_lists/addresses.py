@@ -1,27 +1,56 @@
 """URLs from lists, spreadsheets, Search Console exports, sitemaps and the audit's own reports."""
 
 import logging
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
 from io import BytesIO
+from typing import NamedTuple
 
 from crawler.errors import InputError
-from crawler.urls.spelling import printable, resolve
+from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import WEB_ADDRESS
 from sitemapper.formats.read.reader import Download
-from sitemapper.url_lists.columns import LINK
-from sitemapper.url_lists.rows import AuditReport, BadRow, ListRow, ListRows, listed_url, read_rows, text_rows
+from sitemapper.url_lists.columns import LINK, field_among
+from sitemapper.url_lists.rows import (
+    AuditReport,
+    BadRow,
+    ListRow,
+    ListRows,
+    ReportedFinding,
+    listed_url,
+    read_rows,
+    text_rows,
+)
 from sitemapper.url_lists.text_input import TextInput
+from sitemapper.url_lists.utility_files import is_utility_file
 
 MAX_ZIP_BYTES = 50 * 2**20  # Packed or unpacked. Search Console's own hold 1,000 rows a table.
 MAX_ZIP_TABLES = 100
 
+_CLICKS_HEADINGS = "clicks urlclicks klicks clics cliques clic klikken клики کلیک کلیکها"
+_WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:(?:[,.٬'’\s]\d{2,3})?[,.٬'’\s]\d{3}){1,2}|\d{1,12})(?:[.,٫]0+)?")
+
 log = logging.getLogger(__name__)
 
 
-def read_urls(source: str, origin: str, download: Download) -> Iterator[str]:
+class ListedUrl(NamedTuple):
+    url: str
+    clicks: int | None  # From a Search Console export.
+
+
+def read_urls(source: str, origin: str, download: Download, folder: str = "/") -> Iterator[str]:
+    """The URLs to seed a crawl with: those of `read_listed_urls`, less error pages and ownership files."""
+    for url, _ in read_listed_urls(source, origin, download):
+        if is_utility_file(split_origin(url)[1], folder):
+            log.info("Not seeding %s, which is an error page or a proof of ownership.", readable(url))
+        else:
+            yield url
+
+
+def read_listed_urls(source: str, origin: str, download: Download) -> Iterator[ListedUrl]:
     """The absolute URLs in a path, `-` (standard input) or a sitemap's URL. Paths are taken to be on `origin`."""
     name = "standard input" if source == "-" else printable(resolve(source) or source)
     usable = False
@@ -35,7 +64,7 @@ def read_urls(source: str, origin: str, download: Download) -> Iterator[str]:
             raise InputError(f"{name}, line {number}: the URL is not in UTF-8. Save the file as UTF-8.")
         elif LINK.match(text) and (url := resolve(text, origin)):
             usable = True
-            yield url
+            yield ListedUrl(url, _clicks(row))
         elif isinstance(row, BadRow) and not number:
             log.warning("%s: %s", name, printable(row.message))
         elif isinstance(row, BadRow):  # An open quote can swallow any number of rows.
@@ -54,12 +83,22 @@ def read_urls(source: str, origin: str, download: Download) -> Iterator[str]:
 
 
 def _address(row: ListRow) -> str | None:
-    """What stands in the URL's place; None for a comment or an empty line."""
+    """What stands in the URL's place; None for a comment, an empty line or a finding that is no page to list."""
     if isinstance(row, str):
         return listed_url(row) or None
     if isinstance(row, dict):
         return str(row.get("loc") or "").strip()
+    if isinstance(row, ReportedFinding):
+        return row.url if row.is_page_to_list else None
     return row.loc if isinstance(row, Entry) else ""
+
+
+def _clicks(row: ListRow) -> int | None:
+    """Clicks are whole, so 1,200 and 1.200 are both twelve hundred. None if the cell holds no such number."""
+    if not isinstance(row, dict) or not (field := field_among(tuple(row), _CLICKS_HEADINGS)):
+        return None
+    count = _WHOLE_NUMBER.fullmatch(str(row[field]))
+    return int(re.sub(r"\D", "", count[1])) if count else None
 
 
 def _zipped_rows(file: TextInput) -> ListRows:

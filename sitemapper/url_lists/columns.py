@@ -81,6 +81,13 @@ def fields_named(names: tuple[str, ...]) -> tuple[str, ...]:
     )
 
 
+@lru_cache(maxsize=256)
+def field_among(fields: tuple[str, ...], names: str) -> str | None:
+    """The field of a row whose heading is the first of `names`, which are lower-case letters with spaces between."""
+    by_letters = {_letters(field): field for field in fields}
+    return next((by_letters[name] for name in names.split() if name in by_letters), None)
+
+
 def field_by_value(cell: str) -> str | None:
     """The field of a cell that has no heading, if its value can only be one."""
     if cell.lower() in CHANGEFREQS:
@@ -164,4 +171,12 @@ def _columns(headings: list[str], rows: list[list[str]]) -> tuple[str, ...]:
     chosen = max(range(min(len(columns), _SAMPLE_ROWS)), key=merit)
     columns = [repr(headings[n]) if column == "loc" else column for n, column in enumerate(columns)]
     columns[chosen] = "loc"
+    if len(headings) > 1 and chosen == 0 and _is_search_console_table(rows):
+        columns[1] = repr("Clicks")
     return tuple(columns)
+
+
+def _is_search_console_table(rows: list[list[str]]) -> bool:
+    """In every language it is page, clicks, impressions, click rate, position. Comparing two periods doubles them."""
+    rate_column = {5: 3, 9: 5}
+    return _mostly(len(row) in rate_column and not {"%", "٪"}.isdisjoint(row[rate_column[len(row)]]) for row in rows)

@@ -4,6 +4,7 @@ import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
 from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
@@ -16,9 +17,11 @@ from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
 from sitemapper.formats.read.reader import Download
-from sitemapper.formats.write.tidy import tidy
+from sitemapper.formats.write.tidy import tidy, video_fault
 from sitemapper.url_lists.columns import LINK
-from sitemapper.url_lists.rows import STRAY, BadRow, Fields, ListRow, listed_url, read_rows
+from sitemapper.url_lists.export_marks import take_marks
+from sitemapper.url_lists.rows import STRAY, BadRow, Fields, ListRow, ReportedFinding, listed_url, read_rows
+from sitemapper.url_lists.utility_files import is_utility_file
 
 MAX_BAD_ROWS = 20
 
@@ -35,14 +38,29 @@ _USED_FIELDS = frozenset(Entry.__struct_fields__)
 log = logging.getLogger(__name__)
 
 
-def read_list(source: str, download: Download, *, params: ParamFilter | None = None) -> Iterator[Entry | str]:
+@dataclass(slots=True)
+class LeftOut:
+    """What the input held and the sitemap will not."""
+
+    rows: Counter[str] = field(default_factory=Counter)  # By reason.
+    examples: dict[str, str] = field(default_factory=dict)
+    videos: int = 0
+
+    def add_row(self, reason: str, url: str) -> None:
+        self.rows[reason] += 1
+        self.examples.setdefault(reason, url)
+
+
+def read_list(
+    source: str, download: Download, *, params: ParamFilter | None = None, left_out: LeftOut | None = None
+) -> Iterator[Entry | str]:
     """The entries of a path, `-` (standard input) or a sitemap's URL: tidy, on one origin, but perhaps repeated.
 
     A line that is a plain URL, and so its own identity and XML, may come as that text: there are often millions.
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
     name = "standard input" if source == "-" else printable(resolve(source) or source)
-    checker = _Checker(params or ParamFilter())
+    checker = _Checker(params or ParamFilter(), left_out or LeftOut())
     faults: list[str] = []
     for number, row in read_rows(source, download):
         if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
@@ -68,9 +86,9 @@ def read_list(source: str, download: Download, *, params: ParamFilter | None = N
 class _Checker:
     """Turns rows into entries, and remembers the first one's origin and what was dropped."""
 
-    def __init__(self, params: ParamFilter) -> None:
+    def __init__(self, params: ParamFilter, left_out: LeftOut) -> None:
         self.is_clean: Callable[[str], object] = lambda _: False
-        self._params = params
+        self._params, self._left_out = params, left_out
         self._origin = ""
         self._now = datetime.now(UTC)
         self._ignored: dict[str, None] = {}
@@ -81,10 +99,16 @@ class _Checker:
         if isinstance(row, str):
             url = listed_url(row)
             return Entry(self._loc(url)) if url else None
+        if isinstance(row, ReportedFinding):
+            loc = self._loc(row.url) if row.is_page_to_list else None
+            return Entry(loc) if loc and not is_utility_file(split_origin(loc)[1]) else None
         if isinstance(row, dict):
+            if reason := take_marks(row):
+                self._left_out.add_row(reason, _text(row, "loc"))
+                return None
             entry = _entry(self._loc(_text(row, "loc")), row)
             if len(self._ignored) < _MAX_NAMED_COLUMNS:
-                self._ignored.update((field, None) for field in row if field not in _USED_FIELDS)
+                self._ignored.update((name, None) for name in row if name not in _USED_FIELDS)
         elif isinstance(row, Entry):
             entry = replace(row, loc=self._loc(row.loc))
         elif isinstance(row, BadRow):
@@ -95,6 +119,7 @@ class _Checker:
             self._dropped[flaw] += 1
             self._first_dropped.setdefault(flaw, f"{entry.lastmod.isoformat()} at {place}")
             entry = replace(entry, lastmod=None)
+        self._left_out.videos += sum(bool(video_fault(video, entry.loc)) for video in entry.videos)
         return tidy(entry)
 
     def warnings(self) -> Iterator[str]:

@@ -17,9 +17,8 @@ from sitemapper.url_lists.text_input import TextInput, open_input
 
 STRAY = "stray"  # The field of a cell that belongs to no column.
 
-_UNLISTED_FINDINGS = ("orphans", "unconfirmed", "missing")
 _JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:\{\s*["}]|\[\s*["{\[\]])')
-_JSON_REPORT = re.compile(rf'\s*\{{.*?"(?:{"|".join(_UNLISTED_FINDINGS)})"\s*:\s*\[', re.DOTALL)
+_JSON_REPORT = re.compile(r'\s*\{.*?"(?:orphans|unconfirmed|missing|broken)"\s*:\s*\[', re.DOTALL)
 _TRAILING_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
@@ -30,11 +29,22 @@ class BadRow(NamedTuple):
 
 
 class AuditReport:
-    """Comes before the rows of an audit's report: those of its findings that a sitemap lacks or no link reaches."""
+    """Comes first in an audit's report, which is a valid input even with no findings."""
+
+
+class ReportedFinding(NamedTuple):
+    """A row of an audit's report."""
+
+    kind: str
+    url: str
+
+    @property
+    def is_page_to_list(self) -> bool:
+        return self.kind in ("orphans", "unconfirmed", "missing")
 
 
 Fields = dict[str, Any]
-ListRow = str | Fields | Entry | BadRow | AuditReport
+ListRow = str | Fields | Entry | BadRow | AuditReport | ReportedFinding
 """A `str` is a line of a plain list, as it stands."""
 ListRows = Iterator[tuple[int, ListRow]]
 """Each with its line, or, in a sitemap, its position. A fault of a whole file has 0."""
@@ -63,14 +73,14 @@ def read_rows(source: str, download: Download, unzip: Callable[[TextInput], List
 def text_rows(file: TextInput) -> ListRows:
     if _JSON.match(file.head):
         stream = JsonStream(file.texts())
-        return _report_rows(stream, file.name) if _JSON_REPORT.match(file.head) else _json_rows(stream)
+        return _json_report_rows(stream, file.name) if _JSON_REPORT.match(file.head) else _json_rows(stream)
     named_csv = file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     layout = find_layout(re.split(r"\r\n|\r|\n", file.head), named_csv=named_csv)
     lines = islice(file.lines(), layout.skip, None)
     if not layout.separator:
         return enumerate(lines, layout.skip + 1)
     rows = _table_rows(lines, layout, layout.separator)
-    return _unlisted(rows) if layout.columns[:2] == ("finding", "loc") else rows
+    return _csv_report_rows(rows) if layout.columns[:2] == ("finding", "loc") else rows
 
 
 def listed_url(line: str) -> str:
@@ -124,13 +134,13 @@ def _fields(cells: list[str], columns: tuple[str, ...]) -> Fields:
     return fields
 
 
-def _unlisted(rows: ListRows) -> ListRows:
+def _csv_report_rows(rows: ListRows) -> ListRows:
     yield 0, AuditReport()
     for line, row in rows:
-        if not isinstance(row, dict):
-            yield line, row
-        elif row.get("finding", "").lower() in _UNLISTED_FINDINGS:
-            yield line, {"loc": row.get("loc")}
+        yield (
+            line,
+            ReportedFinding(row.get("finding", "").lower(), row.get("loc", "")) if isinstance(row, dict) else row,
+        )
 
 
 def _json_rows(stream: JsonStream) -> ListRows:
@@ -158,7 +168,7 @@ def _json_fields(value: Any) -> Fields:
     return dict(zip(fields_named(tuple(value)), value.values(), strict=True))
 
 
-def _report_rows(stream: JsonStream, name: str) -> ListRows:
+def _json_report_rows(stream: JsonStream, name: str) -> ListRows:
     yield 0, AuditReport()
     try:
         stream.take("{")
@@ -169,7 +179,7 @@ def _report_rows(stream: JsonStream, name: str) -> ListRows:
                 continue
             while not stream.take("]"):
                 line, finding = stream.line, stream.value()
-                if kind in _UNLISTED_FINDINGS:
-                    yield line, {"loc": _json_fields(finding).get("loc")}
+                if isinstance(finding, dict) and "url" in finding:
+                    yield line, ReportedFinding(str(kind), str(finding["url"]))
     except ValueError as error:
         raise InputError(f"{name}: the audit's report is damaged or cut short. Run the audit again.") from error

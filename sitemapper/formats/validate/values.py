@@ -67,6 +67,8 @@ def past_date(text: str) -> Problem | None:
     when = _w3c_moment(text)
     if when and when > datetime.now(UTC) + _CLOCK_SLACK:
         return Problem(f"{quoted(text)} is in the future", "Give the real date, or none.", "warning")
+    if when and EARLIEST_YEAR <= when.year < 1970:
+        return Problem(f"{quoted(text)} is before 1970", "Leave it out: Search Console refuses it.", "warning")
     return any_date(text)
 
 

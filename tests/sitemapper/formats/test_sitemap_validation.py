@@ -85,6 +85,7 @@ def test_sound_files(check, content):
         ("2024-05-06", "2024-02-30", "error", "<lastmod>"),
         ("2024-05-06", "2999-01-01", "warning", "future"),
         ("2024-05-06", "1403-02-12", "warning", "Gregorian"),
+        ("2024-05-06", "1946-12-19", "warning", "before 1970"),
         ("daily", "Daily", "error", "<changefreq>"),
         (">0.5", ">1.5", "error", "<priority>"),
         (CORE + IMAGE, IMAGE + CORE, "error", "<lastmod> comes after <image:image>"),

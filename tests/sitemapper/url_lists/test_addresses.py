@@ -5,7 +5,8 @@ import zipfile
 import pytest
 
 from crawler.errors import InputError
-from sitemapper.url_lists.addresses import MAX_ZIP_BYTES, read_urls
+from sitemapper.url_lists.addresses import MAX_ZIP_BYTES, read_listed_urls, read_urls
+from sitemapper.url_lists.utility_files import is_utility_file
 from tests.support.files import gzipped
 
 SITE = "https://shop.test"
@@ -90,3 +91,40 @@ def test_rows_without_a_url_are_counted(read, caplog):
 def test_refusals(read, content, message):
     with pytest.raises(InputError, match=message):
         read(content)
+
+
+@pytest.mark.parametrize(
+    ("content", "clicks"),
+    [
+        (f"Top pages,Clicks,Impressions,CTR,Position\n{A},1200,9000,13%,2\n", 1200),
+        (f'Page;Klicks\n{A};"1.200"\n', 1200),
+        (f"صفحه‌های برتر,کلیک‌ها\n{A},۱٬۲۰۰\n", 1200),
+        (f"上位のページ,クリック数,表示回数,CTR,掲載順位\n{A},7,90,7.8%,2\n", 7),
+        (f"Top pages,Now,Before,Now,Before,Now,Before,Now,Before\n{A},7,1,90,80,7%,1%,2,3\n", 7),
+        (f'{{"page": "{A}", "clicks": 12.0}}', 12),
+        (f"Page,Clicks\n{A},1.2K\n", None),
+        (f"Page,Views\n{A},3\n", None),
+    ],
+)
+def test_search_clicks(tmp_path, content, clicks):
+    (tmp_path / "export").write_text(content, encoding="utf-8")
+    assert list(read_listed_urls(str(tmp_path / "export"), SITE, download=None)) == [(A, clicks)]
+
+
+def test_error_pages_and_ownership_files_are_not_seeded(read):
+    assert read(report(orphans=SITE + "/404.html", unconfirmed=A)) == [A]
+    assert read(f"{A}\n/google0123456789abcdef.html\n") == [A]
+
+
+@pytest.mark.parametrize(
+    ("path", "is_utility"),
+    [
+        *((path, True) for path in ["/404.html", "/404/", "/fa/404.html", "/docs/404.html", "/50x.html", "/500.html"]),
+        *((path, True) for path in ["/errors/503.html", "/yandex_0123456789abcdef.html", "/pinterest-1a2b3.html"]),
+        ("/a1b2c3d4e5f6g7h8i9j0k1l2m3n4o5.html", True),
+        *((path, False) for path in ["/posts/404.html", "/500/", "/405.html", "/google.html", "/fixing-404.html"]),
+        ("/abstractsingletonproxyfactory2.html", False),
+    ],
+)
+def test_utility_files(path, is_utility):
+    assert is_utility_file(path, "/docs/") == is_utility

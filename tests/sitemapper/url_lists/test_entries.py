@@ -13,7 +13,7 @@ from crawler.errors import InputError
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import Entry, Video
-from sitemapper.url_lists.entries import read_list
+from sitemapper.url_lists.entries import LeftOut, read_list
 from tests.support.files import gzipped
 
 SITE = "https://shop.test"
@@ -176,3 +176,33 @@ def test_a_long_list_is_never_held(tmp_path, join):
         tracemalloc.stop()
     assert count == 15_000
     assert peak < 8 * 2**20
+
+
+def test_rows_that_a_crawler_marks_unfit_are_skipped_and_counted(tmp_path, caplog):
+    (export := tmp_path / "internal_all.csv").write_text(
+        """Address,Content Type,Status Code,Indexability
+        http://a.test/page,text/html; charset=UTF-8,200,Indexable
+        http://a.test/guide.pdf,application/pdf,200,Indexable
+        https://a.test/old,text/html,301,Non-Indexable
+        http://a.test/gone,text/html,404,Non-Indexable
+        http://a.test/hidden,text/html,200,Non-Indexable
+        http://a.test/a.css,text/css,200,Indexable"""
+    )
+    left_out = LeftOut()
+    entries = read_list(str(export), None, left_out=left_out)
+    assert [entry.loc for entry in entries] == ["http://a.test/page", "http://a.test/guide.pdf"]
+    assert left_out.rows == {"redirect": 1, "not_found": 1, "not_indexable": 1, "not_a_page": 1}
+    assert (left_out.examples["redirect"], caplog.messages) == ("https://a.test/old", [])
+
+
+def test_a_shops_own_status_column_skips_nothing(read, caplog):
+    assert len(read("url,status,content type\nhttp://a.test/tea,draft,article\nhttp://a.test/pot,1,page\n")) == 2
+    assert "ignored the columns 'status'" in caplog.text
+
+
+def test_videos_that_cannot_be_listed_are_counted(tmp_path):
+    video = '{"title": "T", "description": "D", "thumbnail_loc": "", "content_loc": "/a.mp4"}'
+    (file := tmp_path / "pages.jsonl").write_text(f'{{"url": "http://a.test/tea", "videos": [{video}]}}')
+    left_out = LeftOut()
+    assert [entry.videos for entry in read_list(str(file), None, left_out=left_out)] == [()]
+    assert left_out.videos == 1
