@@ -76,7 +76,7 @@ def fields_named(names: tuple[str, ...]) -> tuple[str, ...]:
     return tuple(
         known[name][0]
         if name in known and (name == chosen[known[name][0]] or known[name][0] == "images")
-        else name and repr(name[:40])
+        else name and f"'{name[:40]}'"
         for name in names
     )
 
