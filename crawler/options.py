@@ -79,9 +79,13 @@ def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
+def near_misses(word: str, choices: Iterable[str]) -> list[str]:
+    """What `word` may be a slip of the fingers for, nearest first: `atmo` is near `atom`, but `html` is not."""
+    return get_close_matches(word.lower(), list(choices), cutoff=0.7)
+
+
 def did_you_mean(word: str, choices: Iterable[str]) -> str:
-    """Only a slip of the fingers gets a suggestion: `atmo` for `atom`, but not `html`."""
-    nearest = get_close_matches(word.lower(), list(choices), n=1, cutoff=0.7)
+    nearest = near_misses(word, choices)
     return f" Did you mean {nearest[0]}?" if nearest else ""
 
 

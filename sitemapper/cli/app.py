@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from crawler.version import __version__
+from sitemapper.cli.usage import PlainGroup
 
 COMMANDS = ("crawl", "audit", "explain", "build", "urls", "validate", "submit")
 
@@ -13,6 +14,7 @@ COMMANDS = ("crawl", "audit", "explain", "build", "urls", "validate", "submit")
 def make_app(first_argument: str = "") -> typer.Typer:
     """Setting up flags takes a noticeable time, so a subcommand that is named is the only one built."""
     app = typer.Typer(
+        cls=PlainGroup,
         help="Crawl a website of any size into a sitemap that search engines can trust.",
         epilog="Start with: `sitemapper crawl https://example.com`",
         no_args_is_help=True,

@@ -10,8 +10,10 @@ import typer
 from crawler.options import Option, flag, options_of
 from sitemapper.cli.configuration import load_settings
 from sitemapper.cli.running import run_command
+from sitemapper.cli.usage import PlainCommand
 from sitemapper.settings import Settings
 
+SHORT_FLAGS = {"out": "-o", "quiet": "-q", "verbose": "-v"}
 _CONFIG = typer.Option(
     "--config",
     metavar="FILE",
@@ -29,6 +31,7 @@ class Command:
     settings: Sequence[str]  # Groups and single names; `-name` takes one out again.
     examples: Sequence[str]
     own: Sequence[inspect.Parameter] = ()  # One named `url` is that setting.
+    only_prints: bool = False  # It has nothing left to do once its reader has gone, as after `| head`.
 
     def options(self) -> Iterator[Option]:
         for option in options_of(Settings).values():
@@ -40,13 +43,19 @@ class Command:
         def invoke(config: str | None, **given: Any) -> None:
             own = [given.pop(parameter.name) for parameter in self.own if parameter.name != "url"]
             flags = {name: value for name, value in given.items() if value not in (None, False, [])}
-            raise typer.Exit(run_command(lambda: load_settings(flags, config), self.run, own))
+            code = run_command(
+                lambda: load_settings(flags, config),
+                lambda settings: self.run(settings, *own),
+                wants_json="json" in flags,
+                only_prints=self.only_prints,
+            )
+            raise typer.Exit(code)
 
         flags = [parameter("config", str | None, _CONFIG), *map(_flag_for, self.options())]
         invoke.__signature__ = inspect.Signature([*self.own, *flags])  # type: ignore[attr-defined]
         invoke.__annotations__ = {each.name: each.annotation for each in [*self.own, *flags]}
         epilog = "\n\n".join(["Examples:", *(f"`sitemapper {self.name} {example}`" for example in self.examples)])
-        app.command(self.name, help=inspect.getdoc(self.run), epilog=epilog)(invoke)
+        app.command(self.name, cls=PlainCommand, help=inspect.getdoc(self.run), epilog=epilog)(invoke)
 
 
 def parameter(name: str, kind: Any, info: Any, default: object = None) -> inspect.Parameter:
@@ -67,7 +76,8 @@ def _flag_for(option: Option) -> inspect.Parameter:
     help = option.help.replace("*", r"\*") + (" Repeatable." if option.is_list else "")
     info = typer.Option(
         flag(option.name),
-        metavar=option.metavar or " ",  # A switch takes no value.
+        *([SHORT_FLAGS[option.name]] if option.name in SHORT_FLAGS else []),
+        metavar=option.metavar or None,
         help=f"{help} Default: {option.default_text}." if option.default_text else help,
         show_default=False,
         rich_help_panel=option.group,

@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from crawler.urls.spelling import readable
-from sitemapper.cli.running import tell
+from sitemapper.cli.streams import tell
 from sitemapper.exits import Exit
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings

@@ -1,15 +1,18 @@
 """Running a subcommand: its messages, signals and exit code."""
 
+import json
 import logging
-import os
 import signal
 import sys
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from types import FrameType
 from typing import Any, TypeVar
 
-from crawler.errors import Error
-from crawler.urls.spelling import printable
+from crawler import clock
+from crawler.errors import Error, InputError
+from crawler.urls.scope import typed_url
+from sitemapper.cli.streams import is_reader_gone, prepare_output, settle_stdout, tell
 from sitemapper.exits import Exit, exit_for
 from sitemapper.settings import Settings
 
@@ -26,35 +29,46 @@ class _ToStderr(logging.Handler):
         tell(("Warning: " if record.levelno >= logging.WARNING else "") + record.getMessage())
 
 
-def tell(message: str) -> None:
-    """To stderr. Messages quote sites and files, so control characters are shown, not obeyed."""
-    print("\n".join(map(printable, message.split("\n"))), file=sys.stderr)
-
-
-def run_command(load: Callable[[], Settings], run: Callable[..., int], arguments: Sequence[object]) -> int:
-    for stream in (sys.stdout, sys.stderr):
-        if hasattr(stream, "reconfigure"):
-            stream.reconfigure(errors="backslashreplace")  # Cron's locale may have no Persian.
+def run_command(
+    load: Callable[[], Settings], run: Callable[[Settings], int], *, wants_json: bool, only_prints: bool
+) -> int:
+    """`wants_json` is the flag alone, for when the settings cannot be loaded."""
+    prepare_output(ends_with_reader=only_prints)
     _on_signal(_raise_stopped)
+    settings = Settings(json=wants_json)
     try:
         settings = load()
         _show_log(logging.ERROR if settings.quiet else logging.INFO if settings.verbose else logging.WARNING)
-        code = run(settings, *arguments)
+        code = run(settings)
         sys.stdout.flush()
         return int(code)
     except Error as error:
-        tell(f"Error: {error}")
-        return exit_for(error)
+        code, message = exit_for(error), str(error)
     except _Stopped as stop:
-        tell("Interrupted. Nothing is lost; a crawl resumes when it is run again.")
-        return stop.exit_code
+        code, message = stop.exit_code, "Interrupted. Nothing is lost; a crawl resumes when it is run again."
     except OSError as error:
-        # What is still buffered would fail again when Python exits.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        if isinstance(error, BrokenPipeError):  # As with `| head`.
+        settle_stdout()
+        if only_prints and is_reader_gone(error):
             return int(Exit.DONE)
-        tell(f"Error: {error}. Check the free space and this user's permissions.")
-        return int(Exit.NOT_PUBLISHED)
+        code, message = Exit.NOT_PUBLISHED, f"{error}. Check the free space and this user's permissions."
+    tell(message if code >= Exit.INTERRUPTED else f"Error: {message}")
+    if settings.json:
+        print_failure(code, message, _site_of(settings))
+    return int(code)
+
+
+def print_failure(code: int, message: str, url: str | None) -> None:
+    """On one line, so that it may also end a stream of JSON lines."""
+    with suppress(OSError):
+        print(json.dumps({"exit": code, "error": message, "url": url, "time": clock.moment().isoformat()}))
+    settle_stdout()
+
+
+def _site_of(settings: Settings) -> str | None:
+    try:
+        return typed_url(settings.public_url or settings.url)
+    except InputError:
+        return None
 
 
 def _show_log(level: int) -> None:

@@ -2,7 +2,8 @@ import typer
 
 from sitemapper.cli.declaring import Command, parameter
 from sitemapper.cli.printing import print_json
-from sitemapper.cli.running import run_async, tell
+from sitemapper.cli.running import run_async
+from sitemapper.cli.streams import tell
 from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
@@ -24,11 +25,7 @@ def run(settings: Settings, everything: bool) -> int:
 command = Command(
     name="submit",
     run=run,
-    own=[
-        parameter(
-            "everything", bool, typer.Option("--all", metavar=" ", help="Send IndexNow every published URL."), False
-        )
-    ],
+    own=[parameter("everything", bool, typer.Option("--all", help="Send IndexNow every published URL."), False)],
     settings=["Files", "Search engines", "timeout", "user_agent", "proxy", "ca_bundle", "json", "quiet"],
     examples=["--out /var/www/html --search-console-key account.json", "--config site.toml --all"],
 )

@@ -24,6 +24,7 @@ command = Command(
     name="urls",
     run=run,
     own=[SOURCE],
+    only_prints=True,
     settings=["timeout", "retries", "Access", "json", "quiet"],
     examples=["https://example.com", "sitemap/sitemap.xml --json"],
 )

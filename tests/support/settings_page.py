@@ -4,6 +4,7 @@ from itertools import groupby
 from pathlib import Path
 
 from crawler.options import flag, options_of
+from sitemapper.cli.declaring import SHORT_FLAGS
 from sitemapper.settings import Settings
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"
@@ -28,7 +29,8 @@ def current_page():
     for group, members in groupby(sorted(options, key=lambda each: GROUPS.index(each.group)), lambda each: each.group):
         lines += ["", f"## {group}", "", "| Flag | Meaning | Default |", "|---|---|---|"]
         for each in members:
-            usage = f"{flag(each.name)} {each.metavar}".strip()
+            short = f"{SHORT_FLAGS[each.name]}, " if each.name in SHORT_FLAGS else ""
+            usage = f"{short}{flag(each.name)} {each.metavar}".strip()
             help = each.help.replace("*", r"\*") + " Repeatable." * each.is_list
             lines.append(f"| `{usage}` | {help} | {each.default_text and f'`{each.default_text}`'} |")
     return PAGE.read_text(encoding="utf-8").partition(MARK)[0] + MARK + "\n".join(lines) + "\n"

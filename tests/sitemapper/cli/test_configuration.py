@@ -47,6 +47,7 @@ def test_a_file_as_people_save_it(load, saved):
         ("concurency = 4", "concurency. Did you mean concurrency"),
         ("concurrency = 0", "0 for --concurrency: Expected int >= 1"),
         ('timeout = "long"', "'long' for --timeout"),
+        ('format = ["json"]', r"'json'\. \("),
         ('format = ["atmo"]', "'atmo'. Did you mean atom"),
         ('[[rule]]\nmatch = "/"\nchangefreq = "dayly"', "Did you mean daily"),
         ('[[rule]]\nmatch = "/"\npriorty = 1', "Did you mean priority"),
