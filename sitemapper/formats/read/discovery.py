@@ -10,10 +10,9 @@ from typing import BinaryIO
 from urllib.parse import unquote
 
 import webencodings
-from protego import Protego
 
 from crawler.errors import InputError, SiteError
-from crawler.urls.robots import MAX_ROBOTS_BYTES
+from crawler.urls.robots import MAX_ROBOTS_BYTES, Robots
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.errors import AbsentError
 from sitemapper.formats.read.document import Document, WebPageError, open_document
@@ -110,7 +109,7 @@ class _Walk:
         try:
             with self._download(robots.name) as stream:
                 text = webencodings.decode(stream.read(MAX_ROBOTS_BYTES), "utf-8")[0]
-            named = list(dict.fromkeys(Protego.parse(text).sitemaps))
+            named = list(Robots(text).sitemaps)
             cause = "its robots.txt names none that can be read"
         except AbsentError:
             named, cause = [], "it has no robots.txt"
