@@ -1,7 +1,6 @@
 """The report for spreadsheets: one row a finding, and for a broken link one row for each page that has it."""
 
 import csv
-import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,15 +9,13 @@ from msgspec import structs
 
 from crawler.urls.spelling import readable
 from sitemapper.auditor.report import FINDING_KINDS, Broken, Chain, Missing, Orphan, Remote, Report, Stale
-from sitemapper.auditor.reports.output import one_line, report_file
+from sitemapper.auditor.reports.output import report_file
+from sitemapper.spreadsheets import as_cell
 
 COLUMNS = (
     *("finding", "url", "address", "title", "status", "reason", "detail", "target", "hops"),
     *("sources", "hits", "depth", "linked_from", "anchor_text", "links"),
 )
-# Where the list separator is a semicolon, a spreadsheet starts a new cell after each one, in quotes or not.
-_FORMULA_START = re.compile(r"""(^|;)(?=[\s"]*[-=+@＝＋－＠])""")
-_SIGN_IN_URL = re.compile(r"(?<=;)[-=+@]")
 
 
 def write_csv(report: Report, path: Path) -> None:
@@ -29,7 +26,7 @@ def write_csv(report: Report, path: Path) -> None:
         for kind in FINDING_KINDS:
             for finding in getattr(report, kind):
                 for row in _rows(kind, finding):
-                    writer.writerow([_inert(v) if isinstance(v, str) else v for v in map(row.get, COLUMNS)])
+                    writer.writerow([as_cell(v) if isinstance(v, str) else v for v in map(row.get, COLUMNS)])
 
 
 def _rows(kind: str, finding: Orphan | Missing | Stale | Broken | Chain | Remote) -> Iterator[dict[str, Any]]:
@@ -44,12 +41,3 @@ def _rows(kind: str, finding: Orphan | Missing | Stale | Broken | Chain | Remote
             yield row | {"hops": " ".join(finding.hops), "target": finding.hops[-1]}
         case _:
             yield row
-
-
-def _inert(text: str) -> str:
-    text = one_line(text)
-    if text.startswith(("http://", "https://")):
-        if ";" not in text:
-            return text
-        text = _SIGN_IN_URL.sub(lambda sign: f"%{ord(sign[0]):02X}", text)  # An apostrophe would break the URL.
-    return _FORMULA_START.sub(r"\1'", text)

@@ -18,8 +18,9 @@ import msgspec
 from crawler.urls.spelling import escape, readable, split_origin
 from sitemapper.auditor.report import Broken, Chain, Missing, Orphan, Remote, Report, Stale
 from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
-from sitemapper.auditor.reports.output import one_line, report_file
+from sitemapper.auditor.reports.output import report_file
 from sitemapper.auditor.reports.topics import SOURCE_NAMES, outcomes
+from sitemapper.spreadsheets import one_line
 
 MAX_ROWS = 100_000
 _MAX_LINKING_PAGES = 200_000  # Shared by all broken links, or a hundred for each could make the file gigabytes long.

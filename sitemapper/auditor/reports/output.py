@@ -1,6 +1,5 @@
 """What the reports that are files have in common."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,9 +7,6 @@ from typing import TextIO
 
 from crawler.errors import InputError
 from sitemapper.files import replacing
-
-# Direction marks and joiners are part of Persian spelling and stay; overrides could disguise text and go.
-_GAPS = re.compile(r"[\s\x00-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]+")
 
 
 @contextmanager
@@ -23,8 +19,3 @@ def report_file(path: Path, encoding: str = "utf-8") -> Iterator[TextIO]:
         raise InputError(
             f"Could not write the report {path}: {error.strerror}. Name a file in a folder that this user may write to."
         ) from error
-
-
-def one_line(text: str) -> str:
-    """A site's words without line breaks or control characters."""
-    return text if text.isprintable() else _GAPS.sub(" ", text).strip()
