@@ -14,6 +14,18 @@ from crawler.errors import InputError
 
 SettingsT = TypeVar("SettingsT", bound=msgspec.Struct)
 
+# For msgspec's messages, such as "Expected `int` >= 1".
+_PLAIN_WORDS = {
+    "Expected": "it must be",
+    "`int`": "a whole number",
+    "`float`": "a number",
+    "`bool`": "true or false",
+    "`str`": "text",
+    " >= ": ", at least ",
+    " <= ": ", at most ",
+    " > ": " above ",
+}
+
 
 def option(group: str, help: str, metavar: str = "", *, secret: bool = False, **limits: Any) -> msgspec.Meta:
     """`metavar` also says what the value is: FILE, DIR, PATH and SOURCE are relative to a config file."""
@@ -50,10 +62,15 @@ class Option:
             return msgspec.convert(self._plain(value), self.kind, strict=False)
         except (msgspec.ValidationError, UnicodeError) as error:
             shown = "" if self.is_secret or self.is_list else f" {value!r}"
-            wrong = re.search(r"Invalid enum value '(.*?)'", str(error))
-            hint = did_you_mean(wrong[1], re.findall(r"\w+", self.help)) if wrong else ""
-            problem = re.sub(r" \| null|, got `str`| - at .*|`", "", str(error))
-            raise InputError(f"Bad value{shown} for {flag(self.name)}: {problem}.{hint} ({self.help})") from None
+            raise InputError(f"Bad value{shown} for {flag(self.name)}: {self._problem(error)} ({self.help})") from None
+
+    def _problem(self, error: Exception) -> str:
+        if wrong := re.search(r"Invalid enum value '(.*?)'", str(error)):
+            return f"there is no choice {wrong[1]!r}." + did_you_mean(wrong[1], re.findall(r"\w+", self.help))
+        problem = re.sub(r" \| null|, got `\w+`| - at .*|\.0\b", "", str(error))
+        for term, words in _PLAIN_WORDS.items():
+            problem = problem.replace(term, words)
+        return problem.replace("`", "") + "."
 
     def _plain(self, value: object) -> object:
         if isinstance(value, os.PathLike):

@@ -22,14 +22,16 @@ _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 class CrawlSettings(Struct, frozen=True, kw_only=True):
     url: Annotated[str, option("Files", "The page to start from, such as https://example.com.", "URL")] = ""
     public_url: Annotated[
-        str | None, option("Addresses", "Crawl a local or staging copy, and list this origin instead.", "URL")
+        str | None, option("Addresses", "Crawl a local or staging copy, but list its pages at this address.", "URL")
     ] = None
 
     include: Annotated[
         Many[str], option("Scope", "Crawl only paths that match, written as in robots.txt: /blog/*.", "PATTERN")
     ] = ()
-    exclude: Annotated[Many[str], option("Scope", "Skip paths that match, such as /tag/* or /*.pdf$.", "PATTERN")] = ()
-    exclude_regex: Annotated[Many[str], option("Scope", "Skip URLs in which this expression is found.", "REGEX")] = ()
+    exclude: Annotated[
+        Many[str], option("Scope", "Neither fetch nor list paths that match, such as /tag/* or /*.pdf$.", "PATTERN")
+    ] = ()
+    exclude_regex: Annotated[Many[str], option("Scope", "Skip URLs that match this regular expression.", "REGEX")] = ()
     max_depth: Annotated[Count | None, option("Scope", "Go at most this many links from the start.", "N")] = None
     max_pages: Annotated[
         Annotated[int, Meta(ge=1)] | None, option("Scope", "Stop after fetching this many URLs.", "N")
@@ -43,17 +45,19 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     follow_nofollow: Annotated[bool, option("Scope", "Follow nofollow links too.")] = False
     ignore_robots: Annotated[bool, option("Scope", "Do not read or obey robots.txt.")] = False
-    not_trap: Annotated[Many[str], option("Scope", "Never treat paths that match as a trap.", "PATTERN")] = ()
+    not_trap: Annotated[
+        Many[str], option("Scope", "Crawl paths that match, even if they seem to go on without end.", "PATTERN")
+    ] = ()
 
     concurrency: Annotated[int, option("Speed", "The most requests at once.", "N", ge=1, le=512)] = 8
     rate: Annotated[Positive | None, option("Speed", "The most requests a second.", "N")] = None
     timeout: Annotated[
         float, option("Speed", "The time allowed to fetch a page, and again to parse it.", "SECONDS", gt=0, le=86_400)
     ] = 30.0
-    retries: Annotated[int, option("Speed", "Further attempts at a page that fails.", "N", ge=0, le=100)] = 2
+    retries: Annotated[int, option("Speed", "How often to try a failing page again.", "N", ge=0, le=100)] = 2
     workers: Annotated[
         Annotated[int, Meta(ge=1, le=64)] | None,
-        option("Speed", "Parser processes. By default one for each core, up to 4.", "N"),
+        option("Speed", "Processes that read pages. By default one a core, up to 4.", "N"),
     ] = None
 
     user_agent: Annotated[str, option("Access", "The User-Agent header.", "TEXT")] = (

@@ -25,7 +25,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
 class Settings(CrawlSettings, frozen=True, kw_only=True):
     out: Annotated[str, option("Files", "The folder for the sitemap; it may be a live web root.", "DIR")] = "sitemap"
     state: Annotated[
-        str | None, option("Files", "What is remembered between runs. By default in your state folder.", "FILE")
+        str | None,
+        option("Files", "The file that remembers the site between runs. By default in your state folder.", "FILE"),
     ] = None
     served_at: Annotated[
         str | None, option("Addresses", "The address of the --out folder. By default the start URL's folder.", "URL")
@@ -33,7 +34,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     seed: Annotated[
         Many[str], option("Scope", "Also crawl the URLs in this list, sitemap or audit report.", "SOURCE")
     ] = ()
-    drop_unlinked: Annotated[bool, option("Scope", "Drop published pages that no link reaches any more.")] = False
+    drop_unlinked: Annotated[bool, option("Scope", "Remove listed pages that no link reaches any more.")] = False
 
     max_urls_per_file: Annotated[
         int, option("Output", "Start a new file after this many URLs.", "N", ge=1, le=MAX_URLS_PER_FILE)
@@ -60,11 +61,20 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         ),
     ] = ()
     max_loss: Annotated[
-        float, option("Output", "Refuse to drop more than this share of the published URLs.", "PERCENT", ge=0, le=100)
+        float,
+        option(
+            "Output",
+            "Publish nothing if more than this percentage of the listed URLs would go.",
+            "PERCENT",
+            ge=0,
+            le=100,
+        ),
     ] = 20.0
-    force: Annotated[bool, option("Output", "Publish despite a large loss, or over somebody else's files.")] = False
+    force: Annotated[
+        bool, option("Output", "Publish despite --max-loss, or over files that another program wrote.")
+    ] = False
     dry_run: Annotated[bool, option("Output", "Report what would change; publish and announce nothing.")] = False
-    restart: Annotated[bool, option("Output", "Resume nothing, and fetch every page in full.")] = False
+    restart: Annotated[bool, option("Output", "Start afresh: do not resume, and download unchanged pages too.")] = False
 
     update_robots: Annotated[
         str | None, option("Search engines", "Add the Sitemap: line to this robots.txt.", "FILE")
@@ -82,7 +92,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         str | None, option("Search engines", "Such as sc-domain:example.com. By default the site's root URL.", "NAME")
     ] = None
 
-    sitemap: Annotated[Many[str], option("Audit", "A sitemap or feed beside the site's own.", "SOURCE")] = ()
+    sitemap: Annotated[Many[str], option("Audit", "Also compare with this sitemap or feed.", "SOURCE")] = ()
     log: Annotated[Many[str], option("Audit", "An access log, or a folder or glob of them.", "FILE")] = ()
     docroot: Annotated[Many[str], option("Audit", "The folder that the site is served from.", "DIR")] = ()
     urls: Annotated[Many[str], option("Audit", "A URL list, or a Search Console export.", "FILE")] = ()

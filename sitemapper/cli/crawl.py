@@ -6,7 +6,7 @@ from sitemapper.settings import Settings
 
 
 def run(settings: Settings) -> int:
-    """Crawl a site and publish its sitemap. The same line serves the first run and cron."""
+    """Crawl a site and publish its sitemap. Run the same command again to update it."""
     from sitemapper.jobs.generating import run_crawl
 
     with progress_line(settings) as on_progress:

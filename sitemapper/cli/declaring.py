@@ -17,7 +17,7 @@ SHORT_FLAGS = {"out": "-o", "quiet": "-q", "verbose": "-v"}
 _CONFIG = typer.Option(
     "--config",
     metavar="FILE",
-    help="A TOML file of settings. Flags beat `SITEMAPPER_*` variables, which beat the file.",
+    help="A TOML file of settings. Flags and `SITEMAPPER_*` variables override it.",
     rich_help_panel="Files",
 )
 

@@ -9,7 +9,7 @@ from sitemapper.settings import Settings
 
 
 def run(settings: Settings, everything: bool) -> int:
-    """Tell Search Console about the sitemap, and send IndexNow the changes that it has not had."""
+    """Tell Search Console about the sitemap, and send IndexNow the URLs that have changed."""
     from sitemapper.jobs.announcing import submit
 
     done, failed = run_async(submit(settings, everything=everything))

@@ -45,7 +45,7 @@ def test_a_file_as_people_save_it(load, saved):
     ("content", "cause"),
     [
         ("concurency = 4", "concurency. Did you mean concurrency"),
-        ("concurrency = 0", "0 for --concurrency: Expected int >= 1"),
+        ("concurrency = 0", "0 for --concurrency: it must be a whole number, at least 1"),
         ('timeout = "long"', "'long' for --timeout"),
         ('format = ["json"]', r"'json'\. \("),
         ('format = ["atmo"]', "'atmo'. Did you mean atom"),
