@@ -18,21 +18,21 @@ from sitemapper.errors import AbsentError
 from sitemapper.formats.read.reader import Download
 
 if TYPE_CHECKING:
-    from crawler.engine.site import Site
+    from crawler.engine.crawl import Crawl
     from crawler.fetch.fetcher import Fetcher
 
 MAX_DOWNLOAD_BYTES = 100_000_000
 
 
-def through_site(site: "Site") -> Download:
+def through_site(crawl: "Crawl") -> Download:
     """For a thread beside a running crawl: its pace and credentials hold, and the public address is the local one."""
-    loop, scope = asyncio.get_running_loop(), site.scope
+    loop, scope = asyncio.get_running_loop(), crawl.scope
 
     def download(address: str) -> BinaryIO:
         url = _resolved(address)
         if scope.origin != scope.public_origin and scope.path_of(url) is not None:
             url = scope.origin + split_origin(url)[1]
-        fetching = asyncio.run_coroutine_threadsafe(_download(site.fetcher, url), loop)
+        fetching = asyncio.run_coroutine_threadsafe(_download(crawl.fetcher, url), loop)
         try:
             for _ in interruptible(iter(fetching.done, True)):
                 wait([fetching], timeout=0.1)

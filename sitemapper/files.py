@@ -4,11 +4,12 @@ import os
 import secrets
 import stat
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TextIO
 
 WORLD_READABLE = 0o644
+PRIVATE = 0o600
 
 
 @contextmanager
@@ -25,8 +26,8 @@ def replacing(
         return
     target = Path(os.path.realpath(path))
     aside = target.parent / f".{secrets.token_hex(8)}.tmp"
-    with aside.open("x", encoding=encoding, newline="") as stream:
-        try:
+    try:
+        with aside.open("x", encoding=encoding, newline="") as stream:
             if target.exists():
                 old, new = target.stat(), aside.stat()
                 if keep_owner and (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
@@ -37,7 +38,7 @@ def replacing(
             yield stream
             stream.flush()
             os.fsync(stream.fileno())
-            stream.close()  # Windows renames no open file.
-            aside.replace(target)
-        finally:
-            aside.unlink(missing_ok=True)
+        aside.replace(target)  # Only now, since Windows neither renames nor deletes an open file.
+    finally:
+        with suppress(OSError):
+            aside.unlink()

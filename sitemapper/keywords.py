@@ -11,11 +11,13 @@ class Keywords(CrawlKeywords, total=False):
     state: StrPath | None
     served_at: str | None
     seed: OneOrMany[StrPath] | None
+    adopt: OneOrMany[StrPath] | None
     drop_unlinked: bool | None
     max_urls_per_file: int | None
     max_bytes_per_file: int | None
     no_gzip: bool | None
     no_images: bool | None
+    exclude_image: OneOrMany[str] | None
     no_videos: bool | None
     no_hreflang: bool | None
     news_name: str | None

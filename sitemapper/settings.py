@@ -11,6 +11,7 @@ from crawler.settings import CrawlSettings, Many
 from crawler.urls.spelling import resolve
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
 
+SECTION_NAME = r"[a-z][a-z0-9_-]{0,39}"
 _INDEXNOW_KEY = re.compile(r"[A-Za-z0-9-]{8,128}")
 
 
@@ -20,6 +21,18 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     match: str
     changefreq: Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"] | None = None
     priority: Annotated[float, Meta(ge=0, le=1)] | None = None
+    section: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.section is None:
+            return
+        if not re.fullmatch(SECTION_NAME, self.section) or "--" in self.section:
+            raise InputError(
+                f"section {self.section!r} cannot be part of a file name. Use up to 40 lower-case letters (a to z), "
+                'digits and single dashes, starting with a letter, such as "blog-posts".'
+            )
+        if self.section in ("news", "index"):
+            raise InputError(f'section "{self.section}" is the name of other files. Use another, such as "articles".')
 
 
 class Settings(CrawlSettings, frozen=True, kw_only=True):
@@ -34,6 +47,9 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     seed: Annotated[
         Many[str], option("Scope", "Also crawl the URLs in this list, sitemap or audit report.", "SOURCE")
     ] = ()
+    adopt: Annotated[
+        Many[str], option("Files", "Take over this sitemap (a file or URL), with its URLs and dates.", "SOURCE")
+    ] = ()
     drop_unlinked: Annotated[bool, option("Scope", "Remove listed pages that no link reaches any more.")] = False
 
     max_urls_per_file: Annotated[
@@ -44,20 +60,24 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     ] = MAX_BYTES_PER_FILE
     no_gzip: Annotated[bool, option("Output", "Write plain .xml files, not .xml.gz.")] = False
     no_images: Annotated[bool, option("Output", "List no images.")] = False
+    exclude_image: Annotated[
+        Many[str], option("Output", "List no image whose path and query match this, on any host.", "PATTERN")
+    ] = ()
     no_videos: Annotated[bool, option("Output", "List no videos.")] = False
     no_hreflang: Annotated[bool, option("Output", "List no language versions.")] = False
     news_name: Annotated[
         str | None, option("Output", "Write a news sitemap for the publication of this name.", "NAME")
     ] = None
     format: Annotated[
-        Many[Literal["txt", "rss", "atom", "mrss"]], option("Output", "Also write txt, rss, atom or mrss.", "FORMAT")
+        Many[Literal["txt", "rss", "atom", "mrss", "html"]],
+        option("Output", "Also write txt, rss, atom, mrss or html.", "FORMAT"),
     ] = ()
     rule: Annotated[
         Many[Rule],
         option(
             "File only",
-            "A [[rule]] has match, and changefreq (always, hourly, daily, weekly, monthly, yearly or never) "
-            "or priority (0 to 1).",
+            "A [[rule]] has match, and section (a name), priority (0 to 1) "
+            "or changefreq (always, hourly, daily, weekly, monthly, yearly or never).",
         ),
     ] = ()
     max_loss: Annotated[

@@ -21,7 +21,7 @@ from sitemapper.exits import Exit
 from sitemapper.jobs.explaining import Explanation
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import Ledger
+from sitemapper.state.schema import upgrade
 from tests.support import keywords, settings_page
 
 ROOT = Path(__file__).parents[1]
@@ -66,7 +66,7 @@ def test_every_key_and_export_is_documented(name, terms):
 
 
 def test_the_state_is_documented():
-    db = Ledger(connect(None)).db
+    db = connect(None, upgrade_others=upgrade)
     assert f"**format {FORMAT_VERSION}**" in page("architecture.md")
     tables = db.column("SELECT name FROM sqlite_master WHERE type != 'index'")
     assert [table for table in tables if f"`{table}`" not in page("architecture.md")] == []

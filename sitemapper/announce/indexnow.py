@@ -1,5 +1,6 @@
 """IndexNow: one call tells Bing, Yandex and the other members which pages changed. Google is not a member."""
 
+import logging
 from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
@@ -11,6 +12,8 @@ from crawler.urls.spelling import resolve, split_origin
 from sitemapper.announce.exchange import ProxyFor, exchange
 from sitemapper.errors import AnnounceError
 from sitemapper.files import WORLD_READABLE, replacing
+
+log = logging.getLogger(__name__)
 
 URLS_PER_CALL = 10_000
 _MAX_REDIRECTS = 10
@@ -38,6 +41,18 @@ def write_key_file(folder: Path, key: str) -> None:
         ) from None
 
 
+async def warn_unless_key_is_at_root(
+    session: aiohttp.ClientSession, key: str, origin: str, proxy_for: ProxyFor
+) -> None:
+    """For when the output folder's key file cannot cover the site. Said before there is anything to send."""
+    if await _key_file_fault(session, key, f"{origin}/{key}.txt", proxy_for):
+        log.error(
+            "An IndexNow key file covers only its own folder, and the sitemap's folder does not hold all the pages. "
+            "Copy the key file from --out to the site's root, so that it is served at %s/<key>.txt.",
+            origin,
+        )
+
+
 async def announce_changes(
     session: aiohttp.ClientSession,
     *,
@@ -62,7 +77,7 @@ async def announce_changes(
         if not sent and (fault := await _key_file_fault(session, key, key_url, proxy_for)):
             raise AnnounceError(
                 f"Nothing was sent to IndexNow, because the key file's address {fault}. Serve a text file that holds "
-                f"only the key at {shown_key_url} (see --served-at), then run `sitemapper submit`."
+                f"only the key at {shown_key_url}, then run `sitemapper submit`."
             )
         body = msgspec.json.encode({**fields, "urlList": batch})
         reply = await exchange(

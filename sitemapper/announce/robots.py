@@ -4,6 +4,7 @@ import codecs
 import errno
 import logging
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 from crawler.urls.spelling import escape, identity, resolve, split_origin
@@ -11,10 +12,27 @@ from sitemapper.errors import AnnounceError
 from sitemapper.files import WORLD_READABLE, replacing
 
 _SITEMAP_LINE = re.compile(rb"\s*sitemap\s*:\s*([^\s#]+)", re.IGNORECASE)
+_RULE_LINE = re.compile(r"\s*(?:user-agent|allow|disallow|sitemap)\s*:", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r\n|\r|\n")
 _BYTES_THAT_GOOGLE_READS = 500 * 1024
 
 log = logging.getLogger(__name__)
+
+
+def is_generated(path: Path, served: str, sitemap_urls: Sequence[str]) -> bool:
+    """For when there is no file at `path`: whether the site makes its own robots.txt, as WordPress does.
+
+    A new file would hide those rules. Raises AnnounceError unless they already name the sitemap.
+    """
+    lines = [line.encode() for line in served.removeprefix("\ufeff").splitlines() if _RULE_LINE.match(line)]
+    if all(any(_names(line, url) for url in sitemap_urls) for line in lines):
+        return False
+    if missing := [url for url in sitemap_urls if not _names(b"\n".join(lines), url)]:
+        raise AnnounceError(
+            f"{path} does not exist, yet the site serves a robots.txt, and a new file would hide its rules. Add the "
+            f"line `Sitemap: {missing[0]}` where the site makes its robots.txt, or save that as {path} and run again."
+        )
+    return True
 
 
 def add_sitemap_line(path: Path, sitemap_url: str) -> bool:

@@ -30,12 +30,16 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def change_printer(settings: Settings) -> Callable[[str, str], None] | None:
+def change_printer(settings: Settings) -> Callable[[str, str, str | None], None] | None:
     """For --verbose. The changes may be millions, so they are printed as they are found, ahead of the summary."""
     if not settings.verbose or settings.quiet:
         return None
     write = tell if settings.json else print
-    return lambda kind, url: write(f"{_SIGNS[kind]} {readable(url)}")
+    return lambda kind, url, reason: write(_change_line(kind, url, reason))
+
+
+def _change_line(kind: str, url: str, reason: str | None) -> str:
+    return f"{_SIGNS[kind]} {readable(url)}" + (f" ({reason})" if reason else "")
 
 
 def finish(summary: Summary, settings: Settings) -> Exit:
@@ -56,7 +60,7 @@ def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
     )
     if summary.added < summary.listed and not settings.verbose:
         for kind, examples in summary.change_examples.items():
-            yield from (f"  {_SIGNS[kind]} {readable(url)}" for url in examples)
+            yield from ("  " + _change_line(kind, url, summary.removal_reasons.get(url)) for url in examples)
             if more := getattr(summary, kind) - len(examples):
                 yield f"  {_SIGNS[kind]} and {more:,} more (--verbose prints them all)"
     if not summary.complete:

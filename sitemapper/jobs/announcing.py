@@ -1,17 +1,19 @@
 """Announcing a publication to whatever the settings name. What fails is left for the next run."""
 
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from crawler.errors import InputError
-from crawler.store.database import Database
-from crawler.urls.spelling import split_origin
+from msgspec.structs import replace
+
+from crawler.errors import InputError, SiteError
+from crawler.threads import in_thread
+from crawler.urls.robots import MAX_ROBOTS_BYTES
+from sitemapper.downloads import on_their_own
 from sitemapper.errors import AnnounceError
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states, state_path
 from sitemapper.state.opening import holding, reading
-
-_BATCH = 10_000
 
 
 def is_configured(settings: Settings) -> bool:
@@ -26,52 +28,66 @@ def check_ahead(settings: Settings) -> None:
         check_key_file(Path(settings.search_console_key))
 
 
-async def announce(db: Database, settings: Settings, *, again: bool = False) -> tuple[list[str], list[str]]:
-    """What was done and what failed, as sentences. `again` tells Search Console even if it knows these files."""
-    if not is_configured(settings):
+async def announce(
+    ledger: Ledger, settings: Settings, robots_txt: str | None = None, *, again: bool = False
+) -> tuple[list[str], list[str]]:
+    """What was done and what failed, as sentences.
+
+    `robots_txt` is what the site serves, if that is known. `again` tells Search Console even if it knows these files.
+    """
+    publication = ledger.record.publication
+    if not publication or not is_configured(settings):
         return [], []
     import aiohttp
 
     from crawler.fetch.access import Access
     from sitemapper.announce import indexnow, robots, search_console
 
-    publication, access = db.recall("publication"), Access(settings)
-    origin, indexes = publication["origin"], publication["indexes"]
+    access, origin, indexes = Access(settings), publication.origin, publication.indexes
 
     async def update_robots(file: str) -> str | None:
+        if not Path(file).exists():
+            served = await in_thread(_served_robots_txt, origin, settings) if robots_txt is None else robots_txt
+            if robots.is_generated(Path(file), served, indexes):
+                return None
         added = [robots.add_sitemap_line(Path(file), url) for url in indexes]
         return f"Added the Sitemap: line to {file}." if any(added) else None
 
     async def tell_indexnow(key: str) -> str | None:
         def accepted(urls: list[str]) -> None:
-            db.executemany("DELETE FROM unannounced WHERE loc = ?", zip(urls))
-            db.commit()
+            ledger.unannounced.remove(urls)
+            ledger.commit()
 
+        # A key file speaks only for the URLs in and under its own folder.
+        folder, root = indexes[0].rpartition("/")[0] + "/", origin + "/"
+        is_covered = folder == root or (
+            folder.startswith(root) and all(url.startswith(folder) for url in ledger.unannounced.urls(origin))
+        )
         if Path(settings.out).is_dir():
             indexnow.write_key_file(Path(settings.out), key)
-        # The key file must be on the site itself, even if the sitemap is served from elsewhere.
-        folder = indexes[0].rpartition("/")[0] if split_origin(indexes[0])[0] == origin else origin
+        if folder != root and not ledger.is_all_under(folder):
+            await indexnow.warn_unless_key_is_at_root(session, key, origin, access.proxy_for)
         sent = await indexnow.announce_changes(
             session,
             endpoint=settings.indexnow_endpoint,
             key=key,
-            key_url=f"{folder}/{key}.txt",
-            urls=_unannounced(db, origin),
+            key_url=f"{folder if is_covered else root}{key}.txt",
+            urls=ledger.unannounced.urls(origin),
             accepted=accepted,
             proxy_for=access.proxy_for,
         )
         return f"Sent {sent:,} URL{'s' * (sent != 1)} to IndexNow." if sent else None
 
     async def tell_search_console(key_file: str) -> str | None:
-        if db.recall("search console is told") and not again:
+        if ledger.record.is_search_console_told and not again:
             return None
         site = settings.search_console_property or origin + "/"
         for url in indexes:
             await search_console.submit_sitemap(
                 session, key_file=Path(key_file), site_property=site, sitemap_url=url, proxy_for=access.proxy_for
             )
-        db.remember("search console is told", True)
-        db.commit()
+        ledger.save(replace(ledger.record, is_search_console_told=True))
+        ledger.commit()
         return f"Submitted the sitemap to Search Console for {site}."
 
     steps: list[tuple[str | None, Callable[[str], Awaitable[str | None]]]] = [
@@ -95,13 +111,13 @@ async def announce(db: Database, settings: Settings, *, again: bool = False) -> 
     return done, failed
 
 
-def _unannounced(db: Database, origin: str) -> Iterator[str]:
-    """In pages, since rows are deleted as they are accepted. A key speaks for one origin, so others are passed over."""
-    after, end = origin, origin + "0"  # The character after the slash.
-    query = "SELECT loc FROM unannounced WHERE loc > ? AND loc < ? ORDER BY loc LIMIT ?"
-    while page := list(db.column(query, (after, end, _BATCH))):
-        yield from (loc for loc in page if loc.startswith(origin + "/"))
-        after = page[-1]
+def _served_robots_txt(origin: str, settings: Settings) -> str:
+    url = origin + "/robots.txt"
+    try:
+        with on_their_own(url, settings)(url) as stream:
+            return stream.read(MAX_ROBOTS_BYTES).decode(errors="replace")
+    except SiteError:
+        return ""
 
 
 async def submit(settings: Settings, *, everything: bool) -> tuple[list[str], list[str]]:
@@ -109,19 +125,20 @@ async def submit(settings: Settings, *, everything: bool) -> tuple[list[str], li
         raise InputError("Nothing to submit to. Give --indexnow-key or --search-console-key, or set it in the config.")
     check_ahead(settings)
     with holding(_published_state(settings), None) as db:
+        ledger = Ledger(db)
         if everything and settings.indexnow_key:
-            db.execute("INSERT OR IGNORE INTO unannounced SELECT loc, strftime('%s') FROM published")
-        return await announce(db, settings, again=True)
+            ledger.unannounced.add_all_published()
+        return await announce(ledger, settings, again=True)
 
 
 def _published_state(settings: Settings) -> Path:
     # The state of another folder would announce another site.
-    name = state_path(settings, settings.url or "site").name
+    name = state_path(settings, settings.start_url if settings.url else "site").name
     ending = name if settings.url or settings.state else name[name.rindex("-") :]
     for path in existing_states(settings):
         if path.name.endswith(ending):
             with reading(path) as db:
-                if db.recall("publication"):
+                if Ledger(db).record.publication:
                     return path
     raise InputError(
         f"No sitemap is on record for {settings.state or settings.out}. "

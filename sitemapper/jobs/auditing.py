@@ -31,7 +31,7 @@ async def run_audit(settings: Settings, on_progress: Callable[[Progress], None] 
             async with open_site(settings, with_anchor_texts=True) as site:
                 crawl = Crawl(site, db)
                 await crawl.begin()
-                candidates = Candidates(crawl, through_site(site))
+                candidates = Candidates(crawl, through_site(crawl))
                 await in_thread(candidates.gather, settings, states_of_site(settings))
                 await crawl.run(Watchers(progress=on_progress))
             report = await in_thread(analyse, crawl, candidates)

@@ -2,11 +2,12 @@
 
 import asyncio
 from collections.abc import Iterator
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from crawler import clock
 from crawler.errors import SiteError
 from crawler.store.lifecycle import forget_crawl
 from crawler.urls.params import ParamFilter
@@ -16,16 +17,17 @@ from sitemapper.downloads import on_their_own
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.jobs import announcing
+from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
 from sitemapper.publish.publisher import OnChange, Publisher
+from sitemapper.publish.recovery import reconcile
 from sitemapper.publish.shaping import Shaper
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import Row
+from sitemapper.state.draft import Departure, Draft
+from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_path
 from sitemapper.state.opening import holding
 from sitemapper.url_lists.entries import LeftOut, read_list
-
-_BATCH = 2_000
 
 
 def run_build(source: str, settings: Settings, on_change: OnChange | None = None) -> Summary:
@@ -37,39 +39,34 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
         raise SiteError(
             f"{'Standard input' if source == '-' else source} holds no URL to list, so nothing was published."
         )
-    origin = split_origin(_entry(first).loc)[0]
+    origin = split_origin(first.loc)[0]
     scope = Scope(origin, split_origin(typed_url(settings.public_url or origin, "--public-url"))[0])
-    with holding(state_path(settings, origin), Path(settings.out)) as db:
-        publisher = Publisher(db, settings, on_change)
-        publisher.prepare()
-        publisher.ledger.key_by(scope.public_origin)
-        batches = _batches(chain([first], entries), scope, publisher.begin(), has_rules=bool(settings.rule))
-        publisher.ledger.add_unsorted(scope.public_origin, batches)
-        summary = publisher.review(scope, lambda _: "not in the list")
+    state = state_path(settings, origin)
+    with holding(state, Path(settings.out)) as db:
+        ledger = Ledger(db)
+        reconcile(ledger, settings)
+        with keeping_last_sitemap(ledger, settings):
+            if adoption := prepare_ledger(ledger, settings, scope, state):
+                adoption.urls.count_as_published()
+            publisher = Publisher(
+                ledger, _draft(ledger, chain([first], entries), scope, settings), settings, scope, adoption
+            )
+            summary = publisher.review(on_change)
         summary.left_out, summary.left_out_examples = dict(left_out.rows.most_common()), left_out.examples
         summary.videos_left_out = left_out.videos
-        if not settings.dry_run and publisher.publish(scope, summary, lambda: forget_crawl(db)):
-            summary.announced, summary.announce_errors = asyncio.run(announcing.announce(db, settings))
+        if not settings.dry_run and publisher.publish(summary, lambda: forget_crawl(db)):
+            summary.announced, summary.announce_errors = asyncio.run(announcing.announce(ledger, settings))
     return summary
 
 
-def _batches(
-    items: Iterator[Entry | str], scope: Scope, shaper: Shaper, *, has_rules: bool
-) -> Iterator[tuple[list[str], list[Row]]]:
-    """Plain URLs that no setting touches go to the state in bulk, with no Python code run for each."""
+def _draft(ledger: Ledger, entries: Iterator[Entry], scope: Scope, settings: Settings) -> Draft:
     if scope.origin != scope.public_origin:
-        items = (_moved(_entry(item), scope) for item in items)
-    elif has_rules:
-        items = map(_entry, items)
-    path_starts = len(scope.public_origin)
-    while batch := list(islice(items, _BATCH)):
-        locs = [item for item in batch if type(item) is str]
-        entries = [item for item in batch if isinstance(item, Entry)] if len(locs) < len(batch) else []
-        yield locs, [shaper.row(identity(entry.loc[path_starts:]), entry) for entry in entries]
-
-
-def _entry(item: Entry | str) -> Entry:
-    return Entry(item) if isinstance(item, str) else item
+        entries = (_moved(entry, scope) for entry in entries)
+    draft, shaper, path_starts = ledger.begin_draft(), Shaper(settings, clock.moment()), len(scope.public_origin)
+    draft.add_unsorted(shaper.listing(identity(entry.loc[path_starts:]), entry) for entry in entries)
+    draft.note_departures(lambda _: Departure("not in the list"))
+    shaper.warn()
+    return draft
 
 
 def _moved(entry: Entry, scope: Scope) -> Entry:

@@ -11,6 +11,7 @@ from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states
 from sitemapper.state.opening import reading
 
@@ -48,10 +49,8 @@ def explain(address: str, settings: Settings) -> Explanation:
 
 
 def _scope_of(db: Database) -> Scope | None:
-    if not db.value("SELECT 1 FROM sqlite_master WHERE name = 'published'"):
-        return None
-    publication = db.recall("publication")
-    return stored_scope(db) or (publication and Scope(publication["origin"], publication["origin"]))
+    publication = Ledger(db).record.publication
+    return stored_scope(db) or (Scope(publication.origin, publication.origin) if publication else None)
 
 
 def _explain(db: Database, scope: Scope, path: str) -> Explanation:

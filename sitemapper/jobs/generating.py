@@ -1,83 +1,115 @@
 """Crawl, publish, announce."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
-from crawler.engine.crawl import Crawl, open_site
+from crawler.engine.crawl import Crawl, open_crawl
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import SiteError
+from crawler.result import CrawlResult
+from crawler.store.database import Database
 from crawler.store.frontier import Seed
-from crawler.store.lifecycle import close_crawl
-from crawler.store.pages import forget_unused
+from crawler.store.lifecycle import accept_crawl, close_crawl
 from crawler.threads import in_thread, interruptible
-from sitemapper.downloads import through_site
+from sitemapper.downloads import on_their_own, through_site
 from sitemapper.errors import PublishError
 from sitemapper.jobs import announcing, outcome
+from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
+from sitemapper.publish.adoption import Adoption
 from sitemapper.publish.publisher import OnChange, Publisher
-from sitemapper.publish.selection import Selection, seed_from_ledger
+from sitemapper.publish.recovery import reconcile
+from sitemapper.publish.selection import select
 from sitemapper.publish.summary import Summary
+from sitemapper.publish.transforming import Transform
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_path
 from sitemapper.state.opening import holding
 
 
 async def run_crawl(
-    settings: Settings, on_progress: Callable[[Progress], None] | None = None, on_change: OnChange | None = None
+    settings: Settings,
+    on_progress: Callable[[Progress], None] | None = None,
+    on_change: OnChange | None = None,
+    transform: Transform | None = None,
 ) -> Summary:
     announcing.check_ahead(settings)
-    with holding(state_path(settings, settings.start_url), Path(settings.out)) as db:
-        publisher = Publisher(db, settings, on_change)
-        await in_thread(publisher.prepare)
-        async with open_site(settings) as site:
-            crawl = Crawl(site, db)
-            await crawl.begin(restart=settings.restart)
-            await in_thread(publisher.ledger.key_by, site.scope.public_origin)
-            await in_thread(seed_from_ledger, crawl, settings)
-            for source in settings.seed:
-                await _add_seeds(crawl, source)
-            await crawl.run(Watchers(progress=on_progress))
-        summary, is_published = await in_thread(_publish, crawl, publisher, settings)
-        if is_published:
-            summary.announced, summary.announce_errors = await announcing.announce(db, settings)
+    state = state_path(settings, settings.start_url)
+    with holding(state, Path(settings.out)) as db:
+        ledger = Ledger(db)
+        await in_thread(reconcile, ledger, settings)
+        with keeping_last_sitemap(ledger, settings):
+            async with open_crawl(settings, db, restart=settings.restart) as crawl:
+                adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state)
+                await _add_seeds(crawl, ledger, adoption, settings)
+                result = await crawl.run(Watchers(progress=on_progress))
+            with _not_resumed_on_failure(db):
+                publisher, summary = await in_thread(_review, ledger, result, adoption, settings, on_change, transform)
+        if settings.dry_run:
+            _leave_unpublished(db, is_resumable=result.stopped_by == "max_time" and result.is_resumed)
+            return summary
+        with _not_resumed_on_failure(db):
+            is_recorded = await in_thread(publisher.publish, summary, lambda: accept_crawl(db))
+        if is_recorded:
+            robots_txt = None if settings.ignore_robots else result.robots.text
+            summary.announced, summary.announce_errors = await announcing.announce(ledger, settings, robots_txt)
     return summary
 
 
-async def _add_seeds(crawl: Crawl, source: str) -> None:
-    from sitemapper.url_lists.addresses import read_urls
+async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, settings: Settings) -> None:
+    # Published pages stay while they qualify, linked or not, and removed ones get their chance to return.
+    kind = Seed.IF_LINKED if settings.drop_unlinked else Seed.KNOWN
+    await in_thread(crawl.add_known, interruptible(ledger.known_urls()), kind)
+    if adoption:
+        await in_thread(crawl.add_known, interruptible(adoption.urls.all()), kind)
+    scope = crawl.scope
+    for source in settings.seed:
+        from sitemapper.url_lists.addresses import read_urls
 
-    urls = read_urls(source, crawl.site.scope.origin, through_site(crawl.site), crawl.site.scope.folder)
-    ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
-    outcome.warn_of_foreign_urls(source, ours, foreign, crawl.site.scope)
+        # With a copy being crawled, a source at the public address is fetched from there, as it was given.
+        is_public = scope.origin != scope.public_origin and not source.startswith(scope.origin + "/")
+        download = on_their_own(source, settings) if is_public else through_site(crawl)
+        urls = read_urls(source, scope.origin, download, scope.folder)
+        ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
+        outcome.warn_of_foreign_urls(source, ours, foreign, scope)
 
 
-def _publish(crawl: Crawl, publisher: Publisher, settings: Settings) -> tuple[Summary, bool]:
-    """Also returns whether there is a publication on record to announce."""
-    db, scope = crawl.db, crawl.site.scope
-    goes_on = crawl.stopped_by == "max_time"
+def _review(
+    ledger: Ledger,
+    result: CrawlResult,
+    adoption: Adoption | None,
+    settings: Settings,
+    on_change: OnChange | None,
+    transform: Transform | None,
+) -> tuple[Publisher, Summary]:
+    if adoption:
+        adoption.urls.count_as_published()
+    draft, videos_left_out = select(ledger, result, settings, transform)
+    if not draft.count():
+        raise SiteError(outcome.why_nothing(result))
+    publisher = Publisher(ledger, draft, settings, result.scope, adoption, is_resumed=result.is_resumed)
+    summary = publisher.review(on_change)
+    summary.videos_left_out = videos_left_out
+    outcome.add_crawl_figures(summary, result, draft)
+    outcome.warn_if_start_page_leaves(result, draft)
+    if ledger.is_empty:
+        outcome.warn_of_other_sitemaps(result, summary)
+    return publisher, summary
 
-    def end_without_publishing(*, close: bool) -> None:
-        db.rollback()
-        if close:
-            close_crawl(db)
-        db.commit()
 
-    def tidy_up() -> None:
-        if not goes_on:
-            close_crawl(db)
-            forget_unused(db)
-
+@contextmanager
+def _not_resumed_on_failure(db: Database) -> Iterator[None]:
+    """Resuming a finished crawl would only come to the same end, however the site has recovered."""
     try:
-        videos_left_out = Selection(crawl, publisher.ledger, settings, publisher.begin(), publisher.now).draft()
-        if not publisher.ledger.count("draft"):
-            raise SiteError(outcome.why_nothing(crawl))
-        summary = publisher.review(scope, outcome.why_dropped(crawl), is_resumed=crawl.is_resumed)
-        summary.videos_left_out = videos_left_out
-        outcome.add_crawl_figures(summary, crawl)
-        if not settings.dry_run:
-            return summary, publisher.publish(scope, summary, tidy_up)
+        yield
     except (SiteError, PublishError):
-        # Resuming would only come to the same end, however the site has recovered.
-        end_without_publishing(close=True)
+        _leave_unpublished(db, is_resumable=False)
         raise
-    end_without_publishing(close=not (goes_on and crawl.is_resumed))
-    return summary, False
+
+
+def _leave_unpublished(db: Database, *, is_resumable: bool) -> None:
+    db.rollback()
+    if not is_resumable:
+        close_crawl(db)
+    db.commit()

@@ -1,97 +1,96 @@
 """Putting a crawl's result into figures and words, above all when it is poor."""
 
 import logging
-from collections.abc import Callable
 
-from crawler.engine.crawl import Crawl
-from crawler.reasons import FAILURES, MAX_REDIRECTS, Reason, remedy
+from crawler.reasons import FAILURES, Reason, remedy
+from crawler.result import CrawlResult, UrlResult
 from crawler.urls.scope import Scope
-from crawler.urls.spelling import identity, readable
+from crawler.urls.spelling import identity, readable, resolve, split_origin
 from sitemapper.publish.summary import Summary, Trap
+from sitemapper.state.draft import Draft
 
 log = logging.getLogger(__name__)
 
-_MAX_TRAPS = 50
+_MAX_PATTERNS = 50
 _MASS_FAILURE = 0.2
 
 
-def add_crawl_figures(summary: Summary, crawl: Crawl) -> None:
-    """Call it while the draft is there."""
-    db, scope = crawl.db, crawl.site.scope
-    summary.requests, summary.complete = crawl.site.fetcher.client.requests, crawl.stopped_by is None
-    summary.session_params = crawl.session_params
-    # SQLite takes `path` from the row with the least value, so the example is the shortest URL.
-    for reason, count, path, _ in db.execute(
-        """SELECT reason, count(*), path, min(printf('%05d', length(path)) || path) FROM results
-           WHERE reason != 'ok' AND key NOT IN (SELECT key FROM draft) GROUP BY reason ORDER BY 2 DESC, 1"""
-    ):
-        summary.left_out[reason], summary.left_out_examples[reason] = count, scope.loc(path)
-    for pattern, count, path, parent, _ in db.execute(
-        """SELECT detail, count(*), results.path, parents.path, min(depth) FROM results
-           LEFT JOIN urls AS parents ON parents.id = parent WHERE reason = 'trap'
-           GROUP BY detail ORDER BY 2 DESC, 1 LIMIT ?""",
-        (_MAX_TRAPS,),
-    ):
-        linked_from = parent and scope.loc(parent)
-        summary.traps.append(Trap(pattern=pattern, count=count, example=scope.loc(path), linked_from=linked_from))
-    failing = "FROM results WHERE in_grace AND key IN (SELECT key FROM draft)"
-    summary.failing = db.value(f"SELECT count(*) {failing}")
-    if summary.failing:
+def add_crawl_figures(summary: Summary, result: CrawlResult, draft: Draft) -> None:
+    scope = result.scope
+    summary.requests, summary.complete = result.requests, result.stopped_by is None
+    summary.session_params = list(result.session_params)
+    left_out = draft.left_out()
+    summary.left_out = {tally.reason: tally.urls for tally in left_out}
+    summary.left_out_examples = {tally.reason: scope.loc(tally.example) for tally in left_out}
+    summary.traps = [
+        Trap(
+            pattern=found.pattern,
+            count=found.count,
+            example=scope.loc(found.example),
+            linked_from=found.linked_from and scope.loc(found.linked_from),
+        )
+        for found in result.patterns(_MAX_PATTERNS)
+        if found.reason is Reason.TRAP
+    ]
+    summary.failing, failing_path = draft.failing()
+    if failing_path:
         # Where much of a site is failing, even a quiet run should say so.
         is_trouble = summary.failing >= 10 and summary.failing > _MASS_FAILURE * summary.listed
         log.log(
             logging.ERROR if is_trouble else logging.WARNING,
             "%s of the listed pages failed, and stay listed for up to 7 days. For example, %s",
             f"{summary.failing:,}",
-            _story(crawl, db.value(f"SELECT id {failing}")),
+            _describe(result.why(failing_path), scope),
         )
     elif failures := sum(summary.left_out.get(reason, 0) for reason in FAILURES - {Reason.FORBIDDEN}):
         log.warning("Pages that only the %s failing URLs link to are missing. Crawl again later.", f"{failures:,}")
-    if summary.listed == 1 and not crawl.stopped_by:
-        log.warning("Only one page is listed. %s", _why_no_more(crawl, summary))
+    if summary.listed == 1 and not result.stopped_by:
+        log.warning("Only one page is listed. %s", _why_no_more(result, summary))
 
 
-def why_nothing(crawl: Crawl) -> str:
-    """Follows the start page to where the trouble is."""
-    url_id = crawl.frontier.start
-    for _ in range(MAX_REDIRECTS):
-        url_id = crawl.db.value("SELECT target FROM results WHERE id = ? AND reason = 'redirect'", url_id) or url_id
-    return f"Nothing to list. {_story(crawl, url_id)}"
+def why_nothing(result: CrawlResult) -> str:
+    start = result.start()
+    if start.reason is Reason.OK:
+        return "Nothing to list: transform dropped every entry."
+    return f"Nothing to list. {_describe(start, result.scope)}"
 
 
-def _why_no_more(crawl: Crawl, summary: Summary) -> str:
+def _why_no_more(result: CrawlResult, summary: Summary) -> str:
     if not summary.left_out:
         return (
             "It has no links to other pages of the site. If scripts add them, use --render; "
             "if they lead to the site's public address, give that as --public-url."
         )
     reason, count = next(iter(summary.left_out.items()))
-    example = crawl.db.value("SELECT id FROM results WHERE reason = ?", reason)
-    return f"{count:,} more {'is' if count == 1 else 'are'} left out as {reason}. {_story(crawl, example)}"
+    example = result.why(split_origin(summary.left_out_examples[reason])[1])
+    return f"{count:,} more {'is' if count == 1 else 'are'} left out as {reason}. {_describe(example, result.scope)}"
 
 
-def _story(crawl: Crawl, url_id: int) -> str:
-    path, value, detail = crawl.db.execute(
-        "SELECT path, reason, detail FROM results WHERE id = ?", (url_id,)
-    ).fetchone()
-    reason = Reason(value)
-    if reason is Reason.ROBOTS:
-        detail = crawl.site.robots.rule_against(path)
-    advice = "" if reason is Reason.CANONICAL and detail.startswith("/") else remedy(reason)
-    return f"{readable(crawl.site.scope.origin + path)}: {readable(reason.explain(detail))}. {advice}".rstrip()
+def _describe(url: UrlResult, scope: Scope) -> str:
+    """The URL, its reason and the remedy."""
+    is_on_site = url.reason is Reason.CANONICAL and (url.target or "").startswith("/")
+    cause = url.reason.explain(url.detail or url.target or url.pattern)
+    return (
+        f"{readable(scope.origin + url.path)}: {readable(cause)}. {'' if is_on_site else remedy(url.reason)}".rstrip()
+    )
 
 
-def why_dropped(crawl: Crawl) -> Callable[[str], str]:
-    def reason_for(key: str) -> str:
-        if not key.startswith("/"):
-            return Reason.OFF_SITE
-        if identity(crawl.site.scope.params.clean(key)) != key:
-            return Reason.DUPLICATE  # Of the same URL without a parameter that is now stripped.
-        if objection := crawl.site.rules.objection(key):
-            return objection[0]
-        return str(crawl.db.value("SELECT reason FROM results WHERE key = ?", key) or Reason.UNLINKED)
+def warn_if_start_page_leaves(result: CrawlResult, draft: Draft) -> None:
+    """It is one URL, which the guard lets pass, but the one that matters most."""
+    start = result.why(result.start_path)
+    if start.reason is not Reason.OK and draft.is_lost(identity(result.start_path)):
+        log.error("The start page leaves the sitemap. %s", _describe(start, result.scope))
 
-    return reason_for
+
+def warn_of_other_sitemaps(result: CrawlResult, summary: Summary) -> None:
+    """For a first crawl."""
+    named = (resolve(line, result.scope.public_origin + "/") for line in result.robots.sitemaps)
+    if others := [url for url in named if url]:
+        log.warning(
+            "robots.txt names a sitemap that this state did not publish. To keep its URLs and dates, add --adopt %s.%s",
+            readable(others[0]),
+            "" if others[0] in summary.sitemap_urls else " Then take its line out of robots.txt.",
+        )
 
 
 def warn_of_foreign_urls(source: str, ours: int, foreign: int, scope: Scope) -> None:

@@ -1,63 +1,58 @@
-"""The images, videos, news and language versions of a crawled page."""
+"""The images, videos and news of a crawled page, as far as search engines can use them."""
 
-import logging
-from collections import Counter
 from collections.abc import Iterator
+from datetime import datetime
+from functools import partial
+
+from msgspec.structs import replace
 
 from crawler.page.facts import Clip, Details
-from crawler.store.database import Database
-from crawler.store.pages import unpack_details
+from crawler.result import CrawlResult
 from crawler.urls.params import ParamFilter
-from crawler.urls.scope import Scope
-from crawler.urls.spelling import identity, readable
+from crawler.urls.robots import Agent
 from sitemapper.formats.entry import Entry, News, Video
-from sitemapper.formats.languages import hreflang, news_language
+from sitemapper.formats.languages import news_language
 from sitemapper.formats.write.tidy import video_fault
+from sitemapper.publish.media_addresses import expires_soon, is_restamped
+from sitemapper.publish.notes import Notes
 from sitemapper.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 class Extensions:
-    """Reads the draft, so every URL must be in it before an entry with language versions is made."""
-
-    def __init__(self, db: Database, scope: Scope, settings: Settings) -> None:
-        self._db, self._scope, self._settings = db, scope, settings
-        self._sessions = ParamFilter(db.recall("session parameters") or (), settings.keep_param)
+    def __init__(self, result: CrawlResult, settings: Settings, now: datetime, notes: Notes) -> None:
+        self._scope, self._robots, self._settings = result.scope, result.robots, settings
+        self._now, self._notes = now, notes
+        self._sessions = ParamFilter(result.session_params, settings.keep_param)
         self.videos_left_out = 0
-        self._problems: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
 
-    def entry(self, key: str, loc: str, details: Details) -> Entry:
+    def entry(self, loc: str, details: Details) -> Entry:
+        """All that the page offers. `usable` picks from it."""
         settings = self._settings
         return Entry(
             loc,
-            images=tuple(map(self._media, details.images)),
+            images=() if settings.no_images else tuple(map(self._address, details.images)),
             videos=tuple(self._videos(loc, details.clips)) if details.clips and not settings.no_videos else (),
             news=self._news(loc, details) if details.article else None,
-            alternates=self._alternates(key, loc, details) if details.alternates and not settings.no_hreflang else (),
-            title=details.title if settings.format else None,
         )
 
-    def _media(self, url: str) -> str:
+    def _address(self, url: str) -> str:
         """Sites put their session IDs on images too. Other parameters may choose the file, so they stay."""
         return self._scope.publicly(self._sessions.clean(url) if url.startswith(self._scope.origin + "/") else url)
 
     def _videos(self, loc: str, clips: tuple[Clip, ...]) -> Iterator[Video]:
-        publicly = self._media
         for clip in clips:
             video = Video(
-                thumbnail_loc=publicly(clip.thumbnail),
+                thumbnail_loc=self._address(clip.thumbnail),
                 title=clip.title,
                 description=clip.description,
-                content_loc=publicly(clip.media) or None,
-                player_loc=publicly(clip.player) or None,
+                content_loc=self._address(clip.media) or None,
+                player_loc=self._address(clip.player) or None,
                 duration=clip.duration_s,
                 publication_date=clip.published,
             )
             if fault := video_fault(video, loc):
                 self.videos_left_out += 1
-                self._note(f"A video is left out for having {fault}", loc)
+                self._notes.add(f"A video is left out for having {fault}", loc)
             else:
                 yield video
 
@@ -66,46 +61,66 @@ class Extensions:
         if not article or not name:
             return None
         if not (language := news_language(article.language) or news_language(details.language)):
-            self._note("An article cannot go into the news sitemap without <html lang>", loc)
+            self._notes.add("An article cannot go into the news sitemap without <html lang>", loc)
             return None
         return News(name=name, language=language, publication_date=article.published, title=article.headline)
 
-    def _alternates(self, key: str, loc: str, details: Details) -> tuple[tuple[str, str], ...]:
-        versions, own_codes, called = [], [], []
-        for code, url in details.alternates:
-            path = self._scope.path_of(url)
-            if not hreflang(code):
-                self._note("An hreflang code that Google does not take is left out", loc)
-            elif path is None or not self._scope.contains(path):
-                versions.append((code, self._scope.publicly(url)))
-            elif identity(path) == key:
-                own_codes.append(code)
-            elif other := self._listed(identity(path)):
-                versions.append((code, other[0]))
-                back = [code for code, url in other[1] if identity(self._scope.path_of(url) or "") == key]
-                called += back
-                if not back and other[2]:
-                    self._note("An hreflang link is not returned, so search engines ignore it", loc)
-        if not versions:
-            return ()
-        if not set(own_codes) - {"x-default"}:
-            # Each version must list itself. What the others call it is better evidence than <html lang>.
-            taken = {code.lower() for code, _ in versions} | {"x-default"}
-            own_codes += [code for code in [*called, details.language] if code and code.lower() not in taken][:1]
-        return tuple(sorted([*((code, loc) for code in own_codes), *versions], key=lambda pair: pair[0].lower()))
+    def usable(self, entry: Entry) -> Entry:
+        """A tidy entry without what Google may not fetch, or could not by the time it tries."""
+        if not (entry.images or entry.videos or entry.news):
+            return entry
+        keep = partial(self._kept, entry.loc)
+        videos = (
+            replace(
+                video,
+                content_loc=keep(video.content_loc, Agent.GOOGLEBOT_VIDEO),
+                player_loc=keep(video.player_loc, Agent.GOOGLEBOT_VIDEO),
+            )
+            for video in entry.videos
+            if keep(video.thumbnail_loc, Agent.GOOGLEBOT_IMAGE)
+        )
+        return replace(
+            entry,
+            images=tuple(url for url in entry.images if keep(url, Agent.GOOGLEBOT_IMAGE)),
+            videos=tuple(video for video in videos if video.content_loc or video.player_loc),
+            news=entry.news if entry.news and self._robots_allow(entry.loc, Agent.GOOGLEBOT_NEWS) else None,
+        )
 
-    def _listed(self, key: str) -> tuple[str, tuple[tuple[str, str], ...], bool] | None:
-        """The loc of a listed page, its alternates, and whether those are known."""
-        row = self._db.execute(
-            "SELECT loc, details FROM draft LEFT JOIN urls USING (key) LEFT JOIN pages USING (id) WHERE key = ?", (key,)
-        ).fetchone()
-        return row and (row[0], unpack_details(row[1]).alternates if row[1] else (), bool(row[1]))
+    def _kept(self, loc: str, url: str | None, agent: Agent) -> str | None:
+        if url and (obstacle := self._obstacle(url, agent)):
+            self._notes.add(f"An image or video is left out because {obstacle}", loc)
+            return None
+        return url
 
-    def _note(self, problem: str, loc: str) -> None:
-        self._problems[problem] += 1
-        self._examples.setdefault(problem, loc)
+    def _obstacle(self, url: str, agent: Agent) -> str | None:
+        if not self._robots_allow(url, agent):
+            return "robots.txt forbids it to Google"
+        return "its signed address expires within two days" if expires_soon(url, self._now) else None
 
-    def warn(self) -> None:
-        for problem, count in self._problems.items():
-            more = f" and {count - 1:,} more" if count > 1 else ""
-            log.warning("%s: %s%s.", problem, readable(self._examples[problem]), more)
+    def _robots_allow(self, url: str, agent: Agent) -> bool:
+        """Only the site's own robots.txt is known."""
+        origin = self._scope.public_origin
+        return not url.startswith(origin + "/") or self._robots.allows(url[len(origin) :], agent)
+
+    def with_published_addresses(self, entry: Entry, published: Entry) -> Entry:
+        """For a page that was not edited: an address that has only a new stamp stays as it was, while that works."""
+
+        def steady(old: str | None, new: str, agent: Agent) -> str:
+            return old if old and old != new and is_restamped(old, new) and not self._obstacle(old, agent) else new
+
+        images, videos = entry.images, entry.videos
+        if images != published.images and len(images) == len(published.images):
+            pairs = zip(published.images, images, strict=True)
+            kept = tuple(steady(old, new, Agent.GOOGLEBOT_IMAGE) for old, new in pairs)
+            images = kept if len(set(kept)) == len(kept) else images
+        if videos != published.videos and len(videos) == len(published.videos):
+            videos = tuple(
+                replace(
+                    new,
+                    thumbnail_loc=steady(old.thumbnail_loc, new.thumbnail_loc, Agent.GOOGLEBOT_IMAGE),
+                    content_loc=new.content_loc and steady(old.content_loc, new.content_loc, Agent.GOOGLEBOT_VIDEO),
+                    player_loc=new.player_loc and steady(old.player_loc, new.player_loc, Agent.GOOGLEBOT_VIDEO),
+                )
+                for old, new in zip(published.videos, videos, strict=True)
+            )
+        return replace(entry, images=images, videos=videos)

@@ -5,9 +5,8 @@ import logging
 import os
 import re
 import shutil
-import sys
 import zlib
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -20,16 +19,18 @@ from xxhash import xxh3_128
 
 from crawler.errors import InputError
 from crawler.page.dates import as_moment
-from sitemapper.errors import PublishError
+from sitemapper.errors import PublishError, remedy_for
 from sitemapper.files import WORLD_READABLE
 from sitemapper.formats.read.reader import ChildSitemap, read_file
+from sitemapper.publish.lastmod import is_future
+from sitemapper.settings import SECTION_NAME
 
 log = logging.getLogger(__name__)
 
 INDEX = "sitemap.xml"
 _MARK = "Written by sitemapper."
 _COMMENT = re.compile(rb"<!-- " + _MARK.encode() + rb"(?: Also ours: ([^>]*))? -->")
-_OUR_NAMES = re.compile(r"sitemap(?:-news|-index)?(?:-\d{5,})?\.(?:xml|xml\.gz|txt|rss|atom|mrss)")
+_OUR_NAMES = re.compile(rf"sitemap(?:(?:-{SECTION_NAME})?-\d{{5,}})?\.(?:xml|xml\.gz|txt|rss|atom|mrss|html)")
 _ASIDE = ".sitemapper-{}.tmp"
 _SPOOL_BYTES = 8 << 20
 
@@ -52,10 +53,19 @@ class Folder:
     """`stage` every file, index last; then `commit`, or `discard`."""
 
     def __init__(
-        self, path: Path, *, force: bool = False, was_written: Callable[[str, str], bool] = lambda *_: False
+        self,
+        path: Path,
+        *,
+        force: bool = False,
+        was_written: Callable[[str, str], bool] = lambda *_: False,
+        adopted: Collection[str] = (),
     ) -> None:
-        """`was_written` knows by name and digest the files that a crash kept out of the index."""
-        self.path, self._force, self._was_written = path, force, was_written
+        """`was_written` knows by name and digest the files that a crash kept out of the index.
+
+        `adopted` are the names of another tool's files that may be replaced.
+        """
+        self.path, self._force, self._was_written, self._adopted = path, force, was_written, adopted
+        self.taken_over: dict[str, str] = {}  # The digests of the adopted files that will be replaced.
         self.digests: dict[str, str] = {}  # Of every file of this publication, changed or not.
         self.changed: list[str] = []
         with self._reporting("read"):
@@ -71,7 +81,7 @@ class Folder:
             return None
         others = (comment[1] or b"").decode(errors="replace").split()
         manifest = Manifest(others=list(filter(_OUR_NAMES.fullmatch, others)))
-        for index in [INDEX, *(name for name in manifest.others if name.startswith("sitemap-index"))]:
+        for index in [INDEX, *(name for name in manifest.others if name.startswith("sitemap-index-"))]:
             with suppress(FileNotFoundError, InputError), (self.path / index).open("rb") as stream:
                 for child in read_file(stream, index):
                     if isinstance(child, ChildSitemap) and _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
@@ -85,10 +95,15 @@ class Folder:
     def _check_is_ours(self, name: str, digest: str | None) -> None:
         if (self.path / name).is_dir():
             raise PublishError(f"{self.path / name} is a folder. Move it, or choose another --out.")
-        if not (self._force or name in self._named or (digest and self._was_written(name, digest))):
+        if name in self._named or (digest and self._was_written(name, digest)):
+            return
+        if name in self._adopted:
+            self.taken_over[name] = digest or ""
+        elif not self._force:
+            adopt = f"--adopt {self.path / name} to take it over with its URLs and dates, or " * (name == INDEX)
             raise PublishError(
                 f"{self.path / name} was not written by Sitemapper, so nothing was published. "
-                "Add --force to replace it, or choose another --out."
+                f"Add {adopt}--force to replace it, or choose another --out."
             )
 
     def digest_on_disk(self, name: str) -> str | None:
@@ -105,7 +120,7 @@ class Folder:
     def changed_at(self, name: str, now: datetime) -> datetime:
         """For a staged chunk. A change always moves the date, so the index changes whenever a chunk does."""
         in_index = self.manifest.chunks.get(name) if self.manifest else None
-        if in_index is None:
+        if in_index is None or is_future(in_index, now):
             return now
         return max(now, as_moment(in_index) + timedelta(seconds=1)) if name in self.changed else as_moment(in_index)
 
@@ -157,15 +172,15 @@ class Folder:
                 (self.path / _ASIDE.format(name)).replace(self.path / name)
             if self.changed:
                 self._sync()
-        stuck = []
+        undeletable = []
         for name in sorted({*self._named, *written_before} - self.digests.keys()):
             if name in self._named or self._was_written(name, self.digest_on_disk(name) or ""):
                 try:
                     (self.path / name).unlink(missing_ok=True)
                 except OSError as error:
                     log.warning("Could not remove %s, which is no longer used: %s.", self.path / name, error.strerror)
-                    stuck.append(name)
-        return stuck
+                    undeletable.append(name)
+        return undeletable
 
     def discard(self) -> None:
         """Removes what was put aside, by this run or by one that was killed."""
@@ -174,7 +189,8 @@ class Folder:
                 aside.unlink()
 
     def _sync(self) -> None:
-        if sys.platform != "win32":
+        # Windows, and some network and container file systems, cannot sync a folder. The files themselves are synced.
+        with suppress(OSError):
             descriptor = os.open(self.path, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
@@ -188,5 +204,5 @@ class Folder:
         except OSError as error:
             raise PublishError(
                 f"Could not {verb} in {self.path}: {error.strerror or error}. The sitemap there is still valid. "
-                "Check the free space and this user's permissions, and run again."
+                + remedy_for(error)
             ) from None

@@ -22,7 +22,7 @@ class Before(NamedTuple):
     """A page as it was last published."""
 
     lastmod: date | None
-    fingerprint: int | None  # None if it is known only from the files, or digests are now taken another way.
+    fingerprint: int | None  # None if it is known only from the files.
     stated: date | None
 
 
@@ -38,6 +38,9 @@ def lastmod(page: Sighting, before: Before | None, now: datetime) -> date | None
     stated = stated_date(page, now)
     if before is None or before == (None, None, None):
         return stated
+    if before.lastmod and is_future(before.lastmod, now):
+        # A run with a wrong clock saw an edit, which was made some time before now.
+        return stated if stated and stated == page.own_date and stated != before.stated else now
     is_later = stated is not None and (before.lastmod is None or as_moment(stated) > as_moment(before.lastmod))
     if before.fingerprint is None:
         # Whether the content changed is unknown. A header moves with every deployment, so only the page is believed.
@@ -46,4 +49,4 @@ def lastmod(page: Sighting, before: Before | None, now: datetime) -> date | None
         return before.lastmod
     if is_later and stated != before.stated:
         return stated
-    return max(page.changed_at, as_moment(before.lastmod or datetime.min.replace(tzinfo=UTC)))
+    return max(min(page.changed_at, now), as_moment(before.lastmod or datetime.min.replace(tzinfo=UTC)))

@@ -10,6 +10,7 @@ from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml
 from sitemapper.publish.folder import INDEX, Folder, index_comment
+from sitemapper.state.draft_chunks import ChunkId
 
 T = TypeVar("T")
 
@@ -31,14 +32,14 @@ class Layout:
         """For the entries of one chunk."""
         return self.max_bytes - URLSET_BYTES
 
-    def chunk_name(self, number: int, kind: str = "") -> str:
-        return f"sitemap-{kind and kind + '-'}{number:05}.xml{'.gz' if self.gzip else ''}"
+    def chunk_name(self, number: int, section: str = "") -> str:
+        return f"sitemap-{section and section + '-'}{number:05}.xml{'.gz' if self.gzip else ''}"
 
 
-def chunk_number(name: str) -> int | None:
+def chunk_named(name: str) -> ChunkId | None:
     """None for a file that is not a chunk of pages."""
-    digits = name.removeprefix("sitemap-").partition(".")[0]
-    return int(digits) if digits.isdigit() else None
+    section, _, digits = name.removeprefix("sitemap-").partition(".")[0].rpartition("-")
+    return ChunkId(section, int(digits)) if digits.isdigit() and section != "news" else None
 
 
 def batches(items: Iterable[T], size_of: Callable[[T], int], max_count: int, max_bytes: int) -> Iterator[list[T]]:

@@ -1,147 +1,129 @@
-"""From a draft to the files, and from the files to the record. A crash at any step leaves both usable."""
+"""Judging a complete draft, and publishing it."""
 
 import logging
-import sqlite3
-from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, datetime
-from itertools import chain, islice
-from pathlib import Path
+from itertools import islice
 
-from crawler.store.database import Database
+from msgspec.structs import replace
+
+from crawler import clock
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, readable, resolve, split_origin
 from sitemapper.errors import PublishError
-from sitemapper.publish import contents, guard
-from sitemapper.publish.chunks import assign_chunks
-from sitemapper.publish.folder import INDEX, Folder
-from sitemapper.publish.layout import Layout, stage_indexes
-from sitemapper.publish.recovery import reconcile
-from sitemapper.publish.shaping import Shaper
+from sitemapper.publish import guard
+from sitemapper.publish.adoption import Adoption
+from sitemapper.publish.folder import INDEX
+from sitemapper.publish.replacing import replace_sitemap
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import Change, Ledger
+from sitemapper.state.draft import CHANGES, Change, Draft
+from sitemapper.state.ledger import Ledger
+from sitemapper.state.record import Baseline
 
 log = logging.getLogger(__name__)
 
-OnChange = Callable[[Change, str], None]
-_KINDS: tuple[Change, ...] = ("added", "changed", "removed")
+OnChange = Callable[[Change, str, str | None], None]  # The kind, the URL and, for a removed one, its reason.
 _EXAMPLES = 3
+_RECENT_TIMES = 8
 
 
 class Publisher:
-    """`prepare` before the work starts, `begin`, fill the ledger's draft, `review`, `publish`."""
+    """The draft's departures must have been noted."""
 
-    def __init__(self, db: Database, settings: Settings, on_change: OnChange | None = None) -> None:
-        self.ledger = Ledger(db)
-        self._db, self._settings, self._on_change = db, settings, on_change
+    def __init__(
+        self,
+        ledger: Ledger,
+        draft: Draft,
+        settings: Settings,
+        scope: Scope,
+        adoption: Adoption | None,
+        *,
+        is_resumed: bool = False,
+    ) -> None:
+        self._ledger, self._draft, self._settings, self._adoption = ledger, draft, settings, adoption
+        self._origin, self._served_at = scope.public_origin, _served_at(settings, scope)
+        self._now, self._is_resumed = clock.now(), is_resumed
+        record = ledger.record
+        # A loss that a higher --max-loss once let through is not held against later runs.
+        earlier = record.baselines if record.max_loss == settings.max_loss else ()
+        published = Baseline(record.number, ledger.count(), self._now)
+        baselines = [*guard.recent(earlier, self._now, is_resumed=is_resumed), published]
+        self._baselines = guard.less_junk(baselines, draft.departures_by_age(is_loss=False))
 
-    def _folder(self) -> Folder:
-        def was_written(name: str, digest: str) -> bool:
-            return self.ledger.written_at(name, digest) is not None
-
-        return Folder(Path(self._settings.out), force=self._settings.force, was_written=was_written)
-
-    def prepare(self) -> None:
-        folder = self._folder()
-        folder.check_index_is_ours()  # Better now than after hours of crawling.
-        reconcile(self.ledger, folder)
-
-    def begin(self) -> Shaper:
-        self.now = datetime.now(UTC).replace(microsecond=0)
-        self.ledger.begin_draft()
-        self._shaper = Shaper(self._settings, self.now)
-        return self._shaper
-
-    def review(self, scope: Scope, why_dropped: Callable[[str], str], *, is_resumed: bool = False) -> Summary:
-        """What the draft would change, unless the guard refuses it. `why_dropped` explains a key that it lacks."""
-        ledger, settings = self.ledger, self._settings
-        if self._shaper.trimmed:
-            log.warning("%d entries are too large for --max-bytes-per-file, and were cut down.", self._shaper.trimmed)
-        counts = {kind: ledger.count_changes(kind) for kind in _KINDS}
-        # A crawl that takes several nights must not get a collapse past the guard in instalments.
-        earlier = (self._db.recall("dropped by this crawl") or 0) if is_resumed else 0
+    def review(self, on_change: OnChange | None) -> Summary:
+        """What the draft would change. Raises PublishError if the guard refuses it."""
+        draft, settings = self._draft, self._settings
+        listed = draft.count()
         if not settings.force:
-            self._ask_guard(counts["removed"], earlier, scope, why_dropped)
-        self._db.remember("dropped by this crawl", 0 if settings.force else earlier + counts["removed"])
-        self._served_at = served_at(settings, scope)
-        summary = Summary(
-            listed=counts["added"] if ledger.is_empty else ledger.count("draft"),
+            self._check_clock()
+            self._check_loss(listed)
+        counts = {kind: draft.count_changes(kind) for kind in CHANGES}
+        examples = {kind: dict(islice(draft.changes(kind), _EXAMPLES)) for kind in CHANGES if counts[kind]}
+        if not self._is_resumed and guard.is_sudden_growth(self._baselines, listed):
+            log.error(
+                "The sitemap grows from %s to %s URLs, such as %s. If they are not real pages, --exclude them.",
+                f"{self._baselines[-1].listed:,}",
+                f"{listed:,}",
+                ", ".join(map(readable, examples["added"])),
+            )
+        if on_change:
+            for kind in CHANGES:
+                for loc, reason in draft.changes(kind):
+                    on_change(kind, loc, reason)
+        return Summary(
+            listed=listed,
             added=counts["added"],
             changed=counts["changed"],
             removed=counts["removed"],
-            change_examples={kind: list(islice(ledger.changes(kind), _EXAMPLES)) for kind in _KINDS if counts[kind]},
+            change_examples={kind: list(urls) for kind, urls in examples.items()},
+            removal_reasons={url: reason for url, reason in examples.get("removed", {}).items() if reason},
             out=settings.out,
             sitemap_urls=[self._served_at + INDEX],
             dry_run=settings.dry_run,
         )
-        if self._on_change:
-            for kind in _KINDS:
-                for loc in ledger.changes(kind):
-                    self._on_change(kind, loc)
-        return summary
 
-    def _ask_guard(self, dropped: int, earlier: int, scope: Scope, why_dropped: Callable[[str], str]) -> None:
-        published = self.ledger.count("published") + earlier
-        if guard.is_too_great(dropped + earlier, published, self._settings.max_loss):
-            reasons = +Counter({"dropped by earlier parts of this crawl": earlier})
-            examples: dict[str, str] = {}
-            for key in self.ledger.changes("removed", "key"):
-                reasons[reason := why_dropped(key)] += 1
-                if reason not in examples:
-                    examples[reason] = readable(scope.public_origin + key if key.startswith("/") else key)
-            raise PublishError(guard.refusal(reasons, examples, published))
+    def _check_clock(self) -> None:
+        """Dates in the future are repaired, so a clock that has fallen back would wipe out all the true ones."""
+        times = self._ledger.record.recent_times
+        if guard.is_clock_behind(times, self._now):
+            today, then = (datetime.fromtimestamp(time, UTC).date() for time in (self._now, min(times)))
+            raise PublishError(
+                f"Not published: this machine's clock says {today}, but recent runs were on {then} or later. "
+                "Set the clock or, if it is right now, run again with --force."
+            )
 
-    def publish(self, scope: Scope, summary: Summary, tidy_up: Callable[[], None]) -> bool:
-        """Replaces the files and notes them in `summary`. Returns whether the state has saved that."""
-        db, ledger, folder, settings = self._db, self.ledger, self._folder(), self._settings
-        layout = Layout(self._served_at, settings.max_urls_per_file, settings.max_bytes_per_file, not settings.no_gzip)
-        if db.recall("first published") is None:
-            db.remember("first published", int(self.now.timestamp()))
-        try:
-            indexes = self._stage(folder, layout)
-            summary.sitemap_urls = [layout.served_at + name for name in indexes]
-            # The state learns of the files before they appear, so that it knows them for ours after any crash.
-            for name, digest in folder.digests.items():
-                ledger.claim_file(name, digest, self._changed_at(folder, name))
-            db.remember("index being published", folder.digests[INDEX])
-            db.remember("publication", {"origin": scope.public_origin, "indexes": summary.sitemap_urls})
-            if folder.changed:
-                db.remember("search console is told", False)
-            db.commit()
-            stuck = folder.commit(ledger.claimed_names())
-        finally:
-            folder.discard()
-        summary.files = [INDEX, *(name for name in folder.digests if name != INDEX)]
-        summary.written = folder.changed
-        try:
-            ledger.accept_draft()
-            ledger.forget_other_files(folder.digests, stuck)
-            tidy_up()
-            db.commit()
-        except sqlite3.OperationalError as error:
-            db.rollback()
-            log.error("The sitemap is published, but the state was not saved (%s). Check the free space.", error)
-            return False
-        return True
+    def _check_loss(self, listed: int) -> None:
+        lost = self._draft.departures_by_age(is_loss=True)
+        if loss := guard.excessive_loss(self._baselines, lost, listed, self._settings.max_loss):
+            is_of_latest = loss.baseline is self._baselines[-1]
+            raise PublishError(guard.refusal(loss, self._draft.losses(), is_of_latest=is_of_latest))
 
-    def _stage(self, folder: Folder, layout: Layout) -> list[str]:
-        db, formats = self._db, dict.fromkeys(self._settings.format)
-        pages = contents.page_chunks(db, layout, assign_chunks(db, layout, is_first=self.ledger.is_empty))
-        for name, blocks in chain(pages, contents.news_chunks(db, layout)):
-            folder.stage(name, blocks)
-        chunks = [(name, self._changed_at(folder, name)) for name in folder.digests]
-        for kind in sorted(formats):
-            files = contents.text_files(db, layout) if kind == "txt" else [contents.feed_file(db, layout, kind)]
-            for name, blocks in files:
-                folder.stage(name, blocks)
-        return stage_indexes(folder, layout, chunks, list(folder.digests)[len(chunks) :])
+    def publish(self, summary: Summary, on_accept: Callable[[], None]) -> bool:
+        """Replaces the files and notes them in `summary`. Returns whether the state has saved that.
 
-    def _changed_at(self, folder: Folder, name: str) -> datetime:
-        return self.ledger.written_at(name, folder.digests[name]) or folder.changed_at(name, self.now)
+        `on_accept` runs in the transaction that records the publication.
+        """
+        settings, record, adoption = self._settings, self._ledger.record, self._adoption
+        earlier_times = () if settings.force else record.recent_times
+        self._ledger.save(
+            replace(
+                record,
+                number=record.number + 1,
+                recent_times=(*earlier_times, self._now)[-_RECENT_TIMES:],
+                baselines=() if settings.force else tuple(self._baselines),
+                max_loss=settings.max_loss,
+                adopted=record.adopted + (adoption.sources if adoption else ()),
+            )
+        )
+        done = replace_sitemap(
+            self._ledger, self._draft, settings, self._origin, self._served_at, adoption=adoption, on_accept=on_accept
+        )
+        summary.sitemap_urls, summary.files, summary.written = done.index_urls, done.files, done.written
+        return done.is_recorded
 
 
-def served_at(settings: Settings, scope: Scope) -> str:
+def _served_at(settings: Settings, scope: Scope) -> str:
     home = scope.loc(scope.folder)
     given = settings.served_at and resolve(settings.served_at)
     if not given:

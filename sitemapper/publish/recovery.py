@@ -1,53 +1,94 @@
-"""Bringing the ledger into step with the files, after a crash or when the state is lost or out of date."""
+"""Bringing the ledger and the files into step: after a crash, a lost state, or a deploy that changed the folder."""
 
 import logging
 from collections.abc import Iterator
 from pathlib import Path
 
 from crawler.errors import InputError
+from crawler.page.dates import as_moment
 from crawler.threads import interruptible
+from sitemapper.errors import PublishError
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.reader import read_file
 from sitemapper.formats.write.tidy import tidy
-from sitemapper.publish.folder import INDEX, Folder
-from sitemapper.publish.layout import chunk_number
+from sitemapper.publish.folder import INDEX, Manifest
+from sitemapper.publish.layout import chunk_named
+from sitemapper.publish.replacing import open_folder, replace_sitemap
 from sitemapper.publish.shaping import page_xml
-from sitemapper.state.ledger import Ledger, Row, as_columns, key_of
+from sitemapper.settings import Settings
+from sitemapper.state.draft_chunks import ChunkId
+from sitemapper.state.ledger import Ledger
+from sitemapper.state.listing import Listing, key_of
+from sitemapper.state.location import as_typed
 
 log = logging.getLogger(__name__)
 
 
-def reconcile(ledger: Ledger, folder: Folder) -> None:
-    db = ledger.db
+def reconcile(ledger: Ledger, settings: Settings) -> None:
+    """For the start of a run: makes the ledger know all that the files do."""
+    folder = open_folder(ledger, settings)
+    if not settings.adopt:
+        folder.check_index_is_ours()  # Better now than after hours of crawling.
     digest = folder.digest_on_disk(INDEX)
-    if digest and digest == db.recall("index being published"):
+    if digest and digest == ledger.record.pending_index:
         ledger.accept_draft()  # The last run ended between replacing the files and saying so.
-    elif folder.manifest and digest and not ledger.written_at(INDEX, digest):
-        log.warning(
-            "The state has no record of the sitemap in %s, so its URLs, dates and chunks are taken from the files.",
-            folder.path,
-        )
-        ledger.begin_draft()
-        for name in folder.manifest.chunks:
-            if (number := chunk_number(name)) is not None:
-                ledger.add(_rows(folder.path / name, number))
-        if ledger.count("draft"):
-            db.execute(
-                """UPDATE draft SET fingerprint = was.fingerprint, stated = was.stated FROM published AS was
-                   WHERE was.loc = draft.loc AND was.key = draft.key AND was.lastmod IS draft.lastmod"""
-            )
-            ledger.replace_published()
-            db.remember("keyed by", None)
+    elif folder.manifest and digest and not ledger.files.has(INDEX, digest):
+        if _is_ahead(folder.manifest, ledger):
+            _take_from_files(ledger, folder.path, folder.manifest)
+        else:
+            log.warning("The sitemap in %s is older than the one on record, so the record counts.", folder.path)
     ledger.discard_draft()
-    db.commit()
+    ledger.commit()
 
 
-def _rows(path: Path, chunk: int) -> Iterator[Row]:
+def _is_ahead(manifest: Manifest, ledger: Ledger) -> bool:
+    """Whether the files are newer than the state, as with a state from a backup, or older, as after a rollback."""
+    recorded = ledger.files.latest_changes()
+    if ledger.is_empty or not recorded:
+        return True
+    latest = max(recorded.values())
+    return any(when and as_moment(when) > recorded.get(name, latest) for name, when in manifest.chunks.items())
+
+
+def _take_from_files(ledger: Ledger, out: Path, manifest: Manifest) -> None:
+    log.warning(
+        "The state has no record of the sitemap in %s, so its URLs, dates and chunks are taken from the files.", out
+    )
+    draft = ledger.begin_draft()
+    for name in manifest.chunks:
+        if chunk := chunk_named(name):
+            draft.add(_listings(out / name, chunk))
+    if draft.count():
+        ledger.accept_recovered()
+
+
+def _listings(path: Path, chunk: ChunkId) -> Iterator[Listing]:
     try:
         with path.open("rb") as stream:
             for item in interruptible(read_file(stream, str(path))):
                 if isinstance(item, Entry):
                     entry = tidy(item)
-                    yield key_of(entry.loc), entry.loc, chunk, len(page_xml(entry)), *as_columns(entry), 0, ""
+                    yield Listing(key_of(entry.loc), entry, len(page_xml(entry)), chunk.section, chunk=chunk.number)
     except (OSError, InputError) as error:
         log.warning("The dates in %s are lost: %s", path, error.strerror if isinstance(error, OSError) else error)
+
+
+def put_back_files(ledger: Ledger, settings: Settings) -> None:
+    """For a run that publishes nothing: rewrites the recorded sitemap if a deploy has wiped it or rolled it back."""
+    publication, out = ledger.record.publication, Path(settings.out)
+    if settings.dry_run or ledger.is_empty or not publication or publication.out not in (None, str(as_typed(out))):
+        return
+    try:
+        folder = open_folder(ledger, settings)
+        if all(ledger.files.has(name, folder.digest_on_disk(name) or "") for name in ledger.files.latest_changes()):
+            return
+        if folder.manifest and _is_ahead(folder.manifest, ledger):
+            return
+        draft = ledger.begin_draft()
+        draft.add_all_published()
+        served_at = publication.indexes[0].removesuffix(INDEX)
+        if replace_sitemap(ledger, draft, settings, publication.origin, served_at).written:
+            log.error("The last sitemap was missing from %s or out of date there, so it was put back.", out)
+    except PublishError as error:
+        ledger.rollback()
+        log.error("The last sitemap is missing from %s or out of date there, and was not put back. %s", out, error)

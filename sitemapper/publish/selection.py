@@ -1,108 +1,119 @@
 """From a crawl to the draft: which pages are listed, and with what dates."""
 
-from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
 
 from msgspec.structs import replace
 
-from crawler.engine.crawl import Crawl
-from crawler.page.content import DIGEST_VERSION
-from crawler.page.facts import Details
+from crawler import clock
 from crawler.reasons import Reason
-from crawler.store.frontier import Seed
-from crawler.store.lifecycle import has_changed
-from crawler.store.pages import unpack_details
+from crawler.result import CrawlResult, ListablePage
 from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.write.tidy import tidy
-from sitemapper.formats.write.xml import w3c
 from sitemapper.publish.extensions import Extensions
-from sitemapper.publish.lastmod import Before, Sighting, lastmod, stated_date
+from sitemapper.publish.lastmod import Before, Sighting, is_future, lastmod, stated_date
+from sitemapper.publish.notes import Notes
 from sitemapper.publish.shaping import Shaper
+from sitemapper.publish.transforming import Transform, apply_transform
+from sitemapper.publish.versions import Versions
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import ROW_VALUES, Ledger, Row, as_entry, read_date
+from sitemapper.state.draft import Departure, Draft
+from sitemapper.state.ledger import Ledger
+from sitemapper.state.listing import Listing, read_date
 
-_PAGES = """
-SELECT urls.key, path, details, pages.fingerprint, changed_at, header_date,
-       coalesce(published.key, removed.key) NOT NULL, coalesce(published.lastmod, removed.lastmod),
-       coalesce(published.fingerprint, removed.fingerprint), coalesce(published.stated, removed.stated)
-FROM urls CROSS JOIN visits USING (id) CROSS JOIN pages USING (id)
-LEFT JOIN published ON published.key = urls.key LEFT JOIN removed ON removed.key = urls.key
-WHERE outcome = 'ok' AND verdict IS NULL
-"""
-# Published pages that this crawl could not ask: they are failing, or it stopped before them.
-_UNASKED = """
-SELECT published.key, loc, lastmod, extras, fingerprint, stated FROM published LEFT JOIN results USING (key)
-WHERE in_grace OR coalesce(reason, ?) = 'not_reached'
-"""
+# We cannot know how long an address with an old stamp goes on working, so once a week all are brought up to date.
+_REFRESH_MEDIA_S = 7 * clock.DAY_S
 
 
-def seed_from_ledger(crawl: Crawl, settings: Settings) -> None:
-    """Published pages stay while they qualify, linked or not, and removed ones get their chance to return."""
-    kind = Seed.IF_LINKED if settings.drop_unlinked else Seed.KNOWN
-    for table in ("published", "removed"):
-        known = f"FROM {table} LEFT JOIN urls ON urls.key = {table}.key AND NOT instr(urls.key, '?')"
-        crawl.db.execute(f"INSERT OR IGNORE INTO seeds SELECT id, ? {known} WHERE id NOT NULL", (kind.value,))
-        # These are known only from the files or from `build`, or have parameters that may be stripped by now.
-        crawl.add_seeds(interruptible(crawl.db.column(f"SELECT loc {known} WHERE id IS NULL")), kind)
+def select(ledger: Ledger, result: CrawlResult, settings: Settings, transform: Transform | None) -> tuple[Draft, int]:
+    """The complete draft, and how many videos had to be left out of it."""
+    record, now = ledger.record, clock.now()
+    refreshed_at = record.media_refreshed_at or now
+    refresh_media = abs(now - refreshed_at) >= _REFRESH_MEDIA_S
+    ledger.save(replace(record, media_refreshed_at=now if refresh_media else refreshed_at))
+    selection = _Selection(ledger, result, settings, transform, refresh_media=refresh_media)
+    return selection.draft(), selection.extensions.videos_left_out
 
 
-class Selection:
-    def __init__(self, crawl: Crawl, ledger: Ledger, settings: Settings, shaper: Shaper, now: datetime) -> None:
-        self._crawl, self._ledger, self._shaper, self._now = crawl, ledger, shaper, now
-        self._db, self._scope = crawl.db, crawl.site.scope
-        self._extensions = Extensions(crawl.db, self._scope, settings)
-        self._is_rendered = settings.render
+class _Selection:
+    def __init__(
+        self,
+        ledger: Ledger,
+        result: CrawlResult,
+        settings: Settings,
+        transform: Transform | None,
+        *,
+        refresh_media: bool,
+    ) -> None:
+        self._ledger, self._result, self._scope, self._transform = ledger, result, result.scope, transform
+        self._refresh_media = refresh_media
+        self._wants_titles, self._wants_versions = bool(settings.format or transform), not settings.no_hreflang
+        self._now, self._notes = clock.moment(), Notes()
+        self._shaper = Shaper(settings, self._now)
+        self._versions = Versions(ledger.begin_hreflang_links(), result, self._notes)
+        self.extensions = Extensions(result, settings, self._now, self._notes)
 
-    def draft(self) -> int:
-        """Returns how many videos had to be left out."""
-        db = self._db
-        if has_changed(db, "published digests", [DIGEST_VERSION, self._is_rendered]):
-            for table in ("published", "removed"):
-                db.execute(f"UPDATE {table} SET fingerprint = NULL")
-        db.execute("CREATE TEMP TABLE multilingual (key TEXT)")
-        self._ledger.add(self._answered())
-        self._ledger.add(self._unasked())
-        # Language versions name only listed pages, so these entries are made again now that all of those are known.
-        again = db.execute(_PAGES + "AND urls.key IN multilingual")
-        rows = (self._row(page, unpack_details(page[2])) for page in interruptible(again))
-        db.executemany(f"REPLACE INTO draft VALUES {ROW_VALUES}", rows)
-        db.execute("DROP TABLE multilingual")
-        self._extensions.warn()
-        return self._extensions.videos_left_out
+    def draft(self) -> Draft:
+        draft = self._ledger.begin_draft()
+        draft.add(map(self._answered, interruptible(self._result.pages())))
+        draft.add(self._unasked(listing) for listing in interruptible(draft.missing()) if self._stays(listing))
+        for key, alternates in self._versions.sets():
+            if listing := draft.get(key):
+                draft.update(self._shaper.with_entry(listing, tidy(replace(listing.entry, alternates=alternates))))
+        if self._transform:
+            apply_transform(self._transform, draft, self._shaper, self._scope.public_origin)
+        draft.note_departures(self._departure)
+        self._notes.warn()
+        self._shaper.warn()
+        return draft
 
-    def _answered(self) -> Iterator[Row]:
-        for page in interruptible(self._db.execute(_PAGES + "ORDER BY urls.key")):
-            details = unpack_details(page[2])
-            if details.alternates:
-                self._db.execute("INSERT INTO multilingual VALUES (?)", page[:1])
-                details = Details()
-            yield self._row(page, details)
-
-    def _row(self, page: tuple[Any, ...], details: Details) -> Row:
-        key, path, _, fingerprint, changed_at, header_date, is_known, old_lastmod, old_fingerprint, old_stated = page
+    def _answered(self, page: ListablePage) -> Listing:
+        details, loc = page.details, self._scope.loc(page.path)
         sighting = Sighting(
-            fingerprint,
-            datetime.fromtimestamp(changed_at, UTC),
+            page.fingerprint,
+            datetime.fromtimestamp(page.changed_at, UTC),
             read_date(details.modified) if details.modified else None,
-            datetime.fromtimestamp(header_date, UTC) if header_date else None,
+            datetime.fromtimestamp(page.header_date, UTC) if page.header_date else None,
         )
-        before = None
-        if is_known:
-            before = Before(
-                old_lastmod and read_date(old_lastmod), old_fingerprint, old_stated and read_date(old_stated)
-            )
-        entry = self._extensions.entry(key, self._scope.loc(path), details)
-        entry = tidy(replace(entry, lastmod=lastmod(sighting, before, self._now)))
-        stated = stated_date(sighting, self._now)
-        return self._shaper.row(key, entry, fingerprint, w3c(stated) if stated else "")
+        old = self._ledger.last_published(page.key)
+        before = Before(old.as_crawled.lastmod, old.fingerprint, old.stated) if old else None
+        entry = replace(
+            self.extensions.entry(loc, details),
+            lastmod=lastmod(sighting, before, self._now),
+            title=details.title if self._wants_titles else None,
+        )
+        if details.alternates and self._wants_versions:
+            self._versions.add(page.key, loc, details.language, details.alternates)
+        entry = self.extensions.usable(tidy(entry))
+        listing = self._shaper.listing(page.key, entry, page.fingerprint, stated_date(sighting, self._now))
+        if old and old.fingerprint == page.fingerprint and not self._refresh_media:
+            steady = self.extensions.with_published_addresses(listing.entry, old.as_crawled)
+            return listing if steady == listing.entry else self._shaper.with_entry(listing, steady)
+        return listing
 
-    def _unasked(self) -> Iterator[Row]:
-        if_unmet = Reason.NOT_REACHED if self._crawl.stopped_by else Reason.UNLINKED
-        for key, loc, when, extras, fingerprint, stated in interruptible(self._db.execute(_UNASKED, (if_unmet,))):
-            path = split_origin(loc)[1]
-            if self._scope.path_of(loc) == path and not self._crawl.site.rules.objection(path):
-                # Rules are applied anew.
-                entry = replace(as_entry(self._scope.loc(path), when, extras), changefreq=None, priority=None)
-                yield self._shaper.row(key, entry, fingerprint or 0, stated or "")
+    def _stays(self, listing: Listing) -> bool:
+        """A published page stays if this crawl could not ask it: it is failing, or the crawl stopped before it."""
+        if not listing.key.startswith("/"):
+            return False
+        url = self._result.why(listing.key)
+        return url.is_failing or url.reason is Reason.NOT_REACHED
+
+    def _unasked(self, listing: Listing) -> Listing:
+        """The entry as it was published, under today's settings."""
+        old = listing.as_crawled
+        loc = self._scope.loc(split_origin(old.loc)[1])
+        if old.alternates and self._wants_versions:
+            self._versions.add(listing.key, loc, "", old.alternates)
+        when = self._now if old.lastmod and is_future(old.lastmod, self._now) else old.lastmod
+        entry = replace(old, loc=loc, lastmod=when, changefreq=None, priority=None, alternates=())
+        return self._shaper.listing(listing.key, self.extensions.usable(entry), listing.fingerprint, listing.stated)
+
+    def _departure(self, key: str) -> Departure:
+        if not key.startswith("/"):
+            return Departure(Reason.OFF_SITE.value)
+        url = self._result.why(key)
+        if url.reason in (Reason.OK, Reason.NOT_REACHED) or url.is_failing:
+            return Departure("transform", is_retried=True)
+        # What was dropped for want of a link would answer, and so come back.
+        is_retried = not url.is_junk and url.reason is not Reason.UNLINKED
+        return Departure(url.reason.value, is_loss=not url.is_junk, is_retried=is_retried)

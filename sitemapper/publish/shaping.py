@@ -1,6 +1,7 @@
 """What the output settings do to any entry, crawled or given."""
 
-from datetime import datetime, timedelta
+import logging
+from datetime import date, datetime, timedelta
 
 from msgspec.structs import replace
 
@@ -11,7 +12,9 @@ from sitemapper.formats.write.xml import url_xml
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.layout import URLSET_BYTES
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import Row, as_columns
+from sitemapper.state.listing import Listing
+
+log = logging.getLogger(__name__)
 
 NEWS_AGE = timedelta(days=2)
 
@@ -25,39 +28,61 @@ class Shaper:
     def __init__(self, settings: Settings, now: datetime) -> None:
         self._settings, self._now = settings, now
         self._rules = [(Patterns([rule.match]), rule) for rule in settings.rule]
+        self._excluded_images = Patterns(settings.exclude_image)
         self._room_bytes = settings.max_bytes_per_file - URLSET_BYTES
-        self.trimmed = 0
+        self._trimmed = 0
 
-    def row(self, key: str, entry: Entry, fingerprint: int = 0, stated: str = "") -> Row:
+    def listing(self, key: str, entry: Entry, fingerprint: int | None = None, stated: date | None = None) -> Listing:
         """`entry` must be tidy."""
-        entry = self._shaped(entry)
-        size = len(page_xml(entry))
-        self.trimmed += size > self._room_bytes
-        while size > self._room_bytes and (entry.images or entry.videos or entry.alternates):
-            entry = _halved(entry)
-            size = len(page_xml(entry))
-        return key, entry.loc, -1, size, *as_columns(entry), fingerprint, stated
+        section = ""
+        if self._rules:
+            entry, section = self._under_rules(entry)
+        if entry.images or entry.videos or entry.news or entry.alternates:
+            entry = self._wanted_parts(entry)
+        entry, size = self._fitted(entry)
+        return Listing(key, entry, size, section, fingerprint, stated)
 
-    def _shaped(self, entry: Entry) -> Entry:
-        settings, news = self._settings, entry.news
-        if news and (is_future(news.publication_date, self._now) or self._now - news.publication_date > NEWS_AGE):
-            news = None
-        changefreq, priority = entry.changefreq, entry.priority
+    def with_entry(self, listing: Listing, entry: Entry) -> Listing:
+        entry, size = self._fitted(entry)
+        return replace(listing, entry=entry, size=size)
+
+    def warn(self) -> None:
+        if self._trimmed:
+            log.warning("%d entries are too large for --max-bytes-per-file, and were cut down.", self._trimmed)
+
+    def _under_rules(self, entry: Entry) -> tuple[Entry, str]:
+        """Also returns the section. For each value, the first rule that matches and has it wins."""
+        changefreq, priority, section, path = entry.changefreq, entry.priority, "", split_origin(entry.loc)[1]
         for pattern, rule in self._rules:
-            if pattern.match(split_origin(entry.loc)[1]):
+            if pattern.match(path):
                 changefreq = changefreq or rule.changefreq
                 priority = rule.priority if priority is None else priority
-        return Entry(
-            entry.loc,
-            entry.lastmod,
-            changefreq,
-            priority,
-            () if settings.no_images else entry.images,
-            () if settings.no_videos else entry.videos,
-            news,
-            () if settings.no_hreflang else entry.alternates,
-            entry.title,
+                section = section or rule.section or ""
+        return replace(entry, changefreq=changefreq, priority=priority), section
+
+    def _wanted_parts(self, entry: Entry) -> Entry:
+        settings, images, news = self._settings, entry.images, entry.news
+        if self._excluded_images:
+            images = tuple(url for url in images if not self._excluded_images.match(split_origin(url)[1]))
+        if news and (is_future(news.publication_date, self._now) or self._now - news.publication_date > NEWS_AGE):
+            news = None
+        return replace(
+            entry,
+            images=() if settings.no_images else images,
+            videos=() if settings.no_videos else entry.videos,
+            news=news,
+            alternates=() if settings.no_hreflang else entry.alternates,
         )
+
+    def _fitted(self, entry: Entry) -> tuple[Entry, int]:
+        """The entry, cut down if it is too large for a file, and its size."""
+        size = len(page_xml(entry))
+        if size > self._room_bytes:
+            self._trimmed += 1
+            while size > self._room_bytes and (entry.images or entry.videos or entry.alternates):
+                entry = _halved(entry)
+                size = len(page_xml(entry))
+        return entry, size
 
 
 def _halved(entry: Entry) -> Entry:

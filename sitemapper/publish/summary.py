@@ -24,6 +24,7 @@ class Summary(Struct, kw_only=True):
     left_out: dict[str, int] = field(default_factory=dict)  # By reason.
     left_out_examples: dict[str, str] = field(default_factory=dict)
     change_examples: dict[str, list[str]] = field(default_factory=dict)
+    removal_reasons: dict[str, str] = field(default_factory=dict)  # Of the removed URLs in `change_examples`.
     session_params: list[str] = field(default_factory=list)  # Learned from the site, and left out of URLs.
     traps: list[Trap] = field(default_factory=list)
     out: str

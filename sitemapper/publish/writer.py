@@ -3,11 +3,11 @@
 import os
 from collections.abc import Callable
 from contextlib import ExitStack
-from datetime import UTC, datetime
 from pathlib import Path
 from types import TracebackType
 from typing import Self
 
+from crawler import clock
 from crawler.errors import InputError
 from crawler.options import check
 from crawler.urls.spelling import escape, resolve
@@ -85,6 +85,6 @@ class SitemapWriter:
             if not self._write:
                 raise InputError("No entry was added, and a sitemap cannot be empty. The old files are untouched.")
             self._end_chunk()
-            folder, now = self._folder, datetime.now(UTC)
+            folder, now = self._folder, clock.moment()
             stage_indexes(folder, self._layout, [(name, folder.changed_at(name, now)) for name in folder.digests])
             folder.commit()

@@ -21,19 +21,45 @@ def tag_of(out: Path) -> str:
     return xxh3_64_hexdigest(os.fsencode(os.path.realpath(out)))[:10]
 
 
+def as_typed(path: Path) -> Path:
+    """Absolute, with its symlinks left as they are, also those by which the shell came to this folder."""
+    shell_folder = os.environ.get("PWD", "")
+    is_current = Path(shell_folder).is_absolute() and os.path.realpath(shell_folder) == os.path.realpath(Path.cwd())
+    return Path(os.path.normpath(Path(shell_folder if is_current else Path.cwd(), path)))
+
+
+def _alias_file(out: Path) -> Path:
+    return state_folder() / f"{xxh3_64_hexdigest(os.fsencode(as_typed(out)))}.alias"
+
+
+def _state_tag(out: Path) -> str:
+    try:
+        return _alias_file(out).read_text(encoding="ascii") or tag_of(out)
+    except OSError:
+        return tag_of(out)
+
+
+def pin_state(state: Path, out: Path) -> None:
+    """A deploy may point a symlink in `out` at a new release. The default state stays the one that is used now."""
+    tag = _state_tag(out)
+    is_default = state.parent == state_folder() and state.stem.endswith(f"-{tag}")
+    if is_default and as_typed(out) != Path(os.path.realpath(out)) and not _alias_file(out).exists():
+        _alias_file(out).write_text(tag, encoding="ascii")
+
+
 def state_path(settings: Settings, url: str) -> Path:
     """`url` is any address on the site."""
     if settings.state:
         return Path(settings.state)
     authority = split_origin(typed_url(settings.public_url or url))[0].partition("://")[2].removeprefix("www.")
-    return state_folder() / f"{re.sub(r'[^a-z0-9.-]', '_', authority)[:100]}-{tag_of(Path(settings.out))}.db"
+    return state_folder() / f"{re.sub(r'[^a-z0-9.-]', '_', authority)[:100]}-{_state_tag(Path(settings.out))}.db"
 
 
 def existing_states(settings: Settings) -> list[Path]:
     """For commands that only read: the one named or, newest first, those of this --out and then all others."""
     if settings.state:
         return [path] if (path := Path(settings.state)).is_file() else []
-    tag = tag_of(Path(settings.out))
+    tag = _state_tag(Path(settings.out))
     return sorted(state_folder().glob("*.db"), key=lambda path: (not path.stem.endswith(tag), -path.stat().st_mtime))
 
 

@@ -1,20 +1,24 @@
 """Opening the state: to read it, or to hold it for a run."""
 
+import errno
 import logging
 import os
 import sqlite3
-import time
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import msgspec
 
+from crawler import clock
 from crawler.errors import InputError
 from crawler.store.database import Database
 from crawler.store.opening import connect
-from sitemapper.errors import PublishError
+from sitemapper.errors import PublishError, remedy_for
+from sitemapper.files import PRIVATE
+from sitemapper.state.location import pin_state
 from sitemapper.state.locks import holding_file, holding_folder
+from sitemapper.state.schema import upgrade
 
 log = logging.getLogger(__name__)
 
@@ -23,7 +27,7 @@ log = logging.getLogger(__name__)
 def reading(path: Path) -> Iterator[Database]:
     """Needs no lock, so it works beside a running crawl."""
     try:
-        with closing(connect(path, read_only=True)) as db:
+        with closing(connect(path, read_only=True, upgrade_others=upgrade)) as db:
             db.execute("BEGIN")  # One snapshot for all that is read.
             yield db
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
@@ -37,12 +41,15 @@ def holding(path: Path, out: Path | None) -> Iterator[Database]:
         raise InputError(f"The state {path} would be served with the files in {out}. Give --state a place outside it.")
     with ExitStack() as stack:
         try:
-            path.parent.mkdir(parents=True, exist_ok=True)
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if path.is_dir():
                 raise InputError(f"--state {path} is a folder. Name a file, such as {path / 'site.db'}.")
             stack.enter_context(holding_file(path.with_name(path.name + ".lock"), path))
+            if out:
+                pin_state(path, out)
         except OSError as error:
-            raise InputError(f"Cannot keep the state at {path}: {error.strerror}. Choose another --state.") from None
+            remedy = remedy_for(error) if error.errno in (errno.EMFILE, errno.ENFILE) else "Choose another --state."
+            raise InputError(f"Cannot keep the state at {path}: {error.strerror}. {remedy}") from None
         if out:
             stack.enter_context(holding_folder(out))
         try:
@@ -52,19 +59,34 @@ def holding(path: Path, out: Path | None) -> Iterator[Database]:
             if _is_damage(error):
                 _put_aside(path, error)
             raise PublishError(
-                f"Could not use the state {path}: {error}. The sitemap is still valid. "
-                "Check the free space and this user's permissions, and run again."
+                f"Could not use the state {path}: {error}. The sitemap is still valid. {remedy_for(error)}"
             ) from None
 
 
 def _open(path: Path) -> Database:
     try:
-        return connect(path)
+        return _connect_privately(path)
     except sqlite3.DatabaseError as error:
         if not _is_damage(error):
             raise
         _put_aside(path, error)
-        return connect(path)
+        return _connect_privately(path)
+
+
+def _connect_privately(path: Path) -> Database:
+    """The state holds the site's text, which may be from behind a login. SQLite gives its logs the file's mode."""
+    with suppress(OSError):  # `connect` reports a file that cannot be made.
+        path.touch(PRIVATE, exist_ok=False)
+    db = connect(path, upgrade_others=upgrade)
+    # Only now is an existing file known to be ours. 1.0 left its mode to the umask.
+    for file in (path, *_log_files(path)):
+        with suppress(OSError):  # It is not there, or is another user's.
+            file.chmod(PRIVATE)
+    return db
+
+
+def _log_files(path: Path) -> list[Path]:
+    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm")]
 
 
 def _is_damage(error: Exception) -> bool:
@@ -74,8 +96,8 @@ def _is_damage(error: Exception) -> bool:
 
 def _put_aside(path: Path, error: Exception) -> None:
     """It is kept, since --state may have named some other file by mistake."""
-    aside = path.with_name(f"{path.name}.damaged-{int(time.time())}")
+    aside = path.with_name(f"{path.name}.damaged-{clock.now()}")
     path.replace(aside)
-    for suffix in ("-wal", "-shm"):
-        path.with_name(path.name + suffix).unlink(missing_ok=True)
+    for file in _log_files(path):
+        file.unlink(missing_ok=True)
     log.warning("The state %s is damaged (%s). It is now %s, and a new one starts.", path, str(error)[:80], aside.name)

@@ -53,10 +53,9 @@ class LeftOut:
 
 def read_list(
     source: str, download: Download, *, params: ParamFilter | None = None, left_out: LeftOut | None = None
-) -> Iterator[Entry | str]:
+) -> Iterator[Entry]:
     """The entries of a path, `-` (standard input) or a sitemap's URL: tidy, on one origin, but perhaps repeated.
 
-    A line that is a plain URL, and so its own identity and XML, may come as that text: there are often millions.
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
     name = "standard input" if source == "-" else printable(resolve(source) or source)
@@ -64,7 +63,7 @@ def read_list(
     faults: list[str] = []
     for number, row in read_rows(source, download):
         if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
-            yield row
+            yield Entry(row)  # There are often millions of these, so they take no further step.
             continue
         place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
         try:

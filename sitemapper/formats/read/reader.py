@@ -18,11 +18,16 @@ log = logging.getLogger(__name__)
 
 
 def read_entries(
-    source: str, download: Download, *, on_unreadable: Callable[[str], None] | None = None
+    source: str,
+    download: Download,
+    *,
+    on_unreadable: Callable[[str], None] | None = None,
+    on_file: Callable[[str], None] | None = None,
 ) -> Iterator[Entry]:
     """The entries behind a path, `-` (standard input), or the URL of a sitemap, a site or its robots.txt.
 
     What cannot be read is logged, and `on_unreadable` gets the name of each file that URLs may have been lost from.
+    `on_file` gets the name of each file that is opened.
     Raises InputError or SiteError if `source` itself cannot be read.
     """
     problems = _Problems(on_unreadable)
@@ -30,6 +35,8 @@ def read_entries(
         if isinstance(found, SkippedFile):
             problems.add(found.name, f"{found.named_in}: skipped a sitemap. {found.cause}", not found.repeat)
             continue
+        if on_file:
+            on_file(found.document.name)
         for item in problems.items(found.document):
             if isinstance(item, Entry):
                 yield item

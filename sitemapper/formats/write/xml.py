@@ -42,12 +42,6 @@ def url_xml(entry: Entry) -> bytes:
     return f"<url><loc>{loc}</loc>{rest}</url>\n".encode()
 
 
-def bare_urls_xml(locs: str) -> bytes:
-    """What `url_xml` gives for each line of `locs`, many times as fast."""
-    locs = escaped(locs) if "&" in locs or "'" in locs else locs
-    return ("<url><loc>" + locs.replace("\n", "</loc></url>\n<url><loc>") + "</loc></url>\n").encode()
-
-
 def index_xml(children: Iterable[tuple[str, datetime | None]], comment: str = "") -> bytes:
     """An index of (URL, time of change) pairs. `comment` goes between `<!-- ` and ` -->`."""
     while "--" in comment:  # It would end the comment.

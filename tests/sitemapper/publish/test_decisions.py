@@ -5,12 +5,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.store.opening import connect
+from sitemapper import Entry
 from sitemapper.publish.chunks import assign_chunks
 from sitemapper.publish.contents import page_chunks
 from sitemapper.publish.guard import is_too_great
 from sitemapper.publish.lastmod import Before, Sighting, lastmod
 from sitemapper.publish.layout import URLSET_BYTES, Layout
 from sitemapper.state.ledger import Ledger
+from sitemapper.state.listing import Listing
+from sitemapper.state.schema import upgrade
 
 JAN, FEB, MAR, SEEN, NOW, FUTURE = (datetime(2026, month, 1, tzinfo=UTC) for month in (1, 2, 3, 5, 6, 7))
 
@@ -56,13 +59,14 @@ def test_guard(dropped, published, max_loss, refused):
 
 @given(st.lists(st.dictionaries(st.integers(0, 25), st.integers(1, 60), min_size=1), min_size=1, max_size=3))
 def test_chunks_keep_to_the_limits_and_urls_to_their_chunks(nights):
-    layout, ledger, before = Layout("", max_urls=4, max_bytes=URLSET_BYTES + 100), Ledger(connect(None)), {}
+    layout, before = Layout("", max_urls=4, max_bytes=URLSET_BYTES + 100), {}
+    ledger = Ledger(connect(None, upgrade_others=upgrade))
     for sizes in nights:
-        ledger.begin_draft()
-        ledger.add((f"/{key}", f"/{key}", -1, size, "", b"", 0, "") for key, size in sizes.items())
-        chunks = assign_chunks(ledger.db, layout, is_first=ledger.is_empty)
-        now = {int(key[1:]): chunk for key, chunk in ledger.db.execute("SELECT key, chunk FROM draft")}
-        written = [b"".join(blocks) for _, blocks in page_chunks(ledger.db, layout, chunks)]
+        draft = ledger.begin_draft()
+        draft.add(Listing(f"/{key}", Entry(f"/{key}"), size, "ab"[key % 2]) for key, size in sizes.items())
+        chunks = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
+        now = {int(listing.key[1:]): (listing.section, listing.chunk) for listing in draft.listings()}
+        written = [b"".join(blocks) for _, blocks in page_chunks(draft.chunks, layout, chunks)]
         for number, content in zip(chunks, written, strict=True):
             members = [key for key in now if now[key] == number]
             assert content.count(b"<url>") == len(members) <= 4

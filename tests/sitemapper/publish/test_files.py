@@ -79,7 +79,7 @@ def test_the_schemas_agree(rich_site, mapper):
 def test_language_versions(rich_site, mapper, caplog):
     links = mapper.crawl().entries()["/en"].iterfind("{*}link")
     found = {link.get("hreflang"): link.get("href").removeprefix(mapper.origin) for link in links}
-    assert found == {"en": "/en", "fa": "/fa", "fr": "/fr", "es": "https://other.test/es"}
+    assert found == {"en": "/en", "fa": "/fa", "es": "https://other.test/es"}
     assert "not returned" in caplog.text
     assert mapper.crawl(no_hreflang=True).entries()["/en"].find("{*}link") is None
 

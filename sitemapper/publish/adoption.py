@@ -1,0 +1,105 @@
+"""Taking over another tool's sitemap: its URLs and dates count as published, and its files may be replaced."""
+
+import logging
+import shutil
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from urllib.parse import unquote
+
+from msgspec.structs import replace
+
+from crawler import clock
+from crawler.errors import InputError, SiteError
+from crawler.threads import interruptible
+from crawler.urls.scope import Scope
+from crawler.urls.spelling import identity, readable, resolve, split_origin
+from sitemapper.errors import PublishError, remedy_for
+from sitemapper.formats.entry import Entry
+from sitemapper.formats.read.reader import Download, read_entries
+from sitemapper.formats.write.tidy import tidy
+from sitemapper.publish.folder import Folder
+from sitemapper.publish.lastmod import is_future
+from sitemapper.publish.shaping import page_xml
+from sitemapper.settings import Settings
+from sitemapper.state.adopted import AdoptedUrls
+from sitemapper.state.listing import Listing
+from sitemapper.state.location import as_typed
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Adoption:
+    sources: tuple[str, ...]
+    urls: AdoptedUrls
+    file_names: frozenset[str]  # Of the index and all that it names.
+    state: Path
+
+    def keep_copies(self, folder: Folder) -> None:
+        """Of the files that are about to be replaced."""
+        if not folder.taken_over:
+            return
+        copies = self.state.with_name(f"{self.state.name}.adopted-{clock.now()}")
+        try:
+            copies.mkdir(mode=0o700, exist_ok=True)
+            for name in folder.taken_over:
+                shutil.copyfile(folder.path / name, copies / name)
+        except OSError as error:
+            raise PublishError(
+                f"Could not keep a copy of the adopted sitemap in {copies}: {error.strerror}. {remedy_for(error)}"
+            ) from None
+        log.warning("The adopted sitemap is replaced. A copy of its files is in %s.", copies)
+
+
+def sources_to_adopt(settings: Settings, adopted: tuple[str, ...]) -> tuple[str, ...]:
+    """Each source is adopted once, so --adopt may stay on a cron line."""
+    sources = (
+        resolve(source) or (source if source == "-" else str(as_typed(Path(source)))) for source in settings.adopt
+    )
+    return tuple(dict.fromkeys(source for source in sources if source not in adopted))
+
+
+def read_listings(
+    source: str, download: Download, scope: Scope, file_names: set[str], *, force: bool
+) -> Iterator[Listing]:
+    """The entries of a sitemap that are on the site. Adds the names of its files to `file_names`."""
+    unreadable: list[str] = []
+    entries = read_entries(
+        source, download, on_unreadable=unreadable.append, on_file=lambda name: file_names.add(_file_name(name))
+    )
+    ours = foreign = 0
+    for entry in interruptible(entries):
+        if listing := _listing(entry, scope):
+            ours += 1
+            yield listing
+        else:
+            foreign += 1
+    if unreadable and not force:
+        raise SiteError(
+            f"Nothing was adopted, because {readable(unreadable[0])} could not be read in full and its URLs and dates "
+            "would be lost. Try again, or add --force to adopt the rest."
+        )
+    if not ours:
+        raise InputError(
+            f"--adopt {readable(source)} lists no URL on {readable(scope.public_origin)}. "
+            "If it has the site's public address, give that as --public-url."
+        )
+    if foreign:
+        log.warning("%s of the URLs in %s are not on this site, and are not adopted.", f"{foreign:,}", readable(source))
+
+
+def _listing(entry: Entry, scope: Scope) -> Listing | None:
+    if not (path := scope.locate(entry.loc)):
+        return None
+    lastmod = None if entry.lastmod and is_future(entry.lastmod, clock.moment()) else entry.lastmod
+    try:
+        entry = tidy(replace(entry, loc=scope.loc(path), lastmod=lastmod, changefreq=None, priority=None))
+    except InputError:
+        return None
+    return Listing(identity(path), entry, len(page_xml(entry)))
+
+
+def _file_name(path_or_url: str) -> str:
+    url = resolve(path_or_url)
+    return unquote(split_origin(url)[1].partition("?")[0]).rpartition("/")[2] if url else Path(path_or_url).name

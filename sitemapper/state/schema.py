@@ -1,0 +1,90 @@
+"""Sitemapper's tables in the state file, and their migration."""
+
+import json
+
+from crawler.store.database import Database
+from sitemapper.state.record import Publication, PublishingRecord, save_record
+
+# The columns of `published` and of the draft that replaces it; listing.py says what they hold.
+# A loc that is just the origin and the key is not stored, which halves a row.
+# -1 stands for "no chunk yet" because, unlike NULL, it is overwritten in place.
+LISTINGS = """(
+    key TEXT PRIMARY KEY, spelling TEXT, chunk INTEGER DEFAULT -1, size INTEGER, lastmod TEXT, extras BLOB,
+    fingerprint INTEGER, stated TEXT, loc TEXT AS (coalesce(spelling, {origin} || key)),
+    section TEXT NOT NULL DEFAULT '', original BLOB, added_in INTEGER NOT NULL DEFAULT {number}
+) WITHOUT ROWID"""
+
+# 1.0 made these after it had opened the file, so a format-1 state may lack them.
+_FORMAT_1 = """
+CREATE TABLE IF NOT EXISTS published (
+    key TEXT PRIMARY KEY, spelling TEXT, chunk INTEGER DEFAULT -1, size INTEGER, lastmod TEXT, extras BLOB,
+    fingerprint INTEGER, stated TEXT, loc TEXT AS (coalesce(spelling, key))
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS removed (
+    key TEXT PRIMARY KEY, loc TEXT NOT NULL, since INTEGER NOT NULL, lastmod TEXT, fingerprint INTEGER, stated TEXT
+) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS unannounced (loc TEXT PRIMARY KEY, since INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS files (
+    name TEXT, digest TEXT, changed_at INTEGER NOT NULL, PRIMARY KEY (name, digest)
+) WITHOUT ROWID;
+"""
+_LISTINGS_TO_FORMAT_2 = """
+ALTER TABLE {table} ADD section TEXT NOT NULL DEFAULT '';
+ALTER TABLE {table} ADD original BLOB;
+ALTER TABLE {table} ADD added_in INTEGER NOT NULL DEFAULT 0;
+"""
+_TO_FORMAT_2 = """
+ALTER TABLE removed ADD original BLOB;
+ALTER TABLE removed ADD reason TEXT;
+ALTER TABLE removed ADD is_retried INTEGER NOT NULL DEFAULT 1;
+
+-- Why each published URL that the draft lacks is going.
+CREATE TABLE dropping (
+    key TEXT PRIMARY KEY, reason TEXT, is_loss INTEGER NOT NULL, is_retried INTEGER NOT NULL
+) WITHOUT ROWID;
+
+-- What the latest publication added, changed and removed.
+CREATE TABLE changes (key TEXT PRIMARY KEY, kind TEXT NOT NULL, loc TEXT NOT NULL) WITHOUT ROWID;
+
+-- One row: the PublishingRecord, as JSON.
+CREATE TABLE publishing (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
+"""
+_FORMAT_1_NAMES = (
+    "publication",
+    "keyed by",
+    "first published",
+    "index being published",
+    "search console is told",
+    "published digests",
+    "dropped by this crawl",
+)
+
+
+def upgrade(db: Database, found: int) -> None:
+    """Brings the tables from format `found` to today's. A new file (0) takes every step. Runs inside `connect`."""
+    if found < 2:
+        db.run_script(_FORMAT_1)
+        _to_format_2(db)
+
+
+def _to_format_2(db: Database) -> None:
+    db.run_script(_LISTINGS_TO_FORMAT_2.format(table="published") + _TO_FORMAT_2)
+    if db.value("SELECT 1 FROM sqlite_master WHERE name = 'draft'"):  # 1.0 was killed while it published.
+        db.run_script(_LISTINGS_TO_FORMAT_2.format(table="draft"))
+        db.execute(
+            "INSERT INTO dropping SELECT key, NULL, 1, 1 FROM published WHERE key NOT IN (SELECT key FROM draft)"
+        )
+
+    # Format 1 kept each value of the record under a name of its own, in the crawler's table.
+    ours = f"FROM meta WHERE name IN {_FORMAT_1_NAMES}"
+    old = {name: json.loads(value) for name, value in db.execute(f"SELECT name, value {ours}")}
+    db.execute(f"DELETE {ours}")
+    publication = old.get("publication")
+    record = PublishingRecord(
+        publication=publication and Publication(publication["origin"], tuple(publication["indexes"])),
+        keyed_by=old.get("keyed by"),
+        first_published_at=old.get("first published"),
+        pending_index=old.get("index being published"),
+        is_search_console_told=bool(old.get("search console is told")),
+    )
+    save_record(db, record)
