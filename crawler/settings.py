@@ -1,6 +1,8 @@
 """The settings of a crawl."""
 
+import os
 import re
+from pathlib import Path
 from typing import Annotated, TypeVar
 
 from msgspec import Meta, Struct
@@ -16,6 +18,8 @@ Positive = Annotated[float, Meta(gt=0, le=1e9)]
 Many = tuple[T, ...]
 
 _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\s*:.*", re.ASCII)
+_PATH_START = re.compile(r"[.~\\]|/(?!/)|[A-Za-z]:[/\\](?!/)")
+_RELATIVE_PATH_START = re.compile(r"[^.:@/\\]+[/\\]")  # `public/`, as a shell completes it.
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
@@ -86,7 +90,21 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     def start_url(self) -> str:
         if not self.url:
             raise InputError("No site was named. Give its URL, such as https://example.com, or set url in the config.")
-        return typed_url(self.url)
+        if not self.folder:
+            return typed_url(self.url)
+        if not self.public_url:
+            raise InputError(
+                f"{self.url} is a folder, not a web address. To map a built site from disk, say where it will be "
+                "served with --public-url, such as https://example.com."
+            )
+        return typed_url(self.public_url, "--public-url").partition("?")[0].rstrip("/") + "/"
+
+    @property
+    def folder(self) -> Path | None:
+        """The built site that `url` names, if it is a path. A bare word is a host, whatever is on disk."""
+        if _PATH_START.match(self.url) or (_RELATIVE_PATH_START.match(self.url) and os.path.isdir(self.url)):  # noqa: PTH112
+            return Path(os.path.expanduser(self.url))  # noqa: PTH111
+        return None
 
     def __post_init__(self) -> None:
         for expression in self.exclude_regex:

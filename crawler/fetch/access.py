@@ -1,6 +1,7 @@
 """How we present ourselves: TLS, proxies, and which hosts get the user's credentials."""
 
 import ssl
+import sys
 from base64 import b64encode
 from functools import lru_cache
 from urllib.parse import unquote, urlsplit
@@ -19,7 +20,7 @@ class Access:
         self.tls = _tls(settings)
         self._trusted: frozenset[str] = frozenset()
         if settings.url:
-            origin = split_origin(typed_url(settings.url))[0]
+            origin = split_origin(settings.start_url)[0]
             # The www twin is the same site. Plain http is not, to someone who asked for https.
             self._trusted = frozenset(twin for twin in twins(origin) if twin[:5] in ("https", origin[:5]))
         self._proxy_of = lru_cache(maxsize=64)(self._find_proxy)
@@ -54,7 +55,7 @@ def _site_headers(settings: CrawlSettings) -> dict[str, str]:
     headers = {name.strip().title(): value.strip() for name, _, value in (h.partition(":") for h in settings.header)}
     if settings.cookie:
         headers["Cookie"] = "; ".join(filter(None, [headers.get("Cookie"), *settings.cookie]))
-    if auth := settings.auth or _credentials_in(settings.url):
+    if auth := settings.auth or (not settings.folder and _credentials_in(settings.url)):
         headers["Authorization"] = "Basic " + b64encode(auth.encode(errors="surrogateescape")).decode()
     return headers
 
@@ -68,12 +69,30 @@ def _credentials_in(url: str) -> str | None:
 
 
 def _tls(settings: CrawlSettings) -> ssl.SSLContext | bool:
-    if settings.insecure or not settings.ca_bundle:
-        return not settings.insecure
-    context = ssl.create_default_context()
+    if settings.insecure:
+        return False
+    if not settings.ca_bundle:
+        return system_tls()
+    context = ssl.create_default_context() if _openssl_has_system_certificates() else _truststore_context()
     try:
         context.load_verify_locations(settings.ca_bundle)
     except OSError as error:
         cause = "it holds no PEM certificate" if isinstance(error, ssl.SSLError) else error.strerror
         raise InputError(f"Cannot use --ca-bundle {settings.ca_bundle}: {cause}. Name a PEM file.") from None
     return context
+
+
+def system_tls() -> ssl.SSLContext | bool:
+    """aiohttp's `ssl` argument for trusting what this machine trusts."""
+    return _openssl_has_system_certificates() or _truststore_context()
+
+
+def _openssl_has_system_certificates() -> bool:
+    """Where it has, truststore would add nothing, and would read them again for each connection."""
+    return sys.platform not in ("darwin", "win32") and ssl.get_default_verify_paths().cafile is not None
+
+
+def _truststore_context() -> ssl.SSLContext:
+    import truststore
+
+    return truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)

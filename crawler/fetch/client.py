@@ -1,41 +1,48 @@
-"""One HTTP request, bounded in time and size. Whatever goes wrong comes back as a value."""
+"""One HTTP request, bounded in time and size. Whatever goes wrong with it comes back as a value."""
 
-import os
+import errno
+import io
 import re
 import time
-from collections.abc import Callable, Mapping
-from functools import lru_cache
+from collections.abc import Mapping
 from urllib.parse import quote
 
 import aiohttp
-from aiohttp.helpers import parse_mimetype
 from aiohttp.http import HttpProcessingError
+from multidict import CIMultiDict
 from yarl import URL
 
+from crawler.errors import InputError
 from crawler.fetch.access import Access
-from crawler.fetch.reply import HTML_TYPES, Reply
+from crawler.fetch.compression import GarbledError, decompressor_for, is_compressed
+from crawler.fetch.diagnosis import diagnose
+from crawler.fetch.media_types import SNIFFED_BYTES, parse_content_type, sniff
+from crawler.fetch.reply import Reply
+from crawler.fetch.request import Request
 from crawler.reasons import Reason, reason_for_status
 from crawler.settings import CrawlSettings
 from crawler.urls.spelling import resolve, split_origin
 
-MAX_PAGE_BYTES = 15_000_000
+MAX_REDIRECTS = 10
 _MAX_HEADER_BYTES = 131_072
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _ASCII = bytes(range(32, 127))
-_TLS_REMEDY = "If you trust the site, give its certificate authority with --ca-bundle, or add --insecure."
+_END_OF_HTML = re.compile(rb"</html\s*>", re.IGNORECASE)
+_TAIL_BYTES = 1024  # Caches sign a page with a comment after its end.
 
 
 class Client:
-    def __init__(self, settings: CrawlSettings) -> None:
-        self.access = Access(settings)
-        self.requests = 0
+    def __init__(self, settings: CrawlSettings, access: Access) -> None:
+        self._access = access
         self._timeout_s = settings.timeout
         self._session = aiohttp.ClientSession(
-            connector=aiohttp.TCPConnector(limit=0, ssl=self.access.tls, ttl_dns_cache=300),
+            connector=aiohttp.TCPConnector(limit=0, ssl=access.tls, ttl_dns_cache=300),
             cookie_jar=aiohttp.DummyCookieJar(),
             timeout=aiohttp.ClientTimeout(total=settings.timeout),
-            # ETags differ by encoding, so the offer must not depend on which codecs happen to be installed.
+            # ETags differ by encoding, so a change to this offer would void every stored one.
             headers={"User-Agent": settings.user_agent, "Accept": "text/html,*/*;q=0.8", "Accept-Encoding": "gzip"},
+            skip_auto_headers=["Content-Type"],
+            auto_decompress=False,
             max_line_size=_MAX_HEADER_BYTES,
             max_field_size=_MAX_HEADER_BYTES,
             max_headers=512,
@@ -44,51 +51,55 @@ class Client:
     async def close(self) -> None:
         await self._session.close()
 
-    async def get(
-        self,
-        url: str,
-        headers: Mapping[str, str] | None = None,
-        *,
-        max_bytes: int = MAX_PAGE_BYTES,
-        sink: Callable[[bytes], object] | None = None,
-    ) -> Reply:
-        """Follows no redirect. Only HTML is read, unless there is a `sink`, which gets a 200's body of any type."""
-        origin = split_origin(url)[0]
+    async def send(self, request: Request) -> Reply:
+        """Follows no redirect."""
+        url, origin = request.url, split_origin(request.url)[0]
         reply = Reply(url)
         started = time.monotonic()
-        self.requests += 1
         try:
-            async with self._session.get(
+            async with self._session.request(
+                request.method,
                 URL(url, encoded=True),  # Some sites insist on their own spelling of escapes.
-                headers=_merged(self.access.headers_for(origin), headers),
-                proxy=self.access.proxy_for(origin),
+                headers=_merged(self._access.headers_for(origin), request.headers),
+                data=request.body or None,
+                proxy=self._access.proxy_for(origin),
                 allow_redirects=False,
             ) as response:
                 reply.latency_s = time.monotonic() - started
-                _read_head(response, reply, is_conditional=bool(headers))
-                if reply.status == 200 and (sink or reply.media_type in HTML_TYPES):
-                    await _read_body(response, reply, max_bytes, sink)
+                _read_head(response, reply, is_conditional=bool(request.headers))
+                if _is_body_wanted(request, reply):
+                    await _read_body(response, request, reply)
         except TimeoutError:
             return Reply(url, reason=Reason.TIMEOUT, detail=f"{self._timeout_s:g} s", latency_s=self._timeout_s)
         except MemoryError:
             return Reply(url, reply.status, reason=Reason.UNREADABLE, detail="there was no memory for it")
-        except (aiohttp.ClientError, HttpProcessingError, OSError, ValueError) as error:
-            detail, advice = _diagnose(error)
-            return Reply(url, reason=Reason.CONNECTION_ERROR, detail=detail, advice=advice)
+        except (aiohttp.ClientError, HttpProcessingError, GarbledError, OSError, ValueError) as error:
+            if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+                # The fault is this machine's, so it must not be recorded against the page.
+                raise InputError(
+                    "Too many files and connections are open. Raise the limit with `ulimit -n`, or lower --concurrency."
+                ) from None
+            cause, remedy = diagnose(error)
+            return Reply(url, reason=Reason.CONNECTION_ERROR, detail=cause, advice=remedy)
         return reply
 
 
-def _merged(site: Mapping[str, str], extra: Mapping[str, str] | None) -> Mapping[str, str] | None:
-    if not site or not extra:
-        return site or extra
-    cookies = {"Cookie": f"{site['Cookie']}; {extra['Cookie']}"} if "Cookie" in site and "Cookie" in extra else {}
-    return {**site, **extra, **cookies}
+def _merged(users: Mapping[str, str], own: Mapping[str, str] | None) -> Mapping[str, str] | None:
+    """The user's headers win over a request's own, but the cookies of both are sent."""
+    if not users or not own:
+        return users or own
+    merged = CIMultiDict(own)
+    own_cookies = merged.get("Cookie")
+    merged.update(users)
+    if own_cookies and "Cookie" in users:
+        merged["Cookie"] += f"; {own_cookies}"
+    return merged
 
 
 def _read_head(response: aiohttp.ClientResponse, reply: Reply, *, is_conditional: bool) -> None:
     reply.status, reply.headers = response.status, response.headers
     if response.status == 200:
-        reply.media_type, reply.charset = _content_type(response.headers.get("Content-Type", ""))
+        reply.media_type, reply.charset = parse_content_type(response.headers.get("Content-Type", ""))
     elif response.status != 304 or not is_conditional:
         reply.reason, reply.detail = reason_for_status(response.status), f"HTTP {response.status}"
         if response.status in _REDIRECTS and (location := response.headers.get("Location")):
@@ -97,46 +108,35 @@ def _read_head(response: aiohttp.ClientResponse, reply: Reply, *, is_conditional
             reply.reason = Reason.REDIRECT if reply.location else reply.reason
 
 
-@lru_cache(maxsize=64)
-def _content_type(header: str) -> tuple[str, str | None]:
-    parsed = parse_mimetype(re.sub(r"[^ -~]", "", header))
-    media_type = f"{parsed.type}/{parsed.subtype}" + (f"+{parsed.suffix}" if parsed.suffix else "")
-    return media_type.partition(",")[0] if parsed.type else "", parsed.parameters.get("charset")
+def _is_body_wanted(request: Request, reply: Reply) -> bool:
+    if request.is_from_browser:
+        return reply.media_type != "text/event-stream"  # It has no end to wait for.
+    return reply.status == 200 and bool(request.into or reply.is_html or not reply.media_type)
 
 
-async def _read_body(
-    response: aiohttp.ClientResponse, reply: Reply, max_bytes: int, sink: Callable[[bytes], object] | None
-) -> None:
-    pieces: list[bytes] = []
-    keep = sink or pieces.append
-    while piece := await response.content.readany():
-        keep(piece[:max_bytes])
-        max_bytes -= len(piece)
-        if max_bytes < 0:
-            reply.is_cut_short = True
-            break
-    reply.body = b"".join(pieces)
-
-
-def _diagnose(error: Exception) -> tuple[str, str | None]:
-    """The cause in plain words, and a remedy. aiohttp's own text may hold the proxy's password."""
-    match error:
-        case aiohttp.ClientProxyConnectionError():
-            return "the proxy cannot be reached", "Check --proxy and the http_proxy and https_proxy variables."
-        case aiohttp.ClientHttpProxyError(status=status):
-            return f"the proxy answered {status}", "Check the proxy's address and credentials (--proxy)."
-        case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
-            return f"TLS certificate not trusted: {getattr(cause, 'verify_message', cause)}", _TLS_REMEDY
-        case aiohttp.ClientSSLError():
-            return "the TLS handshake failed", "If the site has no https, start from its http:// address."
-        case aiohttp.ClientConnectorDNSError(host=host):
-            return f"DNS does not know {host}", "Check the spelling of the host, and this machine's network."
-        case aiohttp.ClientPayloadError() | HttpProcessingError():
-            return "the body was cut off or garbled", None
-        case aiohttp.ClientResponseError():
-            return "the answer is not valid HTTP", None
-        case aiohttp.ServerDisconnectedError():
-            return "the server hung up", None
-        case OSError(errno=int(number)) if number > 0:
-            return os.strerror(number).lower(), None
-    return type(error).__name__, None
+async def _read_body(response: aiohttp.ClientResponse, request: Request, reply: Reply) -> None:
+    is_for_parser = not (request.into or request.is_from_browser)
+    decompressor = decompressor_for(",".join(reply.all_headers("Content-Encoding")))
+    memory, room = io.BytesIO(), request.max_bytes
+    body = request.into or memory
+    while room >= 0 and (piece := await response.content.readany()):
+        piece = decompressor.feed(piece, room) if decompressor else piece
+        body.write(piece[:room])
+        room -= len(piece)
+        if is_for_parser and not reply.media_type and memory.tell() >= SNIFFED_BYTES:
+            reply.media_type = sniff(memory.getvalue())
+            if not reply.is_html:
+                return
+    reply.body, reply.is_cut_short = memory.getvalue(), room < 0
+    if is_for_parser:
+        reply.media_type = reply.media_type or sniff(reply.body)
+        if reply.is_html and is_compressed(reply.body):
+            raise GarbledError("its body is compressed in a way that its Content-Encoding does not name")
+    if reply.is_cut_short:
+        reply.is_whole = False
+    elif not _END_OF_HTML.search(reply.body[-_TAIL_BYTES:]):
+        if decompressor and decompressor.is_unfinished:
+            raise GarbledError("its compressed body was cut off")
+        # With neither header, the body ends when the connection does, by design or by accident.
+        has_length = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+        reply.is_whole = has_length or decompressor is not None

@@ -1,59 +1,89 @@
 """Fetching politely: every request goes through the pace, and failures are tried again."""
 
+import asyncio
 import logging
-import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO
 
-from crawler.fetch.client import MAX_PAGE_BYTES, Client
-from crawler.fetch.pace import Gate, Pace
+from crawler.fetch.access import Access
+from crawler.fetch.client import Client
+from crawler.fetch.folder import Folder
+from crawler.fetch.gate import Gate
+from crawler.fetch.pace import Pace
 from crawler.fetch.redirects import first_move, follow_redirects, may_be_cookie_gate
-from crawler.fetch.reply import Reply, is_longest_pause, retry_after_s
+from crawler.fetch.reply import Reply
+from crawler.fetch.request import MAX_PAGE_BYTES, Request
 from crawler.fetch.retries import with_retries
-from crawler.reasons import WORTH_RETRYING
+from crawler.fetch.throttle import Throttle
 from crawler.settings import CrawlSettings
 
 log = logging.getLogger(__name__)
 
-_SHORT_PAUSE_S = 30
+_LONG_DELAY_S = 5
+_DAY_S = 86_400
+_SMALL_SITE_PAGES = 150
 
 UrlTest = Callable[[str], bool]
 
 
 class Fetcher:
     def __init__(self, settings: CrawlSettings) -> None:
-        self.client = Client(settings)
-        self.gate = Gate(Pace(settings.concurrency, 1 / settings.rate if settings.rate else 0.0))
-        self._retries = settings.retries
+        self.requests = 0
+        self.access = Access(settings)
+        self._settings = settings
+        self._folder = Folder(settings.folder, settings.start_url) if settings.folder else None
+        self._client = Client(settings, self.access)
+        self._gate = Gate(Pace(settings.concurrency, 1 / settings.rate if settings.rate and not self._folder else 0.0))
+        self._throttle = Throttle(self._send_now, self._gate, settings.retries)
+        self._crawl_delay_s = 0.0
+        self._has_warned_of_days = False
 
     async def close(self) -> None:
-        await self.client.close()
-
-    @property
-    def requests(self) -> int:
-        return self.client.requests
+        await self._client.close()
 
     @property
     def least_interval_s(self) -> float:
         """The time between requests that --rate or Crawl-delay asks for."""
-        return self.gate.pace.least_interval_s
+        return self._gate.pace.least_interval_s
 
     @property
     def has_recovered_from_strain(self) -> bool:
         """Whether the site turned requests away and then answered again, so that those deserve another turn."""
-        return self.gate.pace.has_recovered_from_strain
+        return self._gate.pace.has_recovered_from_strain
+
+    def obey_crawl_delay(self, delay_s: float) -> None:
+        if self._folder:
+            return
+        self._crawl_delay_s = delay_s
+        self._gate.slow_to(delay_s)
+        self.warn_if_days_long(_SMALL_SITE_PAGES)
+        if delay_s > _LONG_DELAY_S and not self._has_warned_of_days:
+            log.warning("robots.txt asks for %g s between requests, so this will be slow.", delay_s)
+
+    def warn_if_days_long(self, pages_left: int) -> None:
+        """Said once, and as an error so that --quiet shows it: cron's next runs would find the site locked."""
+        days = pages_left * self._crawl_delay_s / _DAY_S
+        if days >= 1 and not self._has_warned_of_days and not self._settings.max_time:
+            self._has_warned_of_days = True
+            log.error(
+                "robots.txt asks for %g s between requests (Crawl-delay), so %s pages take %s hours. Give "
+                "`User-agent: sitemapper` a group of its own there, or spread the crawl over nights with --max-time.",
+                self._crawl_delay_s,
+                f"{pages_left:,}",
+                f"{days * 24:,.0f}",
+            )
 
     @contextmanager
     def awaiting_parser(self, reply: Reply) -> Iterator[None]:
         """While large bodies wait for a parser, no more are fetched."""
         size = len(reply.body)
-        self.gate.count_unparsed(size)
+        self._gate.count_unparsed(size)
         try:
             yield
         finally:
-            self.gate.count_unparsed(-size)
+            self._gate.count_unparsed(-size)
 
     async def page(
         self,
@@ -87,7 +117,15 @@ class Fetcher:
 
     async def probe(self, url: str) -> Reply:
         """One request at once, past any pause and with no retry, to learn whether anything answers."""
-        return await self.client.get(url)
+        return await self._from_folder(Request(url)) or await self._send_now(Request(url))
+
+    async def send(self, request: Request, on_turn: Callable[[], object] | None = None) -> Reply:
+        """One request within the pace, with no retry. `on_turn` is called if and when its wait is over."""
+        return await self._from_folder(request) or await self._throttle.send(request, on_turn)
+
+    async def send_elsewhere(self, request: Request) -> Reply:
+        """A request to another host, which is neither counted nor held to the site's pace."""
+        return await self._client.send(request)
 
     async def _get(
         self, url: str, headers: Mapping[str, str] | None, into: BinaryIO | None = None, max_bytes: int = MAX_PAGE_BYTES
@@ -96,23 +134,19 @@ class Fetcher:
             if into:
                 into.seek(0)
                 into.truncate()
-            await self.gate.enter()
-            try:
-                started = time.monotonic()
-                reply = await self.client.get(url, headers, max_bytes=max_bytes, sink=into.write if into else None)
-                self._heed(reply.status, reply.header("Retry-After"), reply.header("Date"), started)
-                if reply.status and reply.reason not in WORTH_RETRYING:
-                    self.gate.pace.answered(started, time.monotonic(), reply.latency_s)
-                return reply
-            finally:
-                self.gate.leave()
+            return await self.send(Request(url, headers, max_bytes=max_bytes, into=into))
 
-        return await with_retries(attempt, self._retries)
+        return await with_retries(attempt, self._settings.retries)
 
-    def _heed(self, status: int | None, retry_after: str | None, server_date: str | None, started: float) -> None:
-        if status in (429, 503):
-            self.gate.pace.strained(started, time.monotonic())
-            if pause_s := retry_after_s(retry_after, server_date):
-                level = logging.WARNING if pause_s > _SHORT_PAUSE_S or is_longest_pause(pause_s) else logging.INFO
-                log.log(level, "The site asks for a pause. Waiting %g s; the limit is 5 minutes.", pause_s)
-                self.gate.pause(pause_s)
+    async def _send_now(self, request: Request) -> Reply:
+        self.requests += 1
+        return await self._client.send(request)
+
+    async def _from_folder(self, request: Request) -> Reply | None:
+        if not self._folder or not self._folder.serves(request.url):
+            return None
+        await self._gate.enter()  # For its limit on the bodies that wait for a parser.
+        self._gate.leave()
+        await asyncio.sleep(0)  # Reading a file never yields to the other tasks.
+        self.requests += 1
+        return self._folder.answer(request)

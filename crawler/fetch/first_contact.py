@@ -1,7 +1,7 @@
 """The requests that come before any page: which scheme a site speaks, and what its robots.txt says."""
 
 import io
-import logging
+import os
 
 from crawler.errors import SiteError
 from crawler.fetch.fetcher import Fetcher
@@ -10,15 +10,11 @@ from crawler.settings import CrawlSettings
 from crawler.urls.robots import MAX_ROBOTS_BYTES, Robots
 from crawler.urls.spelling import readable, resolve, split_origin
 
-log = logging.getLogger(__name__)
-
-_LONG_DELAY_S = 5
-
 
 async def find_start_url(settings: CrawlSettings, fetcher: Fetcher) -> str:
     """A bare host means https, or http if nothing speaks TLS there and no secret would go out in the clear."""
     url = settings.start_url
-    if "://" in settings.url or fetcher.client.access.site_headers:
+    if "://" in settings.url or settings.folder or fetcher.access.site_headers:
         return url
     reply = await fetcher.probe(split_origin(url)[0] + "/robots.txt")
     if reply.status or "certificate" in (reply.detail or ""):
@@ -34,7 +30,8 @@ async def read_robots(settings: CrawlSettings, fetcher: Fetcher, origin: str) ->
     reply = await fetcher.file(origin + "/robots.txt", body, MAX_ROBOTS_BYTES)
     if reply.reason in WORTH_RETRYING:
         if reply.status is None:
-            raise SiteError(f"Cannot reach {readable(origin)} (asking for robots.txt): {reply.trouble()}")
+            trouble = reply.trouble() + _folder_hint(settings)
+            raise SiteError(f"Cannot reach {readable(origin)} (asking for robots.txt): {trouble}")
         # RFC 9309 §2.3.1.4: the site may have rules that we failed to read, so we stay out.
         raise SiteError(
             f"{readable(origin)}/robots.txt answers {reply.status}, so we cannot know what may be crawled. "
@@ -42,7 +39,10 @@ async def read_robots(settings: CrawlSettings, fetcher: Fetcher, origin: str) ->
         )
     text = body.getvalue().decode(errors="replace")
     robots = Robots(text.rpartition("\n")[0] if reply.is_cut_short else text)
-    if robots.crawl_delay_s > _LONG_DELAY_S:
-        log.warning("robots.txt asks for %g s between requests, so this will be slow.", robots.crawl_delay_s)
-    fetcher.gate.slow_to(robots.crawl_delay_s)
+    fetcher.obey_crawl_delay(robots.crawl_delay_s)
     return robots
+
+
+def _folder_hint(settings: CrawlSettings) -> str:
+    is_folder_too = os.path.isdir(settings.url)  # noqa: PTH112 (Path.is_dir raises for a name that is too long.)
+    return f" To map the folder of that name, write ./{settings.url} and give --public-url." if is_folder_too else ""

@@ -1,25 +1,31 @@
-"""How fast to ask: the policy follows the server, and a gate holds every request to it."""
-
-import asyncio
-import time
-from collections import deque
+"""How fast to ask. No I/O; all times are on the monotonic clock."""
 
 SUCCESSES_PER_STEP = 20
 MAX_BACK_OFF_S = 10.0
-_MAX_UNPARSED_BYTES = 24 << 20
+_SIGNS_OF_BROKEN_PAGES = 3
+_TOLERATED_SHARE_OF_503S = 0.25
 
 
 class Pace:
-    """Halves on a sign of strain and recovers step by step, as TCP does. All times are on the monotonic clock."""
+    """Halves on a sign of strain and recovers step by step, as TCP does.
+
+    A refusal (429 or 503) is taken for strain until the retries show otherwise. A strained server serves a retry as
+    readily as any other request. If retries keep failing while new URLs are served, those pages are broken at any
+    pace, and the cuts that they caused are undone.
+    """
 
     def __init__(self, concurrency: int, least_interval_s: float = 0.0) -> None:
         self.concurrency = self._most = concurrency
         self.least_interval_s = least_interval_s
+        self.has_recovered_from_strain = False
         self._back_off_s = 0.0
         self._cut_at = float("-inf")
         self._successes = 0  # Since the last change.
         self._answered_since_cut = True
-        self.has_recovered_from_strain = False
+        self._refused_share = 0.0  # Of about the last 16 answers.
+        self._before_cuts: tuple[int, float] | None = None  # The concurrency and back-off, while strain is unproven.
+        self._signs_of_broken_pages = 0
+        self._answered_since_failed_retry = False
         self._usual_latency_s: float | None = None
         self._recent_latency_s = 0.0
 
@@ -27,29 +33,57 @@ class Pace:
     def interval_s(self) -> float:
         return max(self.least_interval_s, self._back_off_s)
 
-    def strained(self, started: float, now: float) -> None:
-        if started <= self._cut_at:
-            return  # It was sent at the old pace, which is already cut.
-        if self.concurrency > 1:
-            self.concurrency //= 2
-        elif self._answered_since_cut:
-            # One at a time is still too many, so this is a rate limit. Pages that only ever fail say nothing of it.
-            self._back_off_s = min(max(2 * self._back_off_s, 0.05), MAX_BACK_OFF_S)
-        self._cut_at, self._successes, self._answered_since_cut = now, 0, False
+    @property
+    def blames_pages(self) -> bool:
+        return self._signs_of_broken_pages >= _SIGNS_OF_BROKEN_PAGES
 
-    def answered(self, started: float, now: float, latency_s: float) -> None:
+    def strained(self, started: float, now: float, *, is_rate_limit: bool = True) -> None:
+        """A request was refused. Unless the site said that it limits our rate, a rare refusal spaces nothing out."""
+        self._refused_share += (1 - self._refused_share) / 16
+        self._before_cuts = self._before_cuts or (self.concurrency, self._back_off_s)
+        if self.concurrency > 1 or is_rate_limit or self._refused_share > _TOLERATED_SHARE_OF_503S:
+            self._cut(started, now)
+
+    def refused_again(self) -> None:
+        """A retry was refused too."""
+        self._signs_of_broken_pages += self._answered_since_failed_retry
+        self._answered_since_failed_retry = False
+
+    def blame_pages(self) -> None:
+        self._signs_of_broken_pages = _SIGNS_OF_BROKEN_PAGES
+
+    def confirm_strain(self) -> None:
+        """A refused URL was served after all, or a good one was refused. The cuts so far stay."""
+        self._signs_of_broken_pages, self._before_cuts = 0, None
+
+    def answered(self, started: float, now: float, latency_s: float | None) -> None:
         self.has_recovered_from_strain |= not self._answered_since_cut
-        self._answered_since_cut = True
-        if self._is_slowing(latency_s):
+        self._answered_since_cut = self._answered_since_failed_retry = True
+        self._refused_share -= self._refused_share / 16
+        if self.blames_pages and self._before_cuts:
+            concurrency, back_off_s = self._before_cuts
+            self.concurrency, self._back_off_s = max(self.concurrency, concurrency), min(self._back_off_s, back_off_s)
+            self._before_cuts = None
+        if latency_s is not None and self._is_slowing(latency_s):
             if self.concurrency > 1:
-                self.strained(started, now)
-            return
-        if self._back_off_s:
+                self._before_cuts = None
+                self._cut(started, now)
+        elif self._back_off_s:
             self._back_off_s = self._back_off_s * 0.97 if self._back_off_s > 0.01 else 0.0
         elif self.concurrency < self._most:
             self._successes += 1
             if self._successes >= SUCCESSES_PER_STEP:
                 self.concurrency, self._successes = self.concurrency + 1, 0
+
+    def _cut(self, started: float, now: float) -> None:
+        if started <= self._cut_at:
+            return  # It was sent at the old pace, which is already cut.
+        if self.concurrency > 1:
+            self.concurrency //= 2
+        elif self._answered_since_cut:
+            # One at a time is still too many, so this is a rate limit. An unbroken run of failures says nothing of it.
+            self._back_off_s = min(max(2 * self._back_off_s, 0.05), MAX_BACK_OFF_S)
+        self._cut_at, self._successes, self._answered_since_cut = now, 0, False
 
     def _is_slowing(self, latency_s: float) -> bool:
         usual = latency_s if self._usual_latency_s is None else self._usual_latency_s
@@ -60,72 +94,3 @@ class Pace:
         weight = 0.2 if self.concurrency == 1 else 0.05 if latency_s < usual else 0.001
         self._usual_latency_s = usual + (latency_s - usual) * weight
         return min(self._recent_latency_s, latency_s) > limit
-
-
-class Gate:
-    """Lets requests through in order, within the pace."""
-
-    def __init__(self, pace: Pace) -> None:
-        self.pace = pace
-        self._active = 0
-        self._opens_at = 0.0
-        self._unparsed_bytes = 0
-        self._waiting: deque[asyncio.Future[None]] = deque()
-        self._timer: asyncio.TimerHandle | None = None
-
-    async def enter(self) -> None:
-        if not self._waiting and self._try_to_pass():
-            return
-        turn = asyncio.get_running_loop().create_future()
-        self._waiting.append(turn)
-        self._admit()
-        try:
-            await turn
-        except asyncio.CancelledError:
-            if not turn.cancelled():
-                self.leave()
-            raise
-
-    def leave(self) -> None:
-        self._active -= 1
-        self._admit()
-
-    def count_unparsed(self, change: int) -> None:
-        """While large bodies wait for a parser, no more are fetched."""
-        self._unparsed_bytes += change
-        if change < 0:
-            self._admit()
-
-    @property
-    def _has_room(self) -> bool:
-        return self._active < self.pace.concurrency and self._unparsed_bytes < _MAX_UNPARSED_BYTES
-
-    def pause(self, seconds: float) -> None:
-        self._opens_at = max(self._opens_at, time.monotonic() + seconds)
-
-    def slow_to(self, interval_s: float) -> None:
-        self.pace.least_interval_s = max(self.pace.least_interval_s, interval_s)
-        self.pause(interval_s)
-
-    def _try_to_pass(self) -> bool:
-        now = time.monotonic()
-        if not self._has_room or now < self._opens_at:
-            return False
-        self._active += 1
-        self._opens_at = now + self.pace.interval_s
-        return True
-
-    def _admit(self) -> None:
-        while self._waiting:
-            if self._waiting[0].cancelled():
-                self._waiting.popleft()
-            elif self._try_to_pass():
-                self._waiting.popleft().set_result(None)
-            else:
-                if self._timer is None and self._has_room:
-                    self._timer = asyncio.get_running_loop().call_later(self._opens_at - time.monotonic(), self._reopen)
-                return
-
-    def _reopen(self) -> None:
-        self._timer = None
-        self._admit()

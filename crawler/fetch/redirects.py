@@ -57,7 +57,8 @@ def first_move(replies: list[Reply], is_same_page: Callable[[str], bool]) -> Rep
 
 
 def _cookie_header(jar: CookieJar, url: str) -> dict[str, str] | None:
-    cookies = jar.filter_cookies(URL(url, encoded=True))
-    return (
-        {"Cookie": "; ".join(f"{name}={cookie.coded_value}" for name, cookie in cookies.items())} if cookies else None
-    )
+    # The jar would add or drop quotes, and a browser returns a value just as it came.
+    as_set = {(cookie.key, cookie.value): cookie.coded_value for cookie in jar}
+    cookies = jar.filter_cookies(URL(url, encoded=True)).values()
+    header = "; ".join(f"{cookie.key}={as_set[cookie.key, cookie.value]}" for cookie in cookies)
+    return {"Cookie": header} if header else None

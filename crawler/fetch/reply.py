@@ -46,6 +46,8 @@ class Reply:
     is_whole: bool = True  # False if the end of the body may be missing.
     set_cookies: tuple[str, ...] = ()  # The Set-Cookie lines of this answer and of the redirects that led to it.
     latency_s: float = 0.0
+    is_final: bool = False  # A failure that another try would not mend in good time.
+    retry_at: float = 0.0  # The earliest time for another try, on the monotonic clock.
 
     def header(self, name: str) -> str | None:
         return (self.headers or _NO_HEADERS).get(name)
@@ -57,6 +59,10 @@ class Reply:
         """The cause and the remedy, for an answer that is no page."""
         reason, detail = (self.reason, self.detail) if self.reason else (Reason.NOT_A_PAGE, self.media_type)
         return f"{reason.explain(detail)}. {self.advice or remedy(reason)}".rstrip()
+
+    @property
+    def retry_after_s(self) -> float:
+        return retry_after_s(self.header("Retry-After"), self.header("Date"))
 
     @property
     def is_html(self) -> bool:

@@ -1,8 +1,10 @@
 """Trying again after a failure that may pass."""
 
+import asyncio
+import time
 from collections.abc import Awaitable, Callable
 
-from crawler.fetch.reply import Reply, is_longest_pause, retry_after_s
+from crawler.fetch.reply import Reply
 from crawler.reasons import WORTH_RETRYING, Reason
 
 
@@ -13,21 +15,25 @@ async def with_retries(attempt: Callable[[], Awaitable[Reply]], retries: int) ->
     # Tenacity joins only after a failure, since importing and setting it up would slow every healthy crawl.
     from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
 
-    replies = [first]
+    latest: Reply | None = None
 
-    async def replay_then_attempt() -> Reply:
-        return replies.pop() if replies else await attempt()
+    async def next_attempt() -> Reply:
+        nonlocal latest
+        if latest is None:
+            latest = first
+        else:
+            await asyncio.sleep(latest.retry_at - time.monotonic())
+            latest = await attempt()
+        return latest
 
     retrying = AsyncRetrying(
         retry=retry_if_result(_is_worth_retrying),
         stop=stop_after_attempt(retries + 1),
         wait=wait_exponential(multiplier=0.25, max=30) + wait_random(0, 0.25),
-        retry_error_callback=lambda state: state.outcome.result() if state.outcome else first,
+        retry_error_callback=lambda _: latest,
     )
-    return await retrying(replay_then_attempt)
+    return await retrying(next_attempt)
 
 
 def _is_worth_retrying(reply: Reply) -> bool:
-    if reply.reason not in WORTH_RETRYING and reply.reason is not Reason.UNREADABLE:
-        return False
-    return not is_longest_pause(retry_after_s(reply.header("Retry-After"), reply.header("Date")))
+    return (reply.reason in WORTH_RETRYING or reply.reason is Reason.UNREADABLE) and not reply.is_final

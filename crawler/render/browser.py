@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from crawler.errors import InputError, SiteError
-from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
+from crawler.extras import install_command
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Send
 from crawler.render.notices import Warn, warn_once_a_topic
 from crawler.render.relay import Relay
 
@@ -18,16 +19,17 @@ if TYPE_CHECKING:
 class Browser:
     """A `Backend`. `warn` takes its warnings where they should not go to this process's log."""
 
-    def __init__(self, setup: BrowserSetup, warn: Warn | None = None) -> None:
+    def __init__(self, setup: BrowserSetup, send: Send, warn: Warn | None = None) -> None:
         self._setup = setup
         self._warn = warn or warn_once_a_topic(logging.getLogger(__name__))
+        self._relay = Relay(setup, send, self._warn)
         self._places = asyncio.Semaphore(setup.pages)
         self._resources = AsyncExitStack()
         self._launching: asyncio.Task[Tabs] | None = None
 
     async def start(self) -> None:
         if not find_spec("playwright"):
-            raise InputError("--render needs Playwright. Install it with `pip install playwright`.")
+            raise InputError(f"--render needs Playwright. Install it with `{install_command('playwright')}`.")
         try:
             await self._tabs()
         except BaseException:
@@ -61,8 +63,6 @@ class Browser:
         from crawler.render.tab import Tabs
 
         await self._resources.aclose()
-        relay = Relay(self._setup, self._warn)
-        self._resources.push_async_callback(relay.close)
         # Playwright's driver ends its browser when it stops, or when its pipe to this process breaks.
         playwright = await self._resources.enter_async_context(async_playwright())
-        return Tabs(await launch(playwright.chromium, self._setup, self._warn), self._setup, relay, self._warn)
+        return Tabs(await launch(playwright.chromium, self._setup, self._warn), self._setup, self._relay, self._warn)

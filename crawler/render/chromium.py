@@ -4,6 +4,7 @@ import asyncio
 import ipaddress
 import os
 import shutil
+import sys
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
@@ -42,7 +43,7 @@ _SWITCHES = (
 _NO_NETWORK_IS_LOCAL = "--ip-address-space-overrides=0.0.0.0/0=public,[::]/0=public"
 _LAUNCH_LIMIT_MS = 60_000
 _HOW_TO_INSTALL = (
-    "Install one with `sudo apt install chromium` or `playwright install --with-deps chromium`, "
+    f"Install one with `sudo apt install chromium` or `{sys.executable} -m playwright install --with-deps chromium`, "
     "or give its path with --browser."
 )
 

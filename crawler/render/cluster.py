@@ -9,8 +9,10 @@ from typing import Any
 from uuid import uuid4
 
 from crawler.errors import InputError, SiteError
+from crawler.extras import install_command
 from crawler.render import cluster_worker
-from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
+from crawler.render.cluster_relay import ClusterRelay
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Send
 from crawler.render.notices import warn_once_a_topic
 
 CONNECT_LIMIT_S = 10.0
@@ -23,18 +25,21 @@ _SAME_VERSION = "Install the same version of sitemapper, with its `cluster` extr
 class Cluster:
     """A `Backend`. TLS comes from Dask's own configuration."""
 
-    def __init__(self, address: str, setup: BrowserSetup) -> None:
+    def __init__(self, address: str, setup: BrowserSetup, send: Send) -> None:
         self._address = address
         self._crawl = cluster_worker.Crawl(uuid4().hex, setup, IDLE_LIMIT_S)
         self._warn = warn_once_a_topic(logging.getLogger(__name__))
+        self._send = send
         self._client: Any = None
+        self._relay: ClusterRelay | None = None
         self._has_browsers = False
 
     async def start(self) -> None:
         if not find_spec("distributed"):
-            raise InputError("--cluster needs Dask. Install it with `pip install distributed`.")
+            raise InputError(f"--cluster needs Dask. Install it with `{install_command('distributed')}`.")
         try:
             await self._connect()
+            self._relay = ClusterRelay(self._client, self._crawl.id, self._send)
             await self._open_browsers()
         except BaseException:
             await self.close()
@@ -56,6 +61,8 @@ class Cluster:
         client, self._client = self._client, None
         if client is None:
             return
+        if self._relay:
+            await self._relay.close()
         if self._has_browsers and client.status == "running":
             with suppress(OSError):  # A worker that we cannot tell closes its browser when it has been idle.
                 closing = client.run(cluster_worker.close, self._crawl, on_error="ignore")

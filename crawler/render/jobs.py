@@ -1,5 +1,6 @@
 """The shape of rendering, a page in and its DOM out, shared by the local browser and the cluster."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,10 +12,9 @@ class BrowserSetup:
     origin: str
     executable: str | None  # None: Chromium or Chrome on PATH, else Playwright's own.
     user_agent: str
-    site_headers: tuple[tuple[str, str], ...]  # Credentials among them, so they go to `origin` alone.
     robots_txt: str  # What a page loads from `origin` obeys it.
-    proxy: str | None
-    ca_pem: str | None  # The text of --ca-bundle, since a cluster's workers do not have the file.
+    proxy: str | None  # For other hosts, which the browser reaches by itself.
+    has_ca_bundle: bool  # Chromium takes none, so then https requests to other hosts are relayed too.
     insecure: bool
     timeout_s: float
     pages: int  # At once, in one browser.
@@ -28,17 +28,39 @@ class RenderJob:
     content_type: str
     body: bytes
     set_cookies: tuple[str, ...]  # The Set-Cookie lines of its redirect chain, which its own requests may need.
-    interval_s: float  # The least time between the page's requests to the site; 0 for none.
+
+
+@dataclass(frozen=True, slots=True)
+class PageRequest:
+    """A request that a page's markup or scripts make."""
+
+    method: str
+    url: str
+    headers: dict[str, str]
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Resource:
+    status: int
+    headers: tuple[tuple[str, str], ...]  # Names in lower case.
+    body: bytes
+
+    def header(self, name: str) -> str | None:
+        return next((value for key, value in self.headers if key == name), None)
+
+
+# Makes a request within the crawl's pace, and gives the answer or why none came.
+# Its second argument is called when the wait for a turn is over.
+Send = Callable[[PageRequest, Callable[[], object]], Awaitable[Resource | str]]
 
 
 @dataclass(frozen=True, slots=True)
 class Rendered:
     html: bytes  # UTF-8. Empty if `moved_to` left the document, or on `failure`.
     moved_to: str | None = None  # Where a script sent the page, by navigation or by the History API.
-    requests: int = 0  # That the page made to the site.
     failure: str | None = None  # Why there is no trustworthy DOM: a hung page, a crash, data that did not load.
     refused_with: int | None = None  # A 429 or 5xx that the site gave the page's own scripts or data.
-    retry_after: str | None = None  # That answer's Retry-After header.
 
 
 class Backend(Protocol):

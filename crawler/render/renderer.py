@@ -1,24 +1,31 @@
 """From a fetched page to the page that its scripts make of it."""
 
-from pathlib import Path
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
 
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, as_text
+from crawler.fetch.request import Request
 from crawler.fetch.retries import with_retries
 from crawler.reasons import Reason, reason_for_status
-from crawler.render.jobs import Backend, BrowserSetup, Rendered, RenderJob
+from crawler.render.jobs import Backend, BrowserSetup, PageRequest, Rendered, RenderJob, Resource
 from crawler.settings import CrawlSettings
 from crawler.urls.robots import Robots
 from crawler.urls.spelling import resolve
 
+MAX_RESOURCE_BYTES = 50_000_000
 _MAX_TABS = 4
+# These describe one connection, and the browser's is not ours.
+_TRANSFER_HEADERS = frozenset(
+    {"accept-encoding", "connection", "content-encoding", "content-length", "transfer-encoding"}
+)
 
 
 class Renderer:
     """Without a backend, pages pass through as they were fetched."""
 
-    def __init__(self, fetcher: Fetcher, backend: Backend | None = None, retries: int = 0) -> None:
-        self._fetcher = fetcher
+    def __init__(self, backend: Backend | None = None, retries: int = 0) -> None:
         self._backend = backend
         self._retries = retries
 
@@ -26,13 +33,11 @@ class Renderer:
         """The page as its scripts leave it. An answer that is no HTML page comes back unchanged."""
         if not (backend := self._backend) or not page.is_html:
             return page
-        content_type = as_text(page.header("Content-Type") or "")
-        job = RenderJob(page.url, content_type, page.body, page.set_cookies, self._fetcher.least_interval_s)
+        content_type = page.media_type + (f"; charset={page.charset}" if page.charset else "")
+        job = RenderJob(page.url, content_type, page.body, page.set_cookies)
 
         async def attempt() -> Reply:
-            rendered = await backend.render(job)
-            self._fetcher.client.requests += rendered.requests
-            return _as_reply(page, rendered)
+            return _as_reply(page, await backend.render(job))
 
         return await with_retries(attempt, self._retries)
 
@@ -44,26 +49,44 @@ class Renderer:
 async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, robots: Robots) -> Renderer:
     """Starts the browser or joins the cluster, if the settings ask for one. The caller closes the renderer."""
     if not settings.render:
-        return Renderer(fetcher)
+        return Renderer()
     from crawler.render.browser import Browser
     from crawler.render.cluster import Cluster
 
-    access = fetcher.client.access
     setup = BrowserSetup(
         origin=origin,
         executable=settings.browser,
         user_agent=settings.user_agent,
-        site_headers=tuple(access.headers_for(origin).items()),
         robots_txt=robots.text,
-        proxy=access.proxy_for(origin),
-        ca_pem=Path(settings.ca_bundle).read_text(encoding="latin-1") if settings.ca_bundle else None,
+        proxy=fetcher.access.proxy_for(origin),
+        has_ca_bundle=bool(settings.ca_bundle),
         insecure=settings.insecure,
         timeout_s=settings.timeout,
         pages=min(settings.concurrency, _MAX_TABS),
     )
-    backend: Backend = Cluster(settings.cluster, setup) if settings.cluster else Browser(setup)
+    send = partial(send_for_page, fetcher, origin)
+    backend: Backend = Cluster(settings.cluster, setup, send) if settings.cluster else Browser(setup, send)
     await backend.start()
-    return Renderer(fetcher, backend, min(settings.retries, 1))
+    return Renderer(backend, min(settings.retries, 1))
+
+
+async def send_for_page(
+    fetcher: Fetcher, origin: str, asked: PageRequest, on_turn: Callable[[], object]
+) -> Resource | str:
+    """With its first two arguments, a `Send`."""
+    headers = {name: value for name, value in asked.headers.items() if name.lower() not in _TRANSFER_HEADERS}
+    request = Request(asked.url, headers, asked.method, asked.body, MAX_RESOURCE_BYTES, is_from_browser=True)
+    if asked.url.startswith(origin + "/"):
+        reply = await fetcher.send(request, on_turn)
+    else:
+        on_turn()
+        reply = await fetcher.send_elsewhere(request)
+    if reply.status is None or reply.reason is Reason.UNREADABLE:
+        return f"no answer in {reply.detail}" if reply.reason is Reason.TIMEOUT else reply.detail or "no answer"
+    if reply.is_cut_short:
+        return f"over {MAX_RESOURCE_BYTES // 1_000_000} MB"
+    pairs = ((name.lower(), as_text(value)) for name, value in (reply.headers or {}).items())
+    return Resource(reply.status, tuple(pair for pair in pairs if pair[0] not in _TRANSFER_HEADERS), reply.body)
 
 
 def _as_reply(page: Reply, rendered: Rendered) -> Reply:
@@ -74,4 +97,4 @@ def _as_reply(page: Reply, rendered: Rendered) -> Reply:
     # A script that only rewrites the query is keeping its own state, and has not left the page.
     if not rendered.html or (target and target.partition("?")[0] != page.url.partition("?")[0]):
         return Reply(page.url, 200, reason=Reason.REDIRECT if target else Reason.NOT_A_PAGE, location=target)
-    return Reply(page.url, 200, page.headers, media_type="text/html", charset="utf-8", body=rendered.html)
+    return replace(page, media_type="text/html", charset="utf-8", body=rendered.html, is_cut_short=False)

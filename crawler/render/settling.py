@@ -14,7 +14,7 @@ _BEACON_PATH = re.compile(r"\b(?:analytics|beacon|collect|log|metrics|ping|rum|t
 
 
 @dataclass(frozen=True, slots=True)
-class Glance:
+class PageState:
     """What `probe.js` sees of a page at one moment."""
 
     url: str
@@ -25,7 +25,7 @@ class Glance:
 
 
 @dataclass(slots=True)
-class Awaited:
+class PendingRequest:
     """A request for a script, data or a style sheet (which scripts wait for) that has not been answered yet."""
 
     url: str
@@ -33,12 +33,15 @@ class Awaited:
     is_sites: bool
     kind: str  # As the DevTools protocol names it.
 
-    def holds(self, page: Glance, now: float) -> bool:
+    def holds(self, page: PageState, now: float) -> bool:
         if self.sent_at is None or now - self.sent_at < PATIENCE_S:
             return True
         return self.is_missed_by(page)
 
-    def is_missed_by(self, page: Glance) -> bool:
+    def may_be_long_poll(self, now: float) -> bool:
+        return self.kind != "Script" and self.sent_at is not None and now - self.sent_at >= PATIENCE_S
+
+    def is_missed_by(self, page: PageState) -> bool:
         """Whether the page is surely incomplete without it."""
         return page.blank or page.parsing or (self.is_sites and self.kind == "Script")
 
@@ -51,7 +54,7 @@ class Stillness:
     changed_at: float = 0.0
     loading_at: float | None = None
 
-    def has_settled(self, page: Glance, now: float, *, loading: bool) -> bool:
+    def has_settled(self, page: PageState, now: float, *, loading: bool) -> bool:
         loading = loading or page.parsing
         if loading or self.loading_at is None:
             self.loading_at = now

@@ -8,13 +8,13 @@ from typing import Self, TypeVar
 import msgspec
 from playwright.async_api import Browser, CDPSession, Error, Page, ViewportSize
 
-from crawler.fetch.client import MAX_PAGE_BYTES
+from crawler.fetch.request import MAX_PAGE_BYTES
 from crawler.render.chromium import first_line
 from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
 from crawler.render.notices import Warn
 from crawler.render.relay import Relay
-from crawler.render.settling import Glance, Stillness
-from crawler.render.traffic import Mishap, Traffic
+from crawler.render.settling import PageState, Stillness
+from crawler.render.traffic import LoadFailure, Traffic
 from crawler.urls.spelling import identity, readable, resolve, split_origin
 
 _PROBE = files(__package__).joinpath("probe.js").read_text(encoding="utf-8")
@@ -135,8 +135,8 @@ class _Tab:
             self._deadline = None
         self.is_sound = False
         if traffic.moved_to:
-            return Rendered(b"", resolve(traffic.moved_to), traffic.requests)
-        return Rendered(b"", requests=traffic.requests, failure=failure)
+            return Rendered(b"", resolve(traffic.moved_to))
+        return Rendered(b"", failure=failure)
 
     async def clean(self, origin: str) -> bool:
         """Leaves the page and forgets it. False if the tab is not fit for another."""
@@ -157,26 +157,27 @@ class _Tab:
     async def _read_when_settled(self, job: RenderJob, traffic: Traffic, deadline: asyncio.Timeout) -> Rendered:
         stillness = Stillness()
         loop = asyncio.get_running_loop()
-        mishap: Mishap | None = None
+        load_failure: LoadFailure | None = None
         while True:
             began = loop.time()
             await asyncio.sleep(_GLANCE_EVERY_S)
-            page = await self._evaluate("__sitemapper.glance()", Glance)
+            page = await self._evaluate("__sitemapper.glance()", PageState)
             if traffic.moved_to:
-                return Rendered(b"", resolve(traffic.moved_to), traffic.requests)
+                return Rendered(b"", resolve(traffic.moved_to))
             now = time.monotonic()
+            traffic.drop_long_polls(page, now)
             if stillness.has_settled(page, now, loading=traffic.was_loading(page, now)):
                 break
             ends_at = deadline.when() or 0.0
             if traffic.is_queued:
                 deadline.reschedule(ends_at + loop.time() - began)
             elif loop.time() >= ends_at - _READING_LIMIT_S:
-                mishap = traffic.overdue(page)
+                load_failure = traffic.overdue(page)
                 break
-        if mishap := traffic.mishap(page) or mishap:
-            return Rendered(b"", None, traffic.requests, mishap.reason, mishap.status, mishap.retry_after)
+        if load_failure := traffic.failure(page) or load_failure:
+            return Rendered(b"", failure=load_failure.cause, refused_with=load_failure.status)
         html = await self._evaluate(f"__sitemapper.html({MAX_PAGE_BYTES})", str)
-        return Rendered(html.encode(errors="replace")[:MAX_PAGE_BYTES], _move(job.url, page.url), traffic.requests)
+        return Rendered(html.encode(errors="replace")[:MAX_PAGE_BYTES], _move(job.url, page.url))
 
     async def _evaluate(self, expression: str, kind: type[_Result]) -> _Result:
         answer = await self._devtools.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})

@@ -9,9 +9,9 @@ from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from crawler.render.jobs import RenderJob
-from crawler.render.relay import Relay, RelayError, Resource
-from crawler.render.settling import Awaited, Glance, Repeats, is_beacon
+from crawler.render.jobs import PageRequest, RenderJob, Resource
+from crawler.render.relay import Relay
+from crawler.render.settling import PageState, PendingRequest, Repeats, is_beacon
 from crawler.urls.spelling import readable, split_origin
 
 Event = dict[str, Any]  # Of the DevTools protocol.
@@ -24,19 +24,17 @@ _PREFETCH_HEADERS = ("purpose", "sec-purpose", "next-router-prefetch")
 
 
 @dataclass(frozen=True, slots=True)
-class Mishap:
+class LoadFailure:
     """Why a script or data did not load."""
 
-    reason: str
+    cause: str
     status: int | None = None
-    retry_after: str | None = None
 
 
 class Traffic:
     """Handles a tab's requests until `stop`. Later ones stay paused, and are never made."""
 
     def __init__(self, job: RenderJob, main_frame: str, relay: Relay, devtools: CDPSession) -> None:
-        self.requests = 0
         self.moved_to: str | None = None
         self._job = job
         self._main_frame = main_frame
@@ -45,10 +43,11 @@ class Traffic:
         self._document_served = False
         self._begun = 0
         self._repeats = Repeats()
-        self._awaited: dict[str, Awaited] = {}
-        self._stirred = False
-        self._sites_mishap: Mishap | None = None
-        self._others_mishap: Mishap | None = None
+        self._awaited: dict[str, PendingRequest] = {}
+        self._relayed: dict[asyncio.Task[None], tuple[str, PendingRequest]] = {}
+        self._has_request_ended = False
+        self._sure_failure: LoadFailure | None = None
+        self._failure_if_blank: LoadFailure | None = None
         self._tasks: set[asyncio.Task[None]] = set()
         self._listeners = {
             "Fetch.requestPaused": self._on_paused,
@@ -64,18 +63,25 @@ class Traffic:
         """Whether the page is waiting for the crawl's pace rather than for the site."""
         return any(request.sent_at is None for request in self._awaited.values())
 
-    def was_loading(self, page: Glance, now: float) -> bool:
+    def was_loading(self, page: PageState, now: float) -> bool:
         """Whether a request is worth waiting for, or has ended since the last call."""
-        stirred, self._stirred = self._stirred, False
-        return stirred or any(request.holds(page, now) for request in self._awaited.values())
+        has_ended, self._has_request_ended = self._has_request_ended, False
+        return has_ended or any(request.holds(page, now) for request in self._awaited.values())
 
-    def mishap(self, page: Glance) -> Mishap | None:
-        """What spoils the page. Another host's failure counts only if it left the page blank."""
-        return self._sites_mishap or (self._others_mishap if page.blank else None)
+    def drop_long_polls(self, page: PageState, now: float) -> None:
+        """A request that is no longer worth waiting for gives up its place in the pace, which may be the only one."""
+        for task, (network_id, request) in self._relayed.items():
+            if not request.holds(page, now):
+                self._awaited.pop(network_id, None)
+                task.cancel()
 
-    def overdue(self, page: Glance) -> Mishap | None:
+    def failure(self, page: PageState) -> LoadFailure | None:
+        """What spoils the page. Another host or a long poll counts only if its failure left the page blank."""
+        return self._sure_failure or (self._failure_if_blank if page.blank else None)
+
+    def overdue(self, page: PageState) -> LoadFailure | None:
         missed = next((request for request in self._awaited.values() if request.is_missed_by(page)), None)
-        return Mishap(f"{_shown(missed.url)} did not load in time") if missed else None
+        return LoadFailure(f"{_shown(missed.url)} did not load in time") if missed else None
 
     def stop(self) -> None:
         for name, listener in self._listeners.items():
@@ -89,7 +95,7 @@ class Traffic:
         task.add_done_callback(self._tasks.discard)
 
     def _on_response(self, event: Event) -> None:
-        self._note_status(event["requestId"], event["response"]["status"], None)
+        self._note_status(event["requestId"], event["response"]["status"])
 
     def _on_finished(self, event: Event) -> None:
         self._end(event["requestId"])
@@ -137,53 +143,55 @@ class Traffic:
                 return
         elif kind not in _STATIC:
             return
-        self._awaited[_network_id(event)] = Awaited(url, now, self._relay.is_site(url), kind)
+        self._awaited[_network_id(event)] = PendingRequest(url, now, self._relay.is_site(url), kind)
 
     async def _carry(self, event: Event, body: bytes) -> None:
         request, network_id = event["request"], _network_id(event)
         url, is_static = request["url"], event["resourceType"] in _STATIC
         resource = self._relay.recall(url) if is_static else None
         if not resource:
-            if self._relay.is_site(url):
-                await self._take_turn(self._awaited.get(network_id))
-            try:
-                resource = await self._relay.send(request["method"], url, request["headers"], body)
-            except RelayError as error:
-                self._note_failure(network_id, str(error))
+            answer = await self._send(PageRequest(request["method"], url, request["headers"], body), network_id)
+            if isinstance(answer, str):
+                self._note_failure(network_id, answer)
                 await self._fail(event, "Failed")
                 return
+            resource = answer
             if is_static:
                 self._relay.remember(url, resource)
-        self._note_status(network_id, resource.status, resource.header("retry-after"))
+        self._note_status(network_id, resource.status)
         self._end(network_id)
         await self._fulfil(event, resource)
 
-    async def _take_turn(self, awaited: Awaited | None) -> None:
-        if self._job.interval_s:
-            if awaited:
-                awaited.sent_at = None
-            await self._relay.take_turn(self._job.interval_s)
-            if awaited:
-                awaited.sent_at = time.monotonic()
-        self.requests += 1
+    async def _send(self, request: PageRequest, network_id: str) -> Resource | str:
+        pending = self._awaited.get(network_id) or PendingRequest(request.url, None, is_sites=True, kind="Other")
+        pending.sent_at = None
+        task = asyncio.current_task()
+        assert task
+
+        def on_turn() -> None:
+            pending.sent_at = time.monotonic()
+
+        self._relayed[task] = network_id, pending
+        try:
+            return await self._relay.send(request, on_turn)
+        finally:
+            del self._relayed[task]
 
     def _end(self, network_id: str) -> None:
         if self._awaited.pop(network_id, None):
-            self._stirred = True
+            self._has_request_ended = True
 
-    def _note_status(self, network_id: str, status: int, retry_after: str | None) -> None:
+    def _note_status(self, network_id: str, status: int) -> None:
         if status == 429 or status >= 500:
-            self._note_failure(network_id, f"status {status}", status, retry_after)
+            self._note_failure(network_id, f"status {status}", status)
 
-    def _note_failure(
-        self, network_id: str, cause: str, status: int | None = None, retry_after: str | None = None
-    ) -> None:
+    def _note_failure(self, network_id: str, cause: str, status: int | None = None) -> None:
         if (request := self._awaited.get(network_id)) and request.kind != "Stylesheet":
-            reason = f"{_shown(request.url)} did not load ({cause})"
-            if request.is_sites:
-                self._sites_mishap = self._sites_mishap or Mishap(reason, status, retry_after)
+            sentence = f"{_shown(request.url)} did not load ({cause})"
+            if request.is_sites and not request.may_be_long_poll(time.monotonic()):
+                self._sure_failure = self._sure_failure or LoadFailure(sentence, status)
             else:
-                self._others_mishap = Mishap(reason)
+                self._failure_if_blank = LoadFailure(sentence)
 
     async def _fulfil(self, event: Event, resource: Resource) -> None:
         answer = {

@@ -14,6 +14,7 @@ import aiohttp
 import msgspec
 
 from crawler.errors import InputError
+from crawler.extras import install_command
 from crawler.urls.spelling import printable, resolve
 from sitemapper.announce.exchange import ProxyFor, Reply, exchange
 from sitemapper.errors import AnnounceError
@@ -75,7 +76,7 @@ def _read_account(key_file: Path) -> _Account:
     try:
         from google.auth import crypt, jwt
     except ImportError as error:
-        raise InputError("Search Console needs google-auth. Run: pip install google-auth") from error
+        raise InputError(f"Search Console needs google-auth. Run: {install_command('google-auth')}") from error
 
     def unusable(cause: str) -> InputError:
         return InputError(f"{key_file} {cause}. {_GET_A_KEY}")

@@ -43,7 +43,7 @@ def analyse(crawl: Crawl, candidates: Candidates) -> Report:
         finished=datetime.now(UTC).replace(microsecond=0),
         complete=is_complete,
         pages=db.value("SELECT count(*) FROM results WHERE reason = 'ok' AND is_reached(id)"),
-        requests=crawl.site.fetcher.client.requests,
+        requests=crawl.site.fetcher.requests,
         sources=sources,
         notes=notes,
         depths=[depths.get(depth, 0) for depth in range(max(depths, default=-1) + 1)],

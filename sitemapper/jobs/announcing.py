@@ -40,7 +40,7 @@ async def announce(
         return [], []
     import aiohttp
 
-    from crawler.fetch.access import Access
+    from crawler.fetch.access import Access, system_tls
     from sitemapper.announce import indexnow, robots, search_console
 
     access, origin, indexes = Access(settings), publication.origin, publication.indexes
@@ -98,7 +98,7 @@ async def announce(
     done, failed = [], []
     # The site's credentials stay out of this session, and --insecure is not meant for Google.
     async with aiohttp.ClientSession(
-        connector=aiohttp.TCPConnector(ssl=access.tls or True),
+        connector=aiohttp.TCPConnector(ssl=access.tls or system_tls()),
         headers={"User-Agent": settings.user_agent},
         timeout=aiohttp.ClientTimeout(total=settings.timeout),
     ) as session:

@@ -4,14 +4,19 @@ import json
 import shutil
 import tempfile
 import time
-from functools import cache
+from contextlib import asynccontextmanager
+from functools import cache, partial
 from importlib.util import find_spec
 from pathlib import Path
 
 import psutil
 import pytest
 
+from crawler.fetch.fetcher import Fetcher
+from crawler.render.browser import Browser
 from crawler.render.jobs import BrowserSetup, RenderJob
+from crawler.render.renderer import send_for_page
+from crawler.settings import CrawlSettings
 from tests.support.site import Answer, document, words
 
 CHROMIUM = shutil.which("chromium") or shutil.which("google-chrome")
@@ -40,10 +45,9 @@ def setup_for(site, **changes):
         "origin": site.origin,
         "executable": loopback_browser(),
         "user_agent": "sitemapper-test",
-        "site_headers": (),
         "robots_txt": "",
         "proxy": None,
-        "ca_pem": None,
+        "has_ca_bundle": False,
         "insecure": False,
         "timeout_s": 30,
         "pages": 2,
@@ -51,11 +55,24 @@ def setup_for(site, **changes):
     return BrowserSetup(**usual | changes)
 
 
-def job_for(site, script="", *, path="/", body="", set_cookies=(), interval_s=0):
+@asynccontextmanager
+async def started(setup, backend=Browser, **settings):
+    """A running backend, whose requests to the site are made by a fetcher with these crawl settings."""
+    fetcher = Fetcher(CrawlSettings(url=setup.origin, proxy=setup.proxy, insecure=setup.insecure, **settings))
+    running = backend(setup, partial(send_for_page, fetcher, setup.origin))
+    try:
+        await running.start()
+        yield running
+    finally:
+        await running.close()
+        await fetcher.close()
+
+
+def job_for(site, script="", *, path="/", body="", set_cookies=()):
     """A page with some text, whose `script` may call `show(text)`."""
     show = "const show = (text) => document.querySelector('main').append(`[${text}]`);"
     html = document(words(path), body=f"{body}<script>{show}{script}</script>")
-    return RenderJob(site.url(path), "text/html; charset=utf-8", html.encode(), set_cookies, interval_s)
+    return RenderJob(site.url(path), "text/html; charset=utf-8", html.encode(), set_cookies)
 
 
 def shows(url, options="{}"):

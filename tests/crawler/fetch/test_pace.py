@@ -3,7 +3,8 @@ import time
 
 import pytest
 
-from crawler.fetch.pace import SUCCESSES_PER_STEP, Gate, Pace
+from crawler.fetch.gate import Gate
+from crawler.fetch.pace import SUCCESSES_PER_STEP, Pace
 from crawler.fetch.reply import retry_after_s
 
 
@@ -31,6 +32,37 @@ def test_a_rate_limit_spaces_requests_but_pages_that_always_fail_do_not():
         failing.strained(now + 0.1, now + 0.2)
     assert limited.interval_s > 1
     assert failing.interval_s == 0.05
+
+
+def after(answers):
+    """The pace after a run of answers: `.` is served, `x` is a 503, `X` a 503 to a retry and `+` a retry served."""
+    pace = Pace(8)
+    for now, answer in enumerate(answers):
+        if answer in "xX":
+            pace.strained(now, now + 0.5, is_rate_limit=False)
+        if answer == "X":
+            pace.refused_again()
+        if answer == "+":
+            pace.confirm_strain()
+        if answer in ".+":
+            pace.answered(now, now + 0.5, 0.1)
+    return pace
+
+
+@pytest.mark.parametrize(
+    ("answers", "concurrency", "is_spaced"),
+    [
+        pytest.param("....x...X...X" * 30 + ".", 8, False, id="some pages are broken"),
+        pytest.param("x.xX.XX" * 30 + ".", 8, False, id="most pages are broken"),
+        pytest.param("x.x+X.x+" * 5, 1, True, id="a rate limit"),
+        pytest.param("x.X.X.X." + "x+x+x+x+x+", 1, True, id="strain after broken pages"),
+        pytest.param("x+" + "x.X.X.X.", 4, False, id="a cut for proven strain stays"),
+        pytest.param("x....+...." * 100, 1, False, id="a rare refusal at any pace"),
+    ],
+)
+def test_broken_pages_are_told_from_strain(answers, concurrency, is_spaced):
+    pace = after(answers)
+    assert (pace.concurrency, pace.interval_s > 0) == (concurrency, is_spaced)
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,6 @@ import ssl
 import subprocess
 import sys
 import time
-from contextlib import asynccontextmanager
 from itertools import pairwise
 from pathlib import Path
 
@@ -26,6 +25,7 @@ from tests.support.browser import (
     needs_browser,
     setup_for,
     shows,
+    started,
     survivors,
 )
 from tests.support.site import Answer, LocalSite
@@ -33,19 +33,9 @@ from tests.support.site import Answer, LocalSite
 pytestmark = needs_browser
 
 
-@asynccontextmanager
-async def started(setup):
-    browser = Browser(setup)
-    await browser.start()
-    try:
-        yield browser
-    finally:
-        await browser.close()
-
-
-def render_once(setup, job):
+def render_once(setup, job=None, **settings):
     async def scenario():
-        async with started(setup) as browser:
+        async with started(setup, **settings) as browser:
             return await browser.render(job)
 
     return asyncio.run(scenario())
@@ -53,8 +43,8 @@ def render_once(setup, job):
 
 def test_missing_extra_names_its_command(site, monkeypatch):
     monkeypatch.setitem(sys.modules, "playwright", None)
-    with pytest.raises(InputError, match="`pip install playwright`"):
-        asyncio.run(Browser(setup_for(site)).start())
+    with pytest.raises(InputError, match=f"`{sys.executable} -m pip install playwright`"):
+        render_once(setup_for(site))
 
 
 @pytest.mark.parametrize(
@@ -65,7 +55,7 @@ def test_missing_browser_names_its_command(site, monkeypatch, tmp_path, executab
     monkeypatch.setenv("PATH", str(tmp_path))
     monkeypatch.setenv("PLAYWRIGHT_BROWSERS_PATH", str(tmp_path))
     with pytest.raises(InputError, match=f"{cause}.*apt install chromium"):
-        asyncio.run(Browser(setup_for(site, executable=executable)).start())
+        render_once(setup_for(site, executable=executable))
     assert not survivors(browser_processes())
 
 
@@ -73,29 +63,30 @@ def test_waiting_for_a_tab_or_a_turn_does_not_time_a_page_out(site, monkeypatch)
     monkeypatch.setenv("PATH", str(Path(loopback_browser()).parent), prepend=os.pathsep)
     arrivals = []
     site.otherwise = lambda _: arrivals.append(time.monotonic()) or Answer("data")
-    paced = job_for(site, "".join(shows(f"/{number}") for number in range(5)), interval_s=0.6)
+    paced = job_for(site, "".join(shows(f"/{number}") for number in range(5)))
 
     async def scenario():
-        async with started(setup_for(site, executable=None, pages=1, timeout_s=2)) as browser:
+        async with started(setup_for(site, executable=None, pages=1, timeout_s=2), rate=1 / 0.6) as browser:
             return await asyncio.gather(browser.render(paced), browser.render(job_for(site, "show('next')")))
 
     first, second = asyncio.run(scenario())
-    assert (first.html.count(b"[data]"), first.requests) == (5, 5)
+    assert (first.html.count(b"[data]"), len(site.seen)) == (5, 5)
     assert b"[next]" in second.html
     assert min(later - earlier for earlier, later in pairwise(arrivals)) > 0.3
 
 
-@pytest.mark.parametrize("trust", ["ca_pem", "insecure", None])
-def test_private_certificates(trust):
+@pytest.mark.parametrize("trust", ["ca_bundle", "insecure", None])
+def test_private_certificates(trust, tmp_path):
     authority, tls = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.issue_cert("127.0.0.1").configure_cert(tls)
-    bundle = "# Főtanúsítvány\n" + authority.cert_pem.bytes().decode()
-    settings = {"ca_pem": {"ca_pem": bundle}, "insecure": {"insecure": True}, None: {}}
+    authority.cert_pem.write_to_path(tmp_path / "ca.pem")
+    settings = {"ca_bundle": str(tmp_path / "ca.pem")} if trust == "ca_bundle" else {}
     with LocalSite(tls) as site, LocalSite(tls) as api:
         site.otherwise = api.otherwise = Answer("data", headers={"Access-Control-Allow-Origin": "*"})
-        rendered = render_once(setup_for(site, **settings[trust]), job_for(site, shows("/") + shows(api.url())))
+        setup = setup_for(site, has_ca_bundle=trust == "ca_bundle", insecure=trust == "insecure")
+        rendered = render_once(setup, job_for(site, shows("/") + shows(api.url())), **settings)
     assert rendered.html.count(b"[data]") == (2 if trust else 0)
-    assert trust or "Certificate" in rendered.failure
+    assert trust or "certificate not trusted" in rendered.failure
 
 
 def test_site_and_other_hosts_are_reached_through_the_proxy(site, other_site):
@@ -145,7 +136,7 @@ def test_hung_page_and_crashes_each_cost_one_attempt(site, monkeypatch):
 
 def test_cancelled_start_leaves_no_process(site):
     async def scenario():
-        starting = asyncio.create_task(Browser(setup_for(site)).start())
+        starting = asyncio.create_task(Browser(setup_for(site), send=None).start())
         while len(browser_processes()) < 2:
             await asyncio.wait([starting], timeout=0.01)
         starting.cancel()
@@ -157,17 +148,14 @@ def test_cancelled_start_leaves_no_process(site):
 
 
 PROGRAM = """
-import asyncio, pickle, sys
-from crawler.render.browser import Browser
+import asyncio, pickle, signal, sys
+from tests.support.browser import started
 
 async def main(setup, job):
-    browser = Browser(setup)
-    await browser.start()
-    try:
+    async with started(setup) as browser:
         await browser.render(job)
-    finally:
-        await browser.close()
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A shell's background job inherits it as ignored.
 try:
     asyncio.run(main(*pickle.load(sys.stdin.buffer)))
 except KeyboardInterrupt:
@@ -186,7 +174,11 @@ def test_no_process_outlives_its_parent(site, sent, status):
     site.routes["/now"] = interrupt
     job = job_for(site, "fetch('/now'); setTimeout(() => { while (true); })")
     parent = subprocess.Popen(
-        [sys.executable, "-c", PROGRAM], stdin=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True
+        [sys.executable, "-c", PROGRAM],
+        stdin=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+        start_new_session=True,
+        cwd=Path(__file__).parents[3],
     )
     _, stderr = parent.communicate(pickle.dumps((setup_for(site), job)), timeout=60)
     assert (parent.returncode, stderr) == (status, b"")

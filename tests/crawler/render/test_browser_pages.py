@@ -3,6 +3,7 @@
 import asyncio
 import re
 import time
+from contextlib import AsyncExitStack
 from dataclasses import replace
 
 import pytest
@@ -10,23 +11,21 @@ import uvloop
 from selectolax.lexbor import LexborHTMLParser
 
 from crawler.render import settling, tab
-from crawler.render.browser import Browser
-from tests.support.browser import job_for, needs_browser, setup_for, shows
+from tests.support.browser import job_for, needs_browser, setup_for, shows, started
 from tests.support.site import Answer, LocalSite
 
 pytestmark = needs_browser
 ANY_ORIGIN = {"Access-Control-Allow-Origin": "*"}
-CREDENTIALS = (("Authorization", "Basic c2VjcmV0"), ("Cookie", "staging=yes"))
+CREDENTIALS = {"header": ("Authorization: Basic c2VjcmV0",), "cookie": ("staging=yes",)}
 
 
 @pytest.fixture(scope="module")
 def running():
     with LocalSite() as site, asyncio.Runner(loop_factory=uvloop.new_event_loop) as runner:
-        robots_txt = "User-agent: *\nDisallow: /private"
-        browser = Browser(setup_for(site, site_headers=CREDENTIALS, robots_txt=robots_txt, pages=1))
-        runner.run(browser.start())
+        setup, stack = setup_for(site, robots_txt="User-agent: *\nDisallow: /private", pages=1), AsyncExitStack()
+        browser = runner.run(stack.enter_async_context(started(setup, **CREDENTIALS)))
         yield site, lambda job: runner.run(browser.render(job))
-        runner.run(browser.close())
+        runner.run(stack.aclose())
 
 
 @pytest.fixture
@@ -73,7 +72,7 @@ def test_only_scripts_styles_and_data_are_requested(site, render):
     assert shown(rendered) == ["سلام"]
     assert dom(rendered).css_first("img").attributes["src"] == "/a.png"
     assert site.hits == {"/look.css": 1, "/data": 1}
-    assert (rendered.requests, rendered.moved_to) == (2, None)
+    assert rendered.moved_to is None
 
 
 def test_slow_data_and_a_timer_after_it_are_waited_for(site, render):
@@ -152,22 +151,23 @@ def test_scripts_are_fetched_once_and_data_every_time(site, render):
     site.routes["/app.js"] = script_file("")
     site.routes["/fresh.js"] = script_file("", **{"Cache-Control": "no-store"})
     body = "<script src=/app.js></script><script src=/fresh.js></script>"
-    assert [render("fetch('/data')", body=body).requests for _ in range(2)] == [3, 2]
+    for _ in range(2):
+        render("fetch('/data')", body=body)
     assert site.hits == {"/app.js": 1, "/fresh.js": 2, "/data": 2}
 
 
 @pytest.mark.parametrize(
-    ("answer", "status", "retry_after"),
+    ("answer", "status"),
     [
-        pytest.param(Answer(status=429, headers={"Retry-After": "7"}), 429, "7", id="too-many"),
-        pytest.param(Answer(status=520), 520, None, id="server-error"),
-        pytest.param(None, None, None, id="hung-up"),
+        pytest.param(Answer(status=429), 429, id="too-many"),
+        pytest.param(Answer(status=520), 520, id="server-error"),
+        pytest.param(None, None, id="hung-up"),
     ],
 )
-def test_data_that_does_not_load_fails_the_page(site, render, answer, status, retry_after):
+def test_data_that_does_not_load_fails_the_page(site, render, answer, status):
     site.routes["/broken?key=secret"] = answer
     rendered = render("fetch('/broken?key=secret')")
-    assert (rendered.html, rendered.refused_with, rendered.retry_after) == (b"", status, retry_after)
+    assert (rendered.html, rendered.refused_with) == (b"", status)
     assert f"{site.url('/broken')} did not load" in rendered.failure
 
 

@@ -1,6 +1,6 @@
 import asyncio
 import sys
-from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 import trustme
@@ -9,6 +9,7 @@ import uvloop
 from crawler.errors import InputError, SiteError
 from crawler.render import cluster as adapter
 from crawler.render.cluster import Cluster
+from tests.support import browser
 from tests.support.browser import browser_processes, job_for, needs_browser, setup_for, shows, survivors
 from tests.support.cluster import LocalDask, cluster, free_port, needs_dask  # noqa: F401
 from tests.support.site import Answer
@@ -16,25 +17,19 @@ from tests.support.site import Answer
 pytestmark = [needs_browser, needs_dask]
 
 
-@asynccontextmanager
-async def started(address, setup):
-    renderer = Cluster(address, setup)
-    await renderer.start()
-    try:
-        yield renderer
-    finally:
-        await renderer.close()
+def started(address, setup, **settings):
+    return browser.started(setup, partial(Cluster, address), **settings)
 
 
 def refusal(address, setup):
     with pytest.raises(InputError) as raised:
-        asyncio.run(Cluster(address, setup).start())
+        asyncio.run(Cluster(address, setup, send=None).start())
     return str(raised.value)
 
 
 def test_missing_extra_names_its_command(site, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
-    assert "`pip install distributed`" in refusal("tcp://127.0.0.1:1", setup_for(site))
+    assert " -m pip install distributed`" in refusal("tcp://127.0.0.1:1", setup_for(site))
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "http://127.0.0.1:{}", "tls://127.0.0.1:{}", "127.0.0.1:x{}"])
@@ -62,11 +57,11 @@ def test_lost_worker_costs_no_page_and_lost_cluster_ends_the_crawl(site, cluster
     monkeypatch.setattr(adapter, "NO_WORKERS_LIMIT_S", 0.2)
     site.otherwise = lambda request: Answer(f"{request.path} {request.headers['X-Key']}")
     site.routes["/3"] = lambda request: cluster.workers[0].kill() or site.otherwise(request)
-    setup = setup_for(site, site_headers=(("X-Key", "hunter2"),), robots_txt="User-agent: *\nDisallow: /private")
+    setup = setup_for(site, robots_txt="User-agent: *\nDisallow: /private")
     jobs = [job_for(site, "fetch('/private');" + shows(f"/{n}"), set_cookies=("id=hunter2",)) for n in range(8)]
 
     async def scenario():
-        async with started(cluster.address, setup) as renderer:
+        async with started(cluster.address, setup, header=("X-Key: hunter2",)) as renderer:
             processes = [browser_processes(worker.pid) for worker in cluster.workers]
             assert all(processes)
             for number, rendered in enumerate(await asyncio.gather(*map(renderer.render, jobs))):

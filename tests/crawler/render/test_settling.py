@@ -1,10 +1,10 @@
 import pytest
 
-from crawler.render.settling import Awaited, Glance, Repeats, Stillness, is_beacon
+from crawler.render.settling import PageState, PendingRequest, Repeats, Stillness, is_beacon
 
 
 def glance(shape=0, parsing=False, busy=False, blank=False):
-    return Glance("http://site.test/", shape, parsing, busy, blank)
+    return PageState("http://site.test/", shape, parsing, busy, blank)
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_when_a_page_settles(page_at, loading_until, settles_at):
     ],
 )
 def test_which_requests_hold_a_page(sent_at, is_sites, kind, page, holds):
-    assert Awaited("http://site.test/a", sent_at, is_sites, kind).holds(page, now=10) == holds
+    assert PendingRequest("http://site.test/a", sent_at, is_sites, kind).holds(page, now=10) == holds
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,6 @@
 """Sites built by JavaScript, through the command."""
 
 from tests.support.browser import loopback_browser, needs_browser, serve_app
-from tests.support.cluster import LocalDask, needs_dask
-from tests.support.command import Command
 
 pytestmark = needs_browser
 
@@ -39,19 +37,3 @@ def test_lastmod_follows_the_rendered_page_and_outlasts_an_outage(site, command)
     lastmods = crawl(command, "--retries", 0).lastmods()
     assert lastmods.pop("/edited")
     assert lastmods == {"/": None, "/failing": None}
-
-
-@needs_dask
-def test_cluster_that_loses_a_worker_gives_the_same_sitemap(site, command, tmp_path):
-    paths = [f"/item-{number}" for number in range(8)]
-    serve_app(site, {"/": {"links": paths}} | {path: {} for path in paths})
-    assert crawl(command).listed() == {"/", *paths}
-
-    (tmp_path / "remote").mkdir()
-    remote, answer = Command(site, tmp_path / "remote"), site.routes["/api/item-2"]
-    with LocalDask(tmp_path) as cluster:
-        site.routes["/api/item-2"] = lambda _: cluster.workers[0].kill() or answer
-        crawl(remote, "--cluster", cluster.address)
-        assert [worker.poll() is None for worker in cluster.workers] == [False, True]
-    assert remote.files()["sitemap-00001.xml.gz"] == command.files()["sitemap-00001.xml.gz"]
-    assert remote.json["left_out"] == command.json["left_out"]
