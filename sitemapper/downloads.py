@@ -50,6 +50,8 @@ def on_their_own(source: str, settings: CrawlSettings) -> Download:
     """
     if not settings.url and resolve(source):
         settings = replace(settings, url=source)
+    elif settings.folder:  # What is asked for here is on the live site, not in the folder.
+        settings = replace(settings, url=settings.public_url or "")
 
     async def fetch(url: str) -> BinaryIO:
         from crawler.fetch.fetcher import Fetcher  # Reading a local file needs no aiohttp.
