@@ -1,8 +1,8 @@
 """The library's functions. Their keywords are the keys of the config file."""
 
 import os
-from collections.abc import Iterator
-from typing import Unpack
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Unpack
 
 from crawler.options import check
 from sitemapper.auditor.report import Report
@@ -15,12 +15,24 @@ from sitemapper.keywords import Keywords
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 
+if TYPE_CHECKING:
+    from crawler.engine.loop import Progress
 
-async def generate(url: str, **settings: Unpack[Keywords]) -> Summary:
-    """What `sitemapper crawl` does: crawl, publish, and announce if the settings say so."""
+
+async def generate(
+    url: str,
+    *,
+    on_progress: "Callable[[Progress], None] | None" = None,
+    transform: Callable[[Entry], Entry | None] | None = None,
+    **settings: Unpack[Keywords],
+) -> Summary:
+    """What `sitemapper crawl` does: crawl, publish, and announce if the settings say so.
+
+    `transform` gets each entry before it is written, and returns it, a changed copy, or None to leave it out.
+    """
     from sitemapper.jobs.generating import run_crawl
 
-    return await run_crawl(check(Settings, {**settings, "url": url}))
+    return await run_crawl(check(Settings, {**settings, "url": url}), on_progress, transform=transform)
 
 
 async def audit(url: str, **settings: Unpack[Keywords]) -> Report:

@@ -8,6 +8,7 @@ from msgspec import Meta, Struct
 from crawler.errors import InputError
 from crawler.options import option
 from crawler.settings import CrawlSettings, Many
+from crawler.urls.scope import typed_url
 from crawler.urls.spelling import resolve
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
 
@@ -128,6 +129,11 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     verbose: Annotated[
         bool, option("Messages", "Print every added, changed and removed URL, and what was learned.")
     ] = False
+
+    @property
+    def site_url(self) -> str:
+        """How the site is named in results: by the address that is listed."""
+        return typed_url(self.public_url, "--public-url") if self.public_url else self.start_url
 
     def __post_init__(self) -> None:
         super().__post_init__()

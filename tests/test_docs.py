@@ -19,8 +19,11 @@ from sitemapper.cli.app import COMMANDS
 from sitemapper.cli.configuration import load_settings, read_config
 from sitemapper.exits import Exit
 from sitemapper.jobs.explaining import Explanation
+from sitemapper.jobs.inspecting import PageRow
+from sitemapper.jobs.status import SiteStatus
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
+from sitemapper.state.history import Run
 from sitemapper.state.schema import upgrade
 from tests.support import keywords, settings_page
 
@@ -56,7 +59,11 @@ def test_the_tables_of_reasons_and_exit_codes_are_exact():
 @pytest.mark.parametrize(
     ("name", "terms"),
     [
-        ("cron.md", Summary.__struct_fields__ + Explanation.__struct_fields__),
+        ("cron.md", Summary.__struct_fields__),
+        (
+            "inspecting.md",
+            [name for kind in (PageRow, Explanation, SiteStatus, Run) for name in kind.__struct_fields__],
+        ),
         ("audit.md", Report.__struct_fields__),
         ("api.md", crawler.__all__ + sitemapper.__all__),
     ],
@@ -82,7 +89,7 @@ def test_links_files_and_commands_exist(path):
     assert [
         file for file in re.findall(r"`((?:crawler|sitemapper)/[\w/.]+)`", text) if not (ROOT / file).exists()
     ] == []
-    flags = {*map(flag, options_of(Settings)), "--config", "--all", "--help"}
+    flags = {*map(flag, options_of(Settings)), "--config", "--all", "--reason", "--help"}
     for command, arguments in re.findall(r"(?m)(?:^|[`/]|\$ )sitemapper ([a-z]+) ([^`\n#]*)", text):
         assert command in COMMANDS
         assert {word for word in shlex.split(arguments) if word.startswith("--")} <= flags

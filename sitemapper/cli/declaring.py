@@ -66,9 +66,11 @@ def argument(name: str, help: str) -> inspect.Parameter:
     return parameter(name, str, typer.Argument(metavar=name.upper(), help=help), inspect.Parameter.empty)
 
 
-START_URL = parameter(
-    "url", str | None, typer.Argument(metavar="URL", help=options_of(Settings)["url"].help, show_default=False)
-)
+def site_argument(help: str) -> inspect.Parameter:
+    return parameter("url", str | None, typer.Argument(metavar="URL", help=help, show_default=False))
+
+
+START_URL = site_argument(options_of(Settings)["url"].help)
 
 
 def _flag_for(option: Option) -> inspect.Parameter:

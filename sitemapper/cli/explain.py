@@ -2,28 +2,30 @@ from crawler.urls.spelling import readable
 from sitemapper.cli.declaring import Command, argument
 from sitemapper.cli.printing import print_json
 from sitemapper.exits import Exit
+from sitemapper.jobs.explaining import Explanation, explain
 from sitemapper.settings import Settings
 
 
 def run(settings: Settings, address: str) -> int:
     """Say why a URL is or is not listed, and how links lead to it. Uses no network."""
-    from sitemapper.jobs.explaining import explain
-
     answer = explain(address, settings)
     if settings.json:
         print_json(answer)
         return Exit.DONE
     print(readable(answer.url))
-    if answer.listed:
-        print(
-            f"Listed in chunk {answer.chunk}, with {f'lastmod {answer.lastmod}' if answer.lastmod else 'no lastmod'}."
-        )
-    else:
-        print(f"Not listed ({answer.reason}).")
+    print(_verdict(answer))
     print(readable(answer.message))
     if len(answer.path) > 1:
         print("Shortest way from the start page:", *map(readable, answer.path), sep="\n  ")
     return Exit.DONE
+
+
+def _verdict(answer: Explanation) -> str:
+    if not answer.listed:
+        return "It would be listed." if answer.would_be_listed else f"Not listed ({answer.reason})."
+    date = f"lastmod {answer.lastmod}" if answer.lastmod else "no lastmod"
+    listed = f"Listed in {answer.file or 'the sitemap'}, with {date}."
+    return listed if answer.would_be_listed else f"{listed} It would be removed."
 
 
 command = Command(

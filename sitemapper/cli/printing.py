@@ -1,12 +1,13 @@
 """Results on stdout."""
 
 import json
+import shlex
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 import msgspec
 
-from crawler.urls.spelling import readable
+from crawler.urls.spelling import printable, readable
 from sitemapper.cli.streams import tell
 from sitemapper.exits import Exit
 from sitemapper.publish.summary import Summary
@@ -66,14 +67,15 @@ def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
     if not summary.complete:
         yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
     if summary.videos_left_out:
-        yield f"Left out {counted(summary.videos_left_out, 'video')} for want of a required field, such as a thumbnail."
+        yield f"Left out {counted(summary.videos_left_out, 'video')} without a required field, such as a thumbnail."
     for name in map(readable, summary.session_params):
         yield f"The parameter {name} acts as a session ID, and is left out of URLs. --keep-param keeps it."
     if summary.left_out:
-        yield "\nLeft out (`sitemapper explain URL` says why):"
+        yield "\nLeft out, with an example of each reason:"
         digits, letters = len(f"{max(summary.left_out.values()):,}"), max(map(len, summary.left_out))
         for reason, count in summary.left_out.items():
             yield f"  {count:>{digits},} {reason:<{letters}}  {_short(summary.left_out_examples[reason])}"
+        yield f"To see every URL and its reason: {_pages_command(summary, settings)} > pages.csv"
     yield from _trap_lines(summary)
     yield ""
     yield from _file_lines(summary)
@@ -81,6 +83,13 @@ def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
     if not summary.dry_run and not settings.update_robots:
         yield "For robots.txt:"
         yield from (f"  Sitemap: {url}" for url in summary.sitemap_urls)
+
+
+def _pages_command(summary: Summary, settings: Settings) -> str:
+    where = ["--state", settings.state] if settings.state else [summary.url]
+    if not settings.state and settings.out != Settings().out:
+        where += ["--out", settings.out]
+    return printable(shlex.join(["sitemapper", "pages", *where]))
 
 
 def _short(url: str) -> str:
@@ -91,7 +100,7 @@ def _short(url: str) -> str:
 def _trap_lines(summary: Summary) -> Iterator[str]:
     if not summary.traps:
         return
-    yield "\nCut as traps (--not-trap PATTERN if they are real; --exclude PATTERN only if no real page matches):"
+    yield "\nNot crawled, since they seem to go on without end (if they are real pages, add --not-trap PATTERN):"
     for trap in summary.traps[:_SHOWN_TRAPS]:
         linked = f", linked from {_short(trap.linked_from)}" if trap.linked_from else ""
         yield f"  '{_short(trap.pattern)}'  {counted(trap.count, 'URL')}{linked}"

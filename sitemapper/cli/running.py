@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 from crawler import clock
 from crawler.errors import Error, InputError
-from crawler.urls.scope import typed_url
 from sitemapper.cli.streams import is_reader_gone, prepare_output, settle_stdout, tell
+from sitemapper.errors import remedy_for
 from sitemapper.exits import Exit, exit_for
 from sitemapper.settings import Settings
 
@@ -50,7 +50,7 @@ def run_command(
         settle_stdout()
         if only_prints and is_reader_gone(error):
             return int(Exit.DONE)
-        code, message = Exit.NOT_PUBLISHED, f"{error}. Check the free space and this user's permissions."
+        code, message = Exit.NOT_PUBLISHED, f"{error}. {remedy_for(error)}"
     tell(message if code >= Exit.INTERRUPTED else f"Error: {message}")
     if settings.json:
         print_failure(code, message, _site_of(settings))
@@ -60,13 +60,13 @@ def run_command(
 def print_failure(code: int, message: str, url: str | None) -> None:
     """On one line, so that it may also end a stream of JSON lines."""
     with suppress(OSError):
-        print(json.dumps({"exit": code, "error": message, "url": url, "time": clock.moment().isoformat()}))
+        print(json.dumps({"exit": code, "error": message, "url": url, "time": f"{clock.moment():%Y-%m-%dT%H:%M:%SZ}"}))
     settle_stdout()
 
 
 def _site_of(settings: Settings) -> str | None:
     try:
-        return typed_url(settings.public_url or settings.url)
+        return settings.site_url
     except InputError:
         return None
 

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Iterator
 from itertools import chain
-from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -18,6 +17,7 @@ from sitemapper.formats.entry import Entry
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.jobs import announcing
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
+from sitemapper.jobs.recording import recorded_run
 from sitemapper.publish.publisher import OnChange, Publisher
 from sitemapper.publish.recovery import reconcile
 from sitemapper.publish.shaping import Shaper
@@ -26,7 +26,6 @@ from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure, Draft
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_path
-from sitemapper.state.opening import holding
 from sitemapper.url_lists.entries import LeftOut, read_list
 
 
@@ -42,8 +41,8 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
     origin = split_origin(first.loc)[0]
     scope = Scope(origin, split_origin(typed_url(settings.public_url or origin, "--public-url"))[0])
     state = state_path(settings, origin)
-    with holding(state, Path(settings.out)) as db:
-        ledger = Ledger(db)
+    with recorded_run(state, scope.loc("/"), settings) as run:
+        db, ledger = run.db, Ledger(run.db)
         reconcile(ledger, settings)
         with keeping_last_sitemap(ledger, settings):
             if adoption := prepare_ledger(ledger, settings, scope, state):
@@ -56,7 +55,7 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
         summary.videos_left_out = left_out.videos
         if not settings.dry_run and publisher.publish(summary, lambda: forget_crawl(db)):
             summary.announced, summary.announce_errors = asyncio.run(announcing.announce(ledger, settings))
-    return summary
+        return run.finish(summary)
 
 
 def _draft(ledger: Ledger, entries: Iterator[Entry], scope: Scope, settings: Settings) -> Draft:

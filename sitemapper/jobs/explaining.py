@@ -2,18 +2,16 @@
 
 from msgspec import Struct
 
-from crawler.errors import InputError
 from crawler.reasons import Reason, remedy
-from crawler.store.database import Database
-from crawler.store.frontier import UNLINKED
-from crawler.store.lifecycle import stored_scope
-from crawler.urls.robots import Robots
-from crawler.urls.scope import Scope, typed_url
+from crawler.result import UrlResult
+from crawler.urls.scope import typed_url
 from crawler.urls.spelling import identity
+from sitemapper.jobs.inspecting import SiteRecord, load_site, no_record
+from sitemapper.publish.layout import chunk_named
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states
 from sitemapper.state.opening import reading
+from sitemapper.state.standing import Standing
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
@@ -21,12 +19,14 @@ class Explanation(Struct, frozen=True, kw_only=True):
 
     url: str
     listed: bool
+    would_be_listed: bool = False  # Differs from `listed` only if the latest crawl was not published.
     reason: str
     message: str
     path: list[str] = []  # From the start page to this one; empty if no links lead here.
     status: int | None = None
     lastmod: str | None = None
-    chunk: int | None = None
+    file: str | None = None  # The sitemap file that lists it.
+    chunk: int | None = None  # The number in that file's name.
 
 
 def explain(address: str, settings: Settings) -> Explanation:
@@ -35,72 +35,50 @@ def explain(address: str, settings: Settings) -> Explanation:
     known_sites = []
     for state in existing_states(settings):
         with reading(state) as db:
-            if scope := _scope_of(db):
-                if path := scope.locate(url or scope.origin + address):
-                    return _explain(db, scope, path)
-                known_sites.append(scope.public_origin)
+            if site := load_site(db):
+                if path := site.scope.locate(url or site.scope.origin + address):
+                    return _explain(site, path)
+                known_sites.append(site.scope.public_origin)
     if url and known_sites and settings.state:
         message = f"It is on another site; this state is of {known_sites[0]}."
         return Explanation(url=url, listed=False, reason=Reason.OFF_SITE.value, message=message)
-    raise InputError(
-        f"No crawl of that site is on record{f' in {settings.state}' if settings.state else ''}. "
-        "Run `sitemapper crawl` first, and give the same --state, --out or --config here."
-    )
+    raise no_record(settings)
 
 
-def _scope_of(db: Database) -> Scope | None:
-    publication = Ledger(db).record.publication
-    return stored_scope(db) or (Scope(publication.origin, publication.origin) if publication else None)
-
-
-def _explain(db: Database, scope: Scope, path: str) -> Explanation:
-    key = identity(path)
-    published = db.execute("SELECT loc, lastmod, chunk FROM published WHERE key = ?", (key,)).fetchone()
-    loc, lastmod, chunk = published or (None, None, None)
-    visit = db.execute("SELECT id, path, depth, reason, status, detail FROM results WHERE key = ?", (key,)).fetchone()
-    url_id, path, depth, value, status, detail = visit or (None, path, UNLINKED, None, None, None)
-    reason = Reason(value) if value else _reason_if_unmet(db, scope, path, is_listed=bool(published))
-    if reason is Reason.ROBOTS:
-        detail = Robots(db.recall("robots.txt")).rule_against(path)
-    elif detail and detail.startswith("/") and reason is not Reason.TRAP:
-        detail = scope.loc(detail)
-    message = _message(reason, detail, is_listed=bool(published))
-    if not db.value("SELECT 1 FROM visits"):
-        message = f"It is {'' if published else 'not '}in the list that the sitemap was built from."
+def _explain(site: SiteRecord, path: str) -> Explanation:
+    standing = site.standings.of(identity(path))
+    result = site.why(path, standing)
     return Explanation(
-        url=loc or scope.loc(path),
-        listed=bool(published),
-        reason=reason.value,
-        message=message,
-        path=[scope.loc(step) for step in _way_to(db, url_id)] if depth < UNLINKED else [],
-        status=status,
-        lastmod=lastmod,
-        chunk=chunk,
+        url=standing.loc or site.loc(result.path),
+        listed=standing.is_published,
+        would_be_listed=site.would_list(result, standing),
+        reason=result.reason.value,
+        message=_message(site, result, standing),
+        path=[site.loc(step) for step in site.crawl.way_to(path)] if site.crawl else [],
+        status=result.status,
+        lastmod=standing.lastmod,
+        file=_file_of(site, standing),
+        chunk=standing.chunk,
     )
 
 
-def _reason_if_unmet(db: Database, scope: Scope, path: str, *, is_listed: bool) -> Reason:
-    if not scope.contains(path):
-        return Reason.OUT_OF_SCOPE
-    if not Robots(db.recall("robots.txt") or "").allows(path):
-        return Reason.ROBOTS
-    if db.value("SELECT 1 FROM visits WHERE outcome IS NULL"):
-        return Reason.NOT_REACHED
-    return Reason.OK if is_listed and not db.value("SELECT 1 FROM visits") else Reason.UNLINKED
+def _file_of(site: SiteRecord, standing: Standing) -> str | None:
+    names = (name for name in site.ledger.files.latest_changes() if ".xml" in name)
+    return next((name for name in names if chunk_named(name) == (standing.section, standing.chunk)), None)
 
 
-def _message(reason: Reason, detail: str | None, *, is_listed: bool) -> str:
+def _message(site: SiteRecord, result: UrlResult, standing: Standing) -> str:
+    reason, detail, is_listed = result.reason, site.detail(result), standing.is_published
+    if not site.crawl:
+        return f"It is {'' if is_listed else 'not '}in the list that the sitemap was built from."
     if is_listed and reason is not Reason.OK:
         return f"It was published earlier. In the latest crawl, {reason.explain(detail)}."
     sentence = reason.sentence(detail)
-    if reason is Reason.OK:
-        return sentence if is_listed else f"{sentence} The latest crawl was not published."
+    if reason is Reason.OK and not is_listed:
+        cause = (
+            "The latest crawl was not published."
+            if site.is_unpublished
+            else "Yet the sitemap lacks it; a transform may have dropped it."
+        )
+        return f"{sentence} {cause}"
     return sentence if reason in (Reason.CANONICAL, Reason.NOT_A_PAGE) else f"{sentence} {remedy(reason)}".rstrip()
-
-
-def _way_to(db: Database, url_id: int | None) -> list[str]:
-    steps = []
-    while url_id is not None:
-        path, url_id = db.execute("SELECT path, parent FROM results WHERE id = ?", (url_id,)).fetchone()
-        steps.append(path)
-    return steps[::-1]

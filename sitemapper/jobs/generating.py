@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from crawler.engine.crawl import Crawl, open_crawl
 from crawler.engine.loop import Progress, Watchers
@@ -16,6 +15,7 @@ from sitemapper.downloads import on_their_own, through_site
 from sitemapper.errors import PublishError
 from sitemapper.jobs import announcing, outcome
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
+from sitemapper.jobs.recording import recorded_run
 from sitemapper.publish.adoption import Adoption
 from sitemapper.publish.publisher import OnChange, Publisher
 from sitemapper.publish.recovery import reconcile
@@ -25,7 +25,6 @@ from sitemapper.publish.transforming import Transform
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_path
-from sitemapper.state.opening import holding
 
 
 async def run_crawl(
@@ -34,10 +33,10 @@ async def run_crawl(
     on_change: OnChange | None = None,
     transform: Transform | None = None,
 ) -> Summary:
-    announcing.check_ahead(settings)
     state = state_path(settings, settings.start_url)
-    with holding(state, Path(settings.out)) as db:
-        ledger = Ledger(db)
+    with recorded_run(state, settings.site_url, settings) as run:
+        announcing.check_ahead(settings)
+        db, ledger = run.db, Ledger(run.db)
         await in_thread(reconcile, ledger, settings)
         with keeping_last_sitemap(ledger, settings):
             async with open_crawl(settings, db, restart=settings.restart) as crawl:
@@ -48,13 +47,13 @@ async def run_crawl(
                 publisher, summary = await in_thread(_review, ledger, result, adoption, settings, on_change, transform)
         if settings.dry_run:
             _leave_unpublished(db, is_resumable=result.stopped_by == "max_time" and result.is_resumed)
-            return summary
+            return run.finish(summary)
         with _not_resumed_on_failure(db):
             is_recorded = await in_thread(publisher.publish, summary, lambda: accept_crawl(db))
         if is_recorded:
             robots_txt = None if settings.ignore_robots else result.robots.text
             summary.announced, summary.announce_errors = await announcing.announce(ledger, settings, robots_txt)
-    return summary
+        return run.finish(summary)
 
 
 async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, settings: Settings) -> None:

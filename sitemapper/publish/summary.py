@@ -13,6 +13,8 @@ class Trap(Struct, frozen=True, kw_only=True):
 
 
 class Summary(Struct, kw_only=True):
+    url: str = ""  # The site.
+    time: str = ""  # When the run started, in ISO 8601.
     listed: int
     added: int
     changed: int

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -24,6 +24,10 @@ def holding_file(lock_path: Path, what: Path) -> Iterator[None]:
         yield
     finally:
         lock.release()
+
+
+def holding_state(path: Path) -> AbstractContextManager[None]:
+    return holding_file(path.with_name(path.name + ".lock"), path)
 
 
 @contextmanager

@@ -17,7 +17,7 @@ from crawler.store.opening import connect
 from sitemapper.errors import PublishError, remedy_for
 from sitemapper.files import PRIVATE
 from sitemapper.state.location import pin_state
-from sitemapper.state.locks import holding_file, holding_folder
+from sitemapper.state.locks import holding_state
 from sitemapper.state.schema import upgrade
 
 log = logging.getLogger(__name__)
@@ -36,7 +36,7 @@ def reading(path: Path) -> Iterator[Database]:
 
 @contextmanager
 def holding(path: Path, out: Path | None) -> Iterator[Database]:
-    """Locks the state and the output folder, and opens the state. A damaged one is put aside."""
+    """Locks and opens the state of a run that publishes in `out`. A damaged one is put aside."""
     if out and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)):
         raise InputError(f"The state {path} would be served with the files in {out}. Give --state a place outside it.")
     with ExitStack() as stack:
@@ -44,14 +44,12 @@ def holding(path: Path, out: Path | None) -> Iterator[Database]:
             path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
             if path.is_dir():
                 raise InputError(f"--state {path} is a folder. Name a file, such as {path / 'site.db'}.")
-            stack.enter_context(holding_file(path.with_name(path.name + ".lock"), path))
+            stack.enter_context(holding_state(path))
             if out:
                 pin_state(path, out)
         except OSError as error:
             remedy = remedy_for(error) if error.errno in (errno.EMFILE, errno.ENFILE) else "Choose another --state."
             raise InputError(f"Cannot keep the state at {path}: {error.strerror}. {remedy}") from None
-        if out:
-            stack.enter_context(holding_folder(out))
         try:
             with closing(_open(path)) as db:
                 yield db

@@ -46,6 +46,9 @@ CREATE TABLE dropping (
 -- What the latest publication added, changed and removed.
 CREATE TABLE changes (key TEXT PRIMARY KEY, kind TEXT NOT NULL, loc TEXT NOT NULL) WITHOUT ROWID;
 
+-- The latest runs, each a Run as JSON.
+CREATE TABLE runs (id INTEGER PRIMARY KEY, is_dry INTEGER NOT NULL, run TEXT NOT NULL);
+
 -- One row: the PublishingRecord, as JSON.
 CREATE TABLE publishing (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
 """
