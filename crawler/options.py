@@ -74,7 +74,8 @@ class Option:
 
     def _plain(self, value: object) -> object:
         if isinstance(value, os.PathLike):
-            return os.fspath(value)
+            # Path("./public") drops its dot, and would then be taken for a host.
+            return os.path.join(os.curdir, value) if self.name == "url" else os.fspath(value)  # noqa: PTH118
         if isinstance(value, str) and self.metavar in ("FORMAT", "KIND"):
             return value.lower()
         if isinstance(value, str) and self.metavar in ("N", "SECONDS", "PERCENT"):

@@ -23,8 +23,15 @@ _RELATIVE_PATH_START = re.compile(r"[^.:@/\\]+[/\\]")  # `public/`, as a shell c
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 
 
+def names_folder(url: str) -> bool:
+    """A bare word is a host, whatever is on disk."""
+    return bool(_PATH_START.match(url) or (_RELATIVE_PATH_START.match(url) and os.path.isdir(url)))  # noqa: PTH112
+
+
 class CrawlSettings(Struct, frozen=True, kw_only=True):
-    url: Annotated[str, option("Files", "The page to start from, such as https://example.com.", "URL")] = ""
+    url: Annotated[
+        str, option("Files", "The page to start from, such as https://example.com, or a built site's ./folder.", "URL")
+    ] = ""
     public_url: Annotated[
         str | None, option("Addresses", "Crawl a local or staging copy, but list its pages at this address.", "URL")
     ] = None
@@ -101,10 +108,8 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
 
     @property
     def folder(self) -> Path | None:
-        """The built site that `url` names, if it is a path. A bare word is a host, whatever is on disk."""
-        if _PATH_START.match(self.url) or (_RELATIVE_PATH_START.match(self.url) and os.path.isdir(self.url)):  # noqa: PTH112
-            return Path(os.path.expanduser(self.url))  # noqa: PTH111
-        return None
+        """The built site that `url` names, if it is a path."""
+        return Path(os.path.expanduser(self.url)) if names_folder(self.url) else None  # noqa: PTH111 - Path's can raise.
 
     def __post_init__(self) -> None:
         for expression in self.exclude_regex:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 async def generate(
-    url: str,
+    url: str | os.PathLike[str],
     *,
     on_progress: "Callable[[Progress], None] | None" = None,
     transform: Callable[[Entry], Entry | None] | None = None,
@@ -35,7 +35,7 @@ async def generate(
     return await run_crawl(check(Settings, {**settings, "url": url}), on_progress, transform=transform)
 
 
-async def audit(url: str, **settings: Unpack[Keywords]) -> Report:
+async def audit(url: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Report:
     """What `sitemapper audit` does."""
     from sitemapper.jobs.auditing import run_audit
 

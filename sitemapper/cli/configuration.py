@@ -10,6 +10,7 @@ import webencodings
 
 from crawler.errors import InputError
 from crawler.options import Option, check, did_you_mean, options_of
+from crawler.settings import names_folder
 from sitemapper.settings import Rule, Settings
 
 PREFIX = "SITEMAPPER_"
@@ -87,5 +88,7 @@ def _anchored(value: object, option: Option, folder: Path) -> object:
         return [_anchored(item, option, folder) for item in value]
     if not isinstance(value, str) or value in ("", "-") or "://" in value:
         return value
+    if option.name == "url" and names_folder(value):
+        return folder / os.path.expanduser(value)  # noqa: PTH111
     is_path = option.is_path and (option.metavar != "PATH" or "/" in value)  # A bare program name is found on PATH.
     return str(folder / os.path.expanduser(value)) if is_path else value  # noqa: PTH111 - Path's can raise.

@@ -22,6 +22,7 @@ command = Command(
     examples=[
         "example.com",
         "https://example.com --out /var/www/html --quiet",
+        "./public --public-url https://example.com --out public",
         "http://localhost:8000 --public-url https://example.com --exclude '/tag/*'",
     ],
 )

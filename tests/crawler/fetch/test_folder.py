@@ -1,0 +1,155 @@
+"""A built site is read from disk as a static host would serve it."""
+
+import asyncio
+import io
+import os
+from pathlib import Path
+
+import pytest
+
+import sitemapper
+from crawler import InputError
+from crawler.fetch.folder import Folder
+from crawler.fetch.request import Request
+from crawler.settings import names_folder
+from sitemapper.cli.configuration import load_settings
+from tests.support.command import Output
+from tests.support.site import Answer, document, words
+
+ORIGIN = "https://docs.test"
+
+
+def write(folder, pages):
+    """`pages` maps a file's name to its links."""
+    for name, links in pages.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_text(document(words(name), links), encoding="utf-8")
+
+
+@pytest.fixture
+def public(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write(tmp_path / "public", {"index.html": ["guide", "about"], "guide/index.html": [], "about.html": []})
+    return Path("public")
+
+
+def crawl(url="./public", public_url=ORIGIN, **settings):
+    summary = asyncio.run(sitemapper.generate(url, public_url=public_url, out="public", **settings))
+    return summary, Output(Path("public"), "/".join(public_url.split("/")[:3]))
+
+
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [
+        ("/", "index.html"),
+        ("/about", "about.html"),
+        ("/about.html?x=1", "about.html"),
+        ("/about/", 404),
+        ("/about.html/", 404),
+        ("/guide/", "guide/index.html"),
+        ("/guide?x=1", "/guide/?x=1"),
+        ("/both", "both.html"),
+        ("/both/", "both/index.html"),
+        ("/old/", "old/index.htm"),
+        ("/v1.2", "v1.2"),
+        ("/%D8%B3%D9%84%D8%A7%D9%85%20x", "/%D8%B3%D9%84%D8%A7%D9%85%20x/"),
+        ("/%d8%b3%d9%84%d8%a7%d9%85%20x/", "سلام x/index.html"),
+        ("/no-index/", 404),
+        ("/no-index", 404),
+        ("/latest/", "guide/index.html"),
+        ("/..%2Fpublic-not/index.html", 404),
+        ("/linked-out/", 404),
+        ("/linked-out.html", 404),
+        ("/loop", 404),
+        ("/pipe.html", 404),
+        ("/a%00b", 404),
+        ("/%FF", 404),
+        pytest.param("/" + "a" * 300, 404, id="long"),
+    ],
+)
+def test_answers(public, path, answer):
+    names = ["both.html", "both/index.html", "old/index.htm", "v1.2", "سلام x/index.html", "no-index/a.html"]
+    write(public, dict.fromkeys([*names, "../public-not/index.html"], ()))
+    links = {"latest": "guide", "linked-out": "../public-not", "linked-out.html": "../public-not/index.html"}
+    for name, target in {**links, "loop": "loop"}.items():
+        (public / name).symlink_to(target)
+    os.mkfifo(public / "pipe.html")
+    reply = Folder(public, ORIGIN + "/").answer(Request(ORIGIN + path))
+    if answer == 404:
+        assert (reply.status, reply.reason) == (404, "not_found")
+    elif answer.startswith("/"):
+        assert (reply.status, reply.location) == (301, ORIGIN + answer)
+    else:
+        assert (reply.is_html, reply.body) == (True, (public / answer).read_bytes())
+
+
+def test_a_file_is_read_up_to_the_limit(public):
+    into = io.BytesIO()
+    reply = Folder(public, ORIGIN + "/").answer(Request(ORIGIN + "/", max_bytes=9, into=into))
+    assert (into.getvalue(), reply.is_cut_short) == (b"<!doctype", True)
+
+
+def test_robots_txt_holds_but_not_its_delay_and_documents_are_listed(public):
+    write(public, {"index.html": ["about", "guide", "a.docx", "a.zip"]})
+    (public / "a.docx").write_bytes(b"PK")
+    (public / "a.zip").write_bytes(b"PK")
+    (public / "robots.txt").write_text("User-agent: *\nDisallow: /about\nCrawl-delay: 86400")
+    assert crawl(rate=0.001)[1].listed() == {"/", "/guide/", "/a.docx"}
+
+
+def test_a_rebuild_in_another_place_dates_only_the_edited_page(public):
+    assert crawl(public)[1].lastmods() == {"/": None, "/guide/": None, "/about": None}
+    write(Path("build-2"), {"index.html": ["guide", "about"], "guide/index.html": []})
+    Path("build-2/about.html").write_text(document(words("edited")))
+    summary, output = crawl("build-2/")
+    assert [path for path, day in output.lastmods().items() if day] == ["/about"]
+    assert (summary.added, summary.changed) == (0, 1)
+
+
+def test_the_public_address_may_have_a_folder(public):
+    write(public, {"about.html": ["/elsewhere"]})
+    summary, _ = crawl(public_url=ORIGIN + "/project", format="txt")
+    assert summary.listed == 3
+    assert {entry.loc for file in public.glob("sitemap*.txt*") for entry in sitemapper.read(file)} == {
+        f"{ORIGIN}/project/{path}" for path in ("", "guide/", "about")
+    }
+
+
+def test_the_live_sitemap_is_adopted_and_nothing_else_is_asked_of_the_site(public, site):
+    entry = f"<url><loc>{site.url('/about')}</loc><lastmod>2020-02-03</lastmod></url>"
+    urlset = f'<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">{entry}</urlset>'
+    site.routes["/sitemap.xml"] = Answer(urlset, content_type="text/xml")
+    _, output = crawl(public_url=site.origin, adopt=site.url("/sitemap.xml"))
+    assert output.lastmods()["/about"].startswith("2020-02-03")
+    assert set(site.hits) == {"/sitemap.xml"}
+
+
+def test_a_config_file_names_the_folder_from_its_own_place(tmp_path):
+    (tmp_path / "site.toml").write_text('url = "./public"')
+    assert load_settings({}, str(tmp_path / "site.toml")).folder == tmp_path / "public"
+
+
+@pytest.mark.parametrize(
+    ("url", "public_url", "message"),
+    [
+        ("./public", None, "--public-url"),
+        ("./dist", ORIGIN, "no folder dist"),
+        (".", ORIGIN, "no index.html"),
+    ],
+)
+def test_mistakes_are_named(public, url, public_url, message):
+    with pytest.raises(InputError, match=message):
+        crawl(url, public_url)
+
+
+@pytest.mark.parametrize("url", [".", "./x", "../x", "/srv/www", "~/www", r".\x", r"C:\www", "public/", "public/guide"])
+def test_paths(public, url):
+    assert names_folder(url)
+
+
+@pytest.mark.parametrize(
+    "url", ["public", "intranet/wiki", "shop.test/", "localhost:80/a", "http://public/", "//a.test"]
+)
+def test_hosts(public, url):
+    Path("shop.test").mkdir()
+    assert not names_folder(url)
