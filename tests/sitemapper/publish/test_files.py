@@ -13,7 +13,7 @@ from usp.tree import sitemap_from_str
 
 import sitemapper
 from sitemapper import Entry, InputError, PublishError, SitemapWriter
-from sitemapper.publish import layout, shaping
+from sitemapper.publish import layout
 from tests.support.command import Output
 
 SCHEMA = Path(__file__).parents[4] / "shared" / "schemas" / "all.xsd"
@@ -84,9 +84,9 @@ def test_language_versions(rich_site, mapper, caplog):
     assert mapper.crawl(no_hreflang=True).entries()["/en"].find("{*}link") is None
 
 
-def test_news_ages_out_although_the_page_answers_304(rich_site, mapper, monkeypatch):
+def test_news_ages_out_although_the_page_answers_304(rich_site, mapper, clock):
     assert set(mapper.crawl(news_name="Daily").entries(news=True)) == {"/news"}
-    monkeypatch.setattr(shaping, "NEWS_AGE", timedelta(hours=46))
+    clock.advance(seconds=2 * 3600)
     assert list(mapper.crawl(news_name="Daily").chunks()) == ["sitemap-00001.xml.gz"]
     assert (rich_site.statuses[304], mapper.errors()) == (1, [])
 

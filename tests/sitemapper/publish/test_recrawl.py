@@ -12,7 +12,6 @@ from tests.support.site import Answer, document, words
 OLD = {"Last-Modified": "Tue, 02 Jan 2024 03:04:05 GMT"}
 TAGGED = {"ETag": '"1"'}
 NOINDEX = '<meta name="robots" content="noindex">'
-DAY = 24 * 3600
 
 
 def changes(mapper):
@@ -98,7 +97,7 @@ def test_chunks_are_stable_room_is_reused_and_the_index_dates_them(site, mapper)
 
 
 @pytest.mark.parametrize("failure", [Answer(status=500), Answer(status=403), None], ids=["500", "403", "hang-up"])
-def test_a_failing_page_keeps_its_place_and_links_for_seven_days(site, mapper, failure):
+def test_a_failing_page_keeps_its_place_and_links_for_seven_days(site, mapper, clock, failure):
     site.pages(4)
     site.page("/page-0", ["/leaf"], body='<img src="/i.png">')
     site.page("/leaf")
@@ -106,9 +105,9 @@ def test_a_failing_page_keeps_its_place_and_links_for_seven_days(site, mapper, f
     site.routes["/page-0"] = failure
     assert mapper.crawl(retries=0, drop_unlinked=True).files() == before
     assert mapper.summary.failing == 1
-    mapper.sql(f"UPDATE urls SET failing_since = failing_since - {7 * DAY - 60}")
+    clock.advance(days=7, seconds=-60)
     assert mapper.crawl(retries=0, drop_unlinked=True).files() == before
-    mapper.sql("UPDATE urls SET failing_since = failing_since - 120")
+    clock.advance(seconds=120)
     assert not {"/page-0", "/leaf"} & mapper.crawl(retries=0, drop_unlinked=True).listed()
 
 
@@ -123,13 +122,13 @@ def test_a_bad_night_for_a_page_lists_none_of_its_copies(site, mapper):
 
 
 @pytest.mark.parametrize(("days", "returns"), [(29, True), (31, False)])
-def test_a_removed_page_is_tried_for_thirty_days(site, mapper, days, returns):
+def test_a_removed_page_is_tried_for_thirty_days(site, mapper, clock, days, returns):
     paths = site.pages(3, headers=OLD)
     mapper.crawl()
     site.page("/", paths[2:])
     site.routes["/page-0"] = Answer(status=404)
     assert "/page-0" not in mapper.crawl().listed()
-    mapper.sql(f"UPDATE removed SET since = since - {days * DAY}")
+    clock.advance(days=days)
     mapper.crawl()
     site.page("/page-0")
     assert mapper.crawl().lastmods().get("/page-0") == ("2024-01-02T03:04:05Z" if returns else None)
@@ -202,13 +201,13 @@ def test_without_its_state_a_crawl_keeps_dates_chunks_and_the_guard(site, mapper
         mapper.crawl()
 
 
-def test_a_state_from_an_old_backup_yields_to_the_files(site, mapper, tmp_path):
+def test_a_state_from_an_old_backup_yields_to_the_files(site, mapper, clock, tmp_path):
     site.pages(3)
     shutil.copy(mapper.crawl().state, tmp_path / "backup")
     site.page("/page-0", text="Edited")
     before = mapper.crawl().files()
     shutil.copy(tmp_path / "backup", mapper.state)
-    time.sleep(1.05)
+    clock.advance(days=1)
     assert mapper.crawl().files() == before
 
 

@@ -1,0 +1,166 @@
+"""What the guard refuses, what it only says, and what a refusal leaves in the folder."""
+
+import logging
+import shutil
+from collections import Counter
+
+import pytest
+
+from sitemapper import PublishError
+from sitemapper.jobs.building import run_build
+from sitemapper.publish.guard import excessive_loss, less_junk
+from sitemapper.settings import Settings
+from sitemapper.state.record import Baseline
+from tests.support.site import Answer
+
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+@pytest.fixture
+def build(mapper, tmp_path):
+    def run(numbers, **settings):
+        (source := tmp_path / "list.txt").write_text("".join(f"https://shop.test/{n}\n" for n in numbers))
+        return run_build(str(source), Settings(out=str(mapper.folder), state=str(mapper.state), **settings))
+
+    return run
+
+
+def trouble(caplog):
+    """What even --quiet prints."""
+    return " ".join(record.getMessage() for record in caplog.records if record.levelno >= logging.ERROR)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "lost", "junk", "listed", "expected"),
+    [
+        pytest.param([100], {0: 21}, {}, 79, (21, 100), id="too much in one night"),
+        pytest.param([100, 85], {0: 15}, {}, 70, (30, 100), id="night by night"),
+        pytest.param([100, 100, 100], {0: 15}, {}, 100, None, id="pages come and go"),
+        pytest.param([100, 70], {}, {}, 70, None, id="nothing goes tonight"),
+        pytest.param([4, 2], {0: 1}, {}, 1, None, id="a tiny site shrinks"),
+        pytest.param([21, 221], {0: 20}, {}, 201, (20, 21), id="junk hides the loss"),
+        pytest.param([300], {}, {0: 200}, 100, None, id="only junk goes"),
+        pytest.param([300], {0: 30}, {0: 200}, 70, (30, 100), id="pages go with the junk"),
+        pytest.param([300, 300], {0: 5}, {0: 200}, 95, None, id="junk is no loss against last week either"),
+    ],
+)
+def test_excessive_loss(sizes, lost, junk, listed, expected):
+    baselines = less_junk([Baseline(number, size, 0) for number, size in enumerate(sizes)], Counter(junk))
+    loss = excessive_loss(baselines, Counter(lost), listed, 20)
+    assert (loss and (loss.urls, loss.baseline.listed)) == expected
+
+
+@pytest.mark.parametrize(("days", "is_refused"), [(1, True), (6, True), (8, False)])
+def test_losses_add_up_over_a_week(build, clock, days, is_refused):
+    build(range(100))
+    clock.advance(days=1)
+    build(range(85))
+    clock.advance(days=days)
+    if is_refused:
+        with pytest.raises(PublishError, match=r"(?s)30 of the 100 URLs that were listed on.*15 not in the list"):
+            build(range(70))
+    else:
+        assert build(range(70)).removed == 15
+
+
+@pytest.mark.parametrize("consent", [{"force": True}, {"max_loss": 60}], ids=str)
+def test_a_loss_that_was_meant_is_not_held_against_later_runs(build, consent):
+    build(range(100))
+    build(range(50), **consent)
+    assert build(range(49)).removed == 1
+
+
+def test_a_site_whose_pages_are_all_replaced_in_a_week_passes(build, clock):
+    for night in range(10):
+        clock.advance(days=1)
+        assert build(range(15 * night, 15 * night + 100)).listed == 100
+
+
+def test_sudden_growth_is_said_and_does_not_disarm_the_guard(build, caplog):
+    build(range(20))
+    build(range(110))
+    assert not trouble(caplog)
+    build(range(400))
+    assert "grows from 110 to 400" in trouble(caplog)
+    with pytest.raises(PublishError, match="20 of the 20 URLs"):
+        build(range(20, 400))
+
+
+def test_the_start_page_does_not_leave_in_silence(site, mapper, caplog):
+    paths = site.pages(5)
+    mapper.crawl()
+    site.page("/", paths[1:], head=NOINDEX)
+    assert mapper.crawl().summary.removal_reasons == {site.url(): "noindex"}
+    assert "start page leaves" in trouble(caplog)
+    assert "noindex" in trouble(caplog)
+
+
+@pytest.mark.parametrize("deploy", ["wipes", "deletes a chunk", "rolls back"])
+def test_a_refusal_puts_the_last_sitemap_back(site, mapper, tmp_path, caplog, deploy):
+    site.pages(3)
+    shutil.copytree(mapper.crawl(format="rss").folder, tmp_path / "release")
+    paths = site.pages(12, body='<img src="/i.png">')
+    before = mapper.crawl(format="rss").files()
+    if deploy == "deletes a chunk":
+        (mapper.folder / "sitemap-00001.xml.gz").unlink()
+    else:
+        shutil.rmtree(mapper.folder)
+    if deploy == "rolls back":
+        shutil.copytree(tmp_path / "release", mapper.folder)
+    site.routes |= dict.fromkeys(paths[1:], Answer(status=404))
+    with pytest.raises(PublishError, match="12 of the 13"):
+        mapper.crawl(format="rss")
+    assert mapper.files() == before
+    assert "put back" in trouble(caplog)
+
+
+@pytest.mark.parametrize("is_dry_run", [True, False], ids=["dry run", "another folder"])
+def test_a_refusal_writes_nothing_elsewhere(build, mapper, tmp_path, is_dry_run):
+    build(range(20))
+    shutil.rmtree(mapper.folder)
+    if not is_dry_run:
+        mapper.folder = tmp_path / "elsewhere"
+    with pytest.raises(PublishError, match="19 of the 20"):
+        build([0], dry_run=is_dry_run)
+    assert not mapper.folder.exists()
+
+
+def test_an_older_sitemap_of_ours_does_not_outrank_the_state(site, mapper, tmp_path):
+    site.page("/", ["/a"])
+    site.page("/a")
+    shutil.copytree(mapper.crawl().folder, tmp_path / "release")
+    site.page("/a", text="Edited")
+    site.page("/archive")
+    (seeds := tmp_path / "seeds.txt").write_text("/archive")
+    before = mapper.crawl(seed=seeds).files()
+    shutil.copytree(tmp_path / "release", mapper.folder, dirs_exist_ok=True)
+    assert mapper.crawl().files() == before
+
+
+def test_dates_left_by_a_clock_that_ran_ahead_are_repaired(site, mapper, clock):
+    site.pages(3)
+    mapper.crawl(format="atom")
+    clock.advance(days=400)
+    site.page("/page-0", text="Edited")
+    site.page("/page-1", text="Edited too")
+    wrong_day = mapper.crawl(format="atom").lastmods()["/page-0"][:10]
+    clock.advance(days=-399)
+    site.routes["/page-1"] = Answer(status=500)
+    before = mapper.crawl(format="atom", retries=0).files()
+    today = clock.moment().date().isoformat()
+    assert {path: when[:10] for path, when in mapper.lastmods().items() if when} == {"/page-0": today, "/page-1": today}
+    assert [name for name, data in before.items() if wrong_day.encode() in data] == []
+    clock.advance(days=1)
+    assert mapper.crawl(format="atom", retries=0).files() == before
+
+
+def test_a_clock_that_fell_back_publishes_nothing(site, mapper, clock):
+    site.pages(2)
+    mapper.crawl()
+    site.page("/page-0", text="Edited")
+    before = mapper.crawl().files()
+    clock.advance(days=-3000)
+    with pytest.raises(PublishError, match="clock"):
+        mapper.crawl()
+    clock.advance(days=3000)
+    assert mapper.crawl().files() == before
