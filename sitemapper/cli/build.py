@@ -7,7 +7,7 @@ def run(settings: Settings, file: str) -> int:
     """Publish a sitemap from a list of URLs, with no crawl."""
     from sitemapper.jobs.building import run_build
 
-    return finish(run_build(file, settings, change_printer(settings)), settings)
+    return finish(run_build(file, settings, change_printer(settings)), settings, is_crawl=False)
 
 
 command = Command(

@@ -11,7 +11,7 @@ def run(settings: Settings) -> int:
 
     with progress_line(settings) as on_progress:
         summary = run_async(run_crawl(settings, on_progress, change_printer(settings)))
-    return finish(summary, settings)
+    return finish(summary, settings, is_crawl=True)
 
 
 command = Command(

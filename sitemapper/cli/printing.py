@@ -43,17 +43,17 @@ def _change_line(kind: str, url: str, reason: str | None) -> str:
     return f"{_SIGNS[kind]} {readable(url)}" + (f" ({reason})" if reason else "")
 
 
-def finish(summary: Summary, settings: Settings) -> Exit:
+def finish(summary: Summary, settings: Settings, *, is_crawl: bool) -> Exit:
     if settings.json:
         print_json(summary)
     elif not settings.quiet:
-        print("\n".join(_lines(summary, settings)))
+        print("\n".join(_lines(summary, settings, is_crawl)))
     for error in summary.announce_errors:
         tell(f"Error: The sitemap is published, but not announced. {error}")
     return Exit.NOT_ANNOUNCED if summary.announce_errors else Exit.DONE
 
 
-def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
+def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str]:
     requests = f" after {counted(summary.requests, 'request')}" if summary.requests else ""
     yield (
         f"{'Would list' if summary.dry_run else 'Listed'} {counted(summary.listed, 'URL')}{requests}: "
@@ -75,6 +75,7 @@ def _lines(summary: Summary, settings: Settings) -> Iterator[str]:
         digits, letters = len(f"{max(summary.left_out.values()):,}"), max(map(len, summary.left_out))
         for reason, count in summary.left_out.items():
             yield f"  {count:>{digits},} {reason:<{letters}}  {_short(summary.left_out_examples[reason])}"
+    if is_crawl:  # `pages` knows nothing of the rows that `build` left out.
         yield f"To see every URL and its reason: {_pages_command(summary, settings)} > pages.csv"
     yield from _trap_lines(summary)
     yield ""
