@@ -38,6 +38,9 @@ class Keywords(CrawlKeywords, total=False):
     urls: OneOrMany[StrPath] | None
     html: StrPath | None
     csv: StrPath | None
+    lang: str | None
+    baseline: StrPath | None
+    ignore: OneOrMany[str] | None
     fail_on: OneOrMany[str] | None
     json: bool | None
     quiet: bool | None

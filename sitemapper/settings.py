@@ -119,9 +119,18 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     urls: Annotated[Many[str], option("Audit", "A URL list, or a Search Console export.", "FILE")] = ()
     html: Annotated[str | None, option("Audit", "Write a report that can be sent to the site's owner.", "FILE")] = None
     csv: Annotated[str | None, option("Audit", "Write the findings for a spreadsheet.", "FILE")] = None
+    lang: Annotated[Literal["en", "fa"], option("Audit", "The language of the HTML report: en or fa.", "CODE")] = "en"
+    baseline: Annotated[
+        str | None, option("Audit", "An earlier audit's JSON or CSV: tell new findings from known and fixed.", "FILE")
+    ] = None
+    ignore: Annotated[Many[str], option("Audit", "Leave out the findings whose path matches.", "PATTERN")] = ()
     fail_on: Annotated[
-        Many[Literal["orphans", "unconfirmed", "missing", "stale", "broken"]],
-        option("Audit", "Exit with 1 if there are orphans, unconfirmed, missing, stale or broken URLs.", "KIND"),
+        Many[Literal["orphans", "unconfirmed", "missing", "stale", "failing", "broken", "gone"]],
+        option(
+            "Audit",
+            "Exit with 1 if there are (new) orphans, unconfirmed, missing, stale, failing, broken or gone.",
+            "KIND",
+        ),
     ] = ()
 
     json: Annotated[bool, option("Messages", "Print the result as JSON.")] = False

@@ -1,70 +1,72 @@
-"""The URLs that something other than a link knows about, merged under the crawler's idea of identity."""
+"""Gathering the URLs that something other than a link knows, and having the crawl fetch each of them."""
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
-from enum import IntFlag
 from pathlib import Path
+from typing import NamedTuple
 
 from crawler.engine.crawl import Crawl
 from crawler.errors import InputError, SiteError
+from crawler.result import load_result
 from crawler.store.frontier import Seed
-from crawler.store.lifecycle import stored_scope
 from crawler.threads import interruptible
 from crawler.urls.scope import host_of, twins
-from crawler.urls.spelling import readable
+from crawler.urls.spelling import identity, readable
+from sitemapper.auditor.queries import CandidateTable, UrlSource
+from sitemapper.auditor.report import ORPHAN_KINDS, Caveat
 from sitemapper.auditor.sources.docroot import read_docroot
 from sitemapper.auditor.sources.logs import read_log
+from sitemapper.formats.read.discovery import Location
 from sitemapper.formats.read.reader import Download, read_entries
 from sitemapper.settings import Settings
+from sitemapper.state.ledger import Ledger
 from sitemapper.state.opening import reading
-from sitemapper.url_lists.addresses import read_urls
+from sitemapper.url_lists.addresses import read_listed_urls
 
 log = logging.getLogger(__name__)
 
 
-class Source(IntFlag):
-    SITEMAP = 1
-    LOG = 2
-    DOCROOT = 4
-    URLS = 8
-    HISTORY = 16
+class Gathered(NamedTuple):
+    """What the sources came to. Their URLs are in the table of candidates."""
+
+    counts: dict[str, int]  # By the source's name.
+    sitemaps: list[str]
+    is_sitemap_whole: bool
+    has_traffic: bool  # A log or an export tells what people ask for.
+    caveats: list[Caveat]
 
 
 def source_names(sources: int) -> list[str]:
-    return [name.lower() for name, source in Source.__members__.items() if sources & source]
+    return [name.lower() for name, source in UrlSource.__members__.items() if sources & source]
 
 
-class Candidates:
-    """Fills the table `candidates`, and has the crawl fetch each of them."""
+class Gatherer:
+    def __init__(self, crawl: Crawl, table: CandidateTable, download: Download) -> None:
+        self._crawl, self._scope, self._table, self._download = crawl, crawl.scope, table, download
+        self._sitemaps: list[str] = []
+        self._unreadable: list[str] = []
+        self._caveats: list[Caveat] = []
 
-    def __init__(self, crawl: Crawl, download: Download) -> None:
-        self._crawl, self._download = crawl, download
-        self._db, self._scope = crawl.db, crawl.site.scope
-        self.notes: list[str] = []
-        self.is_sitemap_whole = True
-        self._db.execute("CREATE TABLE candidates (id INTEGER PRIMARY KEY, sources INTEGER, hits INTEGER)")
-
-    def gather(self, settings: Settings, states: Sequence[Path]) -> None:
+    def gather(self, settings: Settings, states: Sequence[Path], former_orphans: Iterable[str]) -> Gathered:
+        """`former_orphans` are paths from the baseline. Unless they are asked for again, none can be called fixed."""
         scope = self._scope
-        hosts = {host_of(twin) for twin in twins(scope.origin) | twins(scope.public_origin)}
-        for file in settings.log:
-            self._add(Source.LOG, file, read_log(Path(file), scope.origin, hosts))
-        for folder in settings.docroot:
-            self._add(Source.DOCROOT, folder, _once(self._docroot(Path(folder))))
+        for folder in settings.docroot or ([str(settings.folder)] if settings.folder else []):
+            self._add_urls(UrlSource.DOCROOT, folder, _without_clicks(self._docroot(Path(folder))))
         for source in settings.urls:
-            self._add(Source.URLS, source, _once(read_urls(source, scope.origin, self._download)))
-        for source in settings.sitemap:
-            self._add_sitemap(source)
-        try:
-            self._add_sitemap(scope.origin + scope.folder, is_discovery=True)
-        except (SiteError, InputError) as error:
-            if not settings.sitemap:
-                self.notes.append(str(error))
+            self._add_urls(UrlSource.URLS, source, read_listed_urls(source, scope.origin, self._download))
+        self._add_sitemaps(settings.sitemap)
         for state in states:
             try:
-                self._add(Source.HISTORY, None, _once(_history(state)))
+                self._add_urls(UrlSource.HISTORY, None, _without_clicks(_history(state)))
             except InputError as error:
                 log.warning("%s", error)
+        for path in former_orphans:
+            self._add(path, UrlSource.BASELINE)
+        for file in settings.log:  # Last, since a single 404 counts only for a URL that another source knows.
+            self._add_log(Path(file))
+        counts = {source_names(source)[0]: count for source in UrlSource if (count := self._table.count(source))}
+        has_traffic = "log" in counts or self._table.has_clicks()
+        return Gathered(counts, [*dict.fromkeys(self._sitemaps)], not self._unreadable, has_traffic, self._caveats)
 
     def _docroot(self, folder: Path) -> Iterator[str]:
         """An audit of /docs/ may be given the site's root, or the folder that /docs/ is served from."""
@@ -72,51 +74,65 @@ class Candidates:
         inner = folder / readable(scope.folder).strip("/")
         return read_docroot(inner if inner.is_dir() else folder, scope.origin + scope.folder)
 
-    def _add_sitemap(self, source: str, *, is_discovery: bool = False) -> None:
-        def unreadable(name: str) -> None:
-            if self.is_sitemap_whole:
-                self.notes.append(f"{readable(name)} could not be read whole, so no page is reported as missing.")
-            self.is_sitemap_whole = False
+    def _add_sitemaps(self, given: Sequence[str]) -> None:
+        for source in given:
+            self._add_sitemap(source)
+        try:
+            self._add_sitemap(self._scope.origin + self._scope.folder)
+        except (SiteError, InputError) as error:
+            if not given:
+                self._caveats.append(Caveat("no_sitemap", detail=str(error)))
+        if unreadable := self._unreadable:
+            affects = (*ORPHAN_KINDS, "stale", "failing")
+            self._caveats.append(Caveat("sitemap_unreadable", affects, len(unreadable), unreadable[0]))
 
-        entries = read_entries(source, self._download, on_unreadable=unreadable)
-        self._add(Source.SITEMAP, "the site's sitemap" if is_discovery else source, _once(e.loc for e in entries))
+    def _add_sitemap(self, source: str) -> None:
+        def on_file(file: Location) -> None:
+            if file.depth == 0:
+                self._sitemaps.append(self._scope.publicly(file.name))
 
-    def _add(self, source: Source, name: str | None, urls: Iterable[tuple[str, int]]) -> None:
+        entries = read_entries(source, self._download, on_unreadable=self._unreadable.append, on_file=on_file)
+        self._add_urls(UrlSource.SITEMAP, source, _without_clicks(entry.loc for entry in entries))
+
+    def _add_log(self, file: Path) -> None:
+        scope = self._scope
+        hosts = {host_of(twin) for twin in twins(scope.origin) | twins(scope.public_origin)}
+        for url, traffic in interruptible(read_log(file, scope.origin, hosts)):
+            if path := scope.locate(url):
+                if traffic.is_worth_asking(path):
+                    self._add(path, UrlSource.LOG)
+                self._table.add_traffic(identity(path), traffic)
+
+    def _add_urls(self, source: UrlSource, name: str | None, urls: Iterable[tuple[str, int | None]]) -> None:
+        public_origin = self._scope.public_origin
         foreign, example, on_twin = 0, "", 0
-        for url, hits in interruptible(urls):
+        for url, clicks in interruptible(urls):
             if (path := self._scope.locate(url)) is None:
                 foreign, example = foreign + 1, example or url
-            elif self._scope.contains(path):
-                on_twin += source is Source.SITEMAP and not url.lower().startswith(self._scope.public_origin + "/")
-                self._db.execute(
-                    "INSERT INTO candidates VALUES (?1, ?2, ?3) "
-                    "ON CONFLICT (id) DO UPDATE SET sources = sources | ?2, hits = hits + ?3",
-                    (self._crawl.frontier.add_seed(path, Seed.WANTED), source.value, hits),
-                )
-        if on_twin and name:
-            self.notes.append(
-                f"{on_twin:,} of the URLs in {readable(name)} have another scheme or host than "
-                f"{readable(self._scope.public_origin)}. They were checked there, and should be listed as that."
-            )
+            elif self._add(path, source, clicks):
+                on_twin += source is UrlSource.SITEMAP and not url.lower().startswith(public_origin + "/")
+        if on_twin:
+            self._caveats.append(Caveat("other_origin", count=on_twin, url=public_origin))
         if foreign and name:
-            self.notes.append(
-                f"{foreign:,} of the URLs in {readable(name)}, such as {readable(example[:200])}, are on another site "
-                "and were passed over. If that is this site's public address, give it as --public-url."
-            )
+            code = "foreign_entries" if source is UrlSource.SITEMAP else "foreign_urls"
+            self._caveats.append(Caveat(code, count=foreign, url=example[:200], detail=readable(name)))
 
-    def counts(self) -> dict[str, int]:
-        count = "SELECT count(*) FROM candidates WHERE sources & ?"
-        return {source_names(source)[0]: n for source in Source if (n := self._db.value(count, source.value))}
+    def _add(self, path: str, source: UrlSource, clicks: int | None = None) -> bool:
+        """False for a path outside the audited folder."""
+        if is_inside := self._scope.contains(path):
+            self._crawl.add_seed(path, Seed.WANTED)
+            self._table.add(identity(path), source, clicks)
+        return is_inside
 
 
-def _once(urls: Iterable[str]) -> Iterator[tuple[str, int]]:
-    return ((url, 0) for url in urls)
+def _without_clicks(urls: Iterable[str]) -> Iterator[tuple[str, None]]:
+    return ((url, None) for url in urls)
 
 
 def _history(state: Path) -> Iterator[str]:
+    """What was ever published, and the pages that a dry run or a refused crawl has found since."""
     with reading(state) as db:
-        if db.value("SELECT 1 FROM sqlite_master WHERE name = 'published'"):
-            yield from db.column("SELECT loc FROM published UNION ALL SELECT loc FROM removed")
-            if scope := stored_scope(db):
-                unpublished = "SELECT path FROM results WHERE reason = 'ok' AND key NOT IN (SELECT key FROM published)"
-                yield from map(scope.loc, db.column(unpublished))
+        ledger = Ledger(db)
+        yield from (loc for _, loc in ledger.known_urls())
+        if result := load_result(db):
+            yield from (result.scope.loc(page.path) for page in result.pages() if not ledger.published(page.key))

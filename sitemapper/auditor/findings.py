@@ -1,162 +1,174 @@
-"""The findings of an audit. They go into the scratch database, since there may be millions."""
+"""The rules for each kind of finding. Each finding comes with the URL that it is about."""
 
-from collections.abc import Collection, Iterable, Iterator
-from typing import Generic, TypeVar
-
-import msgspec
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+from typing import Any, TypeVar
 
 from crawler.reasons import FAILURES, Reason
+from crawler.result import CrawlResult, unpack_details, unpack_links
 from crawler.store.database import Database
-from crawler.store.frontier import UNLINKED
-from crawler.store.pages import unpack, unpack_details
-from crawler.threads import interruptible
 from crawler.urls.patterns import Patterns
-from crawler.urls.scope import Scope
 from sitemapper.auditor import graph
-from sitemapper.auditor.candidates import Source, source_names
-from sitemapper.auditor.report import Broken, Chain, Missing, Orphan, Remote, Stale
+from sitemapper.auditor.candidates import source_names
+from sitemapper.auditor.coverage import CrawlGaps, is_cloudflare_path
+from sitemapper.auditor.queries import (
+    AuditedUrl,
+    BrokenLinkTable,
+    CandidateTable,
+    LinkQueries,
+    UrlQueries,
+    UrlSource,
+)
+from sitemapper.auditor.report import Broken, Gone, HardToReach, Missing, Orphan, RedirectChain, SitemapProblem
+from sitemapper.auditor.sources.traffic import Traffic, is_scanner_path
+from sitemapper.auditor.suggestions import TitleIndex, section_paths
+from sitemapper.url_lists.utility_files import is_utility_file
 
 T = TypeVar("T")
+Found = Iterator[tuple[AuditedUrl, T]]
 
 DEEP_CLICKS = 5
-MAX_LINKERS = 100
-_STALE = (
-    *(Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.SOFT_404, Reason.REDIRECT, Reason.REDIRECT_LOOP),
-    *(Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE, Reason.ROBOTS),
-)
+MAX_LINKING_PAGES = 100
+MAX_SUGGESTIONS = 3
+_MAX_ORPHANS_WITH_LIKE_TITLES = 10_000  # The first, which have the most clicks. It bounds the index's memory.
+_MAX_PATTERNS = 500
+_DEAD_ENDS = {Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.SOFT_404, Reason.REDIRECT_LOOP}
 # A page that asks for a login, or for patience, is not broken.
-_BROKEN = {Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.SOFT_404, Reason.REDIRECT_LOOP} | (
-    FAILURES - {Reason.FORBIDDEN, Reason.RATE_LIMITED, Reason.UNREADABLE}
-)
-_LISTABLE = "FROM results JOIN pages USING (id) WHERE reason = 'ok'"
-
-
-class Findings(Collection[T], Generic[T]):
-    """Read from disk each time that they are iterated."""
-
-    def __init__(self, db: Database, kind: type[T], items: Iterable[T]) -> None:
-        self._db, self._decode = db, msgspec.msgpack.Decoder(kind).decode
-        db.execute("CREATE TABLE IF NOT EXISTS findings (packed BLOB)")
-        self._after = db.value("SELECT count(*) FROM findings")
-        packed = ((msgspec.msgpack.encode(item),) for item in interruptible(items))
-        self._count = db.executemany("INSERT INTO findings VALUES (?)", packed).rowcount
-
-    def __len__(self) -> int:
-        return self._count
-
-    def __iter__(self) -> Iterator[T]:
-        ours = "SELECT packed FROM findings WHERE rowid > ? LIMIT ?"
-        for packed in self._db.column(ours, (self._after, self._count)):
-            yield self._decode(packed)
-
-    def __contains__(self, item: object) -> bool:
-        return any(item == finding for finding in self)
-
-    def __repr__(self) -> str:
-        return f"<{self._count} findings>"
+_BROKEN = _DEAD_ENDS | {Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR}
+# A form is not among them: a site may well want its contact page in its sitemap.
+_STALE = _DEAD_ENDS | {Reason.REDIRECT, Reason.CANONICAL, Reason.DUPLICATE, Reason.VIEW}
+_STALE |= {Reason.NOINDEX, Reason.ROBOTS, Reason.UNLISTED}
 
 
 class Finder:
-    def __init__(self, db: Database, scope: Scope) -> None:
-        self._db, self._scope = db, scope
-        self.reached = graph.reachable(db)
-        db.create_function("is_reached", 1, self.reached.__getitem__)
-        # A page behind the cut of a trap may well be linked.
-        self._cut = Patterns(db.column("SELECT DISTINCT detail || '$' FROM results WHERE reason = 'trap' LIMIT 500"))
+    def __init__(self, db: Database, result: CrawlResult, reached: bytearray, *, has_log: bool) -> None:
+        self._result, self._scope, self._reached, self._has_log = result, result.scope, reached, has_log
+        self._urls, self._links = UrlQueries(db), LinkQueries(db)
+        self._candidates, self._broken_links = CandidateTable(db), BrokenLinkTable(db)
+        self._inbound = graph.inbound_links(self._links, self._urls)
 
-    def unreached(self, *, is_complete: bool, confirmed: bool) -> Iterator[Orphan]:
-        for path, details, sources, hits in self._db.execute(
-            """SELECT path, details, sources, hits FROM results JOIN pages USING (id) LEFT JOIN candidates USING (id)
-               WHERE reason = 'ok' AND NOT is_reached(id) ORDER BY coalesce(hits, 0) DESC, key"""
-        ):
-            if confirmed == (is_complete and not self._cut.match(path)):
-                yield Orphan(
-                    self._scope.loc(path), unpack_details(details).title, source_names(sources or 0), hits or 0
-                )
+    def orphans(self, gaps: CrawlGaps, *, confirmed: bool) -> Found[Orphan]:
+        # Where the crawl left a kind of URL alone, a page of that kind may be linked from one that it never saw.
+        left_alone = (kind.pattern + "$" for kind in self._result.patterns(_MAX_PATTERNS))
+        doubtful = Patterns([*left_alone, *gaps.closed_folders])
+        for url in self._unreached():
+            if confirmed == (gaps.is_complete and not doubtful.match(url.path)):
+                traffic, title = self._candidates.traffic(url.key), url.title
+                loc, sources, link_from = self._loc(url), source_names(url.sources), self._link_from(url, title)
+                yield url, Orphan(loc, title, sources, traffic.served, link_from, **self._demand(url, traffic))
 
-    def missing(self) -> Iterator[Missing]:
-        for path, details, depth in self._db.execute(
-            f"""SELECT path, details, depth {_LISTABLE} AND depth < ?2 AND id NOT IN (
-                    SELECT iif(verdict = 'duplicate', target, id) FROM candidates JOIN visits USING (id)
-                    WHERE sources & ?1) ORDER BY key""",
-            (Source.SITEMAP.value, UNLINKED),
-        ):
-            yield Missing(self._scope.loc(path), unpack_details(details).title, depth)
+    def _unreached(self) -> Iterator[AuditedUrl]:
+        for url in self._urls.listable_without_depth():
+            if not self._reached[url.id] and not is_utility_file(url.path, self._scope.folder):
+                yield url
 
-    def stale(self) -> Iterator[Stale]:
-        # Which of two identical addresses a site prefers is its own business; listing both is the fault.
-        for path, value, status, detail in self._db.execute(
-            """SELECT path, reason, status, detail FROM candidates JOIN results USING (id)
-               WHERE sources & ?1 AND reason != 'ok'
-                   AND (reason != 'duplicate' OR target IN (SELECT id FROM candidates WHERE sources & ?1))
-               ORDER BY key""",
-            (Source.SITEMAP.value,),
-        ):
-            if (reason := Reason(value)) in _STALE:
-                points_away = reason in (Reason.REDIRECT, Reason.CANONICAL, Reason.DUPLICATE)
-                target = self._absolute(detail) if points_away else None
-                sentence = reason.sentence(None if points_away else detail)
-                yield Stale(self._scope.loc(path), value, status, sentence, target)
+    def _demand(self, url: AuditedUrl, traffic: Traffic) -> dict[str, Any]:
+        """The fields that say who asks for a URL."""
+        knows_who = self._has_log and bool(traffic.visits + traffic.crawler_hits or not traffic.requests)
+        return {
+            "clicks": url.clicks,
+            "visits": traffic.visits if knows_who else None,
+            "crawler_hits": traffic.crawler_hits if knows_who else None,
+            "last_requested": traffic.last_day,
+        }
+
+    def _link_from(self, orphan: AuditedUrl, title: str) -> tuple[str, ...]:
+        fronts = filter(None, map(self._urls.by_key, section_paths(orphan.key)))
+        section = islice((url for url in fronts if url.reason == Reason.OK and url.depth is not None), 1)
+        like = filter(None, map(self._urls.by_id, self._titles.most_like(title, MAX_SUGGESTIONS)))
+        best = tuple(dict.fromkeys(map(self._loc, [*section, *like])))
+        return best[:MAX_SUGGESTIONS] or (self._start,)
+
+    @cached_property
+    def _start(self) -> str:
+        return self._scope.loc(self._result.start().path)
+
+    @cached_property
+    def _titles(self) -> TitleIndex:
+        orphans = islice(self._unreached(), _MAX_ORPHANS_WITH_LIKE_TITLES)
+        return TitleIndex((url.title for url in orphans), ((url.id, url.title) for url in self._urls.listable()))
+
+    def missing(self) -> Found[Missing]:
+        for url in self._urls.listable_outside_sitemap():
+            yield url, Missing(self._loc(url), url.title, url.depth or 0)
+
+    def stale(self) -> Found[SitemapProblem]:
+        for url in self._urls.with_problems():
+            if url.sources & UrlSource.SITEMAP and url.reason in _STALE and not self._is_preferred_copy(url):
+                end = graph.chain_from(self._urls, url)[-1]  # A redirect to a 404 has no new address to list.
+                yield url, self._sitemap_problem(url, end if end.reason in _DEAD_ENDS else url)
+
+    def _is_preferred_copy(self, url: AuditedUrl) -> bool:
+        """Which of two identical addresses a site lists is its own business. Listing both is the fault."""
+        original = self._urls.by_id(url.target) if url.reason == Reason.DUPLICATE else None
+        return original is not None and not original.sources & UrlSource.SITEMAP
+
+    def failing(self) -> Found[SitemapProblem]:
+        for url in self._urls.with_problems():
+            if url.sources & UrlSource.SITEMAP and url.reason in FAILURES:
+                yield url, self._sitemap_problem(url, url)
+
+    def _sitemap_problem(self, url: AuditedUrl, cause: AuditedUrl) -> SitemapProblem:
+        sentence = Reason(cause.reason).sentence(cause.detail)
+        target = self._absolute(cause.target_url) if cause.target_url else None
+        return SitemapProblem(self._loc(url), cause.reason, cause.status, sentence, target)
+
+    def broken(self) -> Found[Broken]:
+        self._record_broken_links()
+        for key, count in self._broken_links.most_linked_first():
+            if url := self._urls.by_key(key):
+                end = graph.chain_from(self._urls, url)[-1]
+                first = list(islice(self._broken_links.pages_linking_to(key), MAX_LINKING_PAGES))
+                pages, texts = [self._scope.loc(page) for page, _ in first], [text for _, text in first]
+                yield url, Broken(self._loc(url), end.status, end.reason, pages, texts, count)
+
+    def _ends_in_error(self, url: AuditedUrl) -> bool:
+        end = graph.chain_from(self._urls, url)[-1]
+        return end.reason in _BROKEN and end.status not in range(201, 300)
+
+    def _record_broken_links(self) -> None:
+        broken = {
+            url.id
+            for url in self._urls.with_problems()
+            if self._inbound[url.id] and self._ends_in_error(url) and not is_cloudflare_path(url.path)
+        }
+        for page in self._links.pages() if broken else ():
+            links = unpack_links(page.packed_links)
+            if page.reason in (Reason.DUPLICATE, Reason.SOFT_404) or broken.isdisjoint(links):
+                continue
+            for link, text in zip(links, unpack_details(page.details).anchor_texts, strict=True):
+                if link in broken and (target := self._urls.by_id(link)):
+                    self._broken_links.add(target.key, page.path, text)
+
+    def gone(self) -> Found[Gone]:
+        for url in self._urls.requested_and_not_found():
+            # A site that answers 200 to anything has every scanner's guess in its log.
+            is_guess = url.sources == UrlSource.LOG and is_scanner_path(url.path)
+            if not (is_guess or is_cloudflare_path(url.path) or is_utility_file(url.path, self._scope.folder)):
+                traffic = self._candidates.traffic(url.key)
+                yield url, Gone(self._loc(url), url.status, url.reason, traffic.requests, **self._demand(url, traffic))
+
+    def redirect_chains(self) -> Found[RedirectChain]:
+        """One that ends in an error is a broken link instead."""
+        for url in self._urls.with_problems():
+            if url.reason == Reason.REDIRECT and self._inbound[url.id] and not self._ends_in_error(url):
+                steps = (step for step in graph.chain_from(self._urls, url) if step.reason == Reason.REDIRECT)
+                if len(hops := [self._absolute(step.target_url) for step in steps if step.target_url]) > 1:
+                    yield url, RedirectChain(self._loc(url), hops)
+
+    def deep(self) -> Found[HardToReach]:
+        return ((url, self._hard_to_reach(url)) for url in self._urls.deepest_first(DEEP_CLICKS))
+
+    def single_link(self) -> Found[HardToReach]:
+        return ((url, self._hard_to_reach(url)) for url in self._urls.listable(1) if self._inbound[url.id] == 1)
+
+    def _hard_to_reach(self, url: AuditedUrl) -> HardToReach:
+        parent = self._urls.by_id(url.parent)
+        return HardToReach(self._loc(url), url.title, url.depth or 0, self._loc(parent) if parent else self._start)
+
+    def _loc(self, url: AuditedUrl) -> str:
+        return self._scope.loc(url.path)
 
     def _absolute(self, target: str) -> str:
         return self._scope.loc(target) if target.startswith("/") else target
-
-    def broken(self) -> Iterator[Broken]:
-        db = self._db
-        db.execute("CREATE TABLE broken (id INTEGER PRIMARY KEY, end INTEGER, links INTEGER NOT NULL DEFAULT 0)")
-        db.execute("CREATE TABLE linkers (id INTEGER, path TEXT, text TEXT, PRIMARY KEY (id, path)) WITHOUT ROWID")
-        is_broken = bytearray(len(self.reached))
-        for url_id in db.column("SELECT id FROM results WHERE reason != 'ok'"):
-            end = graph.chain_from(db, url_id, ("redirect",))[-1]
-            if (
-                db.value("SELECT reason FROM results WHERE id = ? AND ifnull(status, 0) NOT BETWEEN 201 AND 299", end)
-                in _BROKEN
-            ):
-                is_broken[url_id] = 1
-                db.execute("INSERT INTO broken (id, end) VALUES (?, ?)", (url_id, end))
-        if any(is_broken):
-            self._find_linkers(is_broken)
-        for url_id, path, status, reason, links in db.execute(
-            """SELECT broken.id, urls.path, status, reason, links FROM broken JOIN urls USING (id)
-               JOIN results ON results.id = end WHERE links ORDER BY links DESC, urls.key"""
-        ):
-            linkers = db.execute("SELECT path, text FROM linkers WHERE id = ?", (url_id,)).fetchall()
-            pages, texts = [self._scope.loc(page) for page, _ in linkers], [text for _, text in linkers]
-            yield Broken(self._scope.loc(path), status, reason, pages, texts, links)
-
-    def _find_linkers(self, is_broken: bytearray) -> None:
-        db = self._db
-        pages = """SELECT path, links, nofollow_links, details FROM results JOIN pages USING (id)
-                   WHERE reason NOT IN ('duplicate', 'soft_404') ORDER BY key"""
-        for path, followed, unfollowed, details in interruptible(db.execute(pages)):
-            links = unpack(followed + unfollowed)
-            if not any(map(is_broken.__getitem__, links)):
-                continue
-            for url_id, text in dict(zip(links, unpack_details(details).anchor_texts, strict=True)).items():
-                if is_broken[url_id]:
-                    db.execute("UPDATE broken SET links = links + 1 WHERE id = ?", (url_id,))
-                    if db.value("SELECT links FROM broken WHERE id = ?", url_id) <= MAX_LINKERS:
-                        db.execute("INSERT INTO linkers VALUES (?, ?, ?)", (url_id, path, text))
-
-    def redirect_chains(self, inbound: bytearray) -> Iterator[Chain]:
-        db = self._db
-        for url_id, path in db.execute("SELECT id, path FROM results WHERE reason = 'redirect' ORDER BY key"):
-            if inbound[url_id]:
-                steps = "SELECT detail FROM results WHERE id = ? AND reason = 'redirect'"
-                targets = (db.value(steps, step) for step in graph.chain_from(db, url_id, ("redirect",)))
-                if len(hops := [self._absolute(target) for target in targets if target]) > 1:
-                    yield Chain(self._scope.loc(path), hops)
-
-    def deep(self) -> Iterator[Remote]:
-        return self._remote(f"depth >= {DEEP_CLICKS} ORDER BY depth DESC, key")
-
-    def single_link(self, inbound: bytearray) -> Iterator[Remote]:
-        self._db.create_function("inbound", 1, inbound.__getitem__)
-        return self._remote("inbound(id) = 1 ORDER BY key")
-
-    def _remote(self, condition: str) -> Iterator[Remote]:
-        for path, details, depth, parent in self._db.execute(
-            f"""SELECT path, details, depth, (SELECT path FROM urls WHERE id = parent) {_LISTABLE}
-                AND depth BETWEEN 1 AND {UNLINKED - 1} AND {condition}"""
-        ):
-            yield Remote(self._scope.loc(path), unpack_details(details).title, depth, self._scope.loc(parent))

@@ -1,21 +1,39 @@
 """What an audit found. Field names are the keys of `audit --json`, so they are promised for good."""
 
 from collections.abc import Collection
-from datetime import datetime
+from datetime import date, datetime
+from typing import Literal
 
 from msgspec import Struct
 
+FINDING_KINDS = (
+    *("orphans", "unconfirmed", "missing", "stale", "failing", "broken"),
+    *("gone", "redirect_chains", "deep", "single_link"),
+)
+ORPHAN_KINDS = ("orphans", "unconfirmed")
 
-class Orphan(Struct, frozen=True):
+Coverage = Literal["full", "partial", "none"]
+
+
+class Finding(Struct, frozen=True, kw_only=True):
+    is_new: bool | None = None  # None without --baseline.
+
+
+class Orphan(Finding, frozen=True):
     """A page that could be listed and that no chain of links from the start page reaches."""
 
     url: str
     title: str
-    sources: list[str]  # Of `sitemap`, `log`, `docroot`, `urls`, `history`; none if only another orphan links to it.
-    hits: int  # In the access logs.
+    sources: list[str]  # Empty if only another orphan links to it.
+    hits: int  # Times that the access logs show it served.
+    link_from: tuple[str, ...] = ()  # Linked pages that could link to it, best first.
+    clicks: int | None = None  # In Search Console.
+    visits: int | None = None  # Requests by people. None if no log tells them from crawlers.
+    crawler_hits: int | None = None
+    last_requested: date | None = None
 
 
-class Missing(Struct, frozen=True):
+class Missing(Finding, frozen=True):
     """A linked page that could be listed and is not in the site's sitemap."""
 
     url: str
@@ -23,8 +41,8 @@ class Missing(Struct, frozen=True):
     depth: int
 
 
-class Stale(Struct, frozen=True):
-    """A URL in the site's sitemap that should not be there."""
+class SitemapProblem(Finding, frozen=True):
+    """A URL in the site's sitemap that should not be there (`stale`), or that fails to answer (`failing`)."""
 
     url: str
     reason: str
@@ -33,7 +51,7 @@ class Stale(Struct, frozen=True):
     target: str | None  # Where it redirects, or its canonical.
 
 
-class Broken(Struct, frozen=True):
+class Broken(Finding, frozen=True):
     """A link's target that does not answer with a page."""
 
     url: str
@@ -44,15 +62,28 @@ class Broken(Struct, frozen=True):
     links: int  # How many pages link to it in all.
 
 
-class Chain(Struct, frozen=True):
+class Gone(Finding, frozen=True):
+    """A URL that is no longer there, and that the logs or Search Console show is still asked for."""
+
+    url: str
+    status: int | None
+    reason: str
+    hits: int  # All requests in the access logs, served or not. The rest is as for an orphan.
+    clicks: int | None = None
+    visits: int | None = None
+    crawler_hits: int | None = None
+    last_requested: date | None = None
+
+
+class RedirectChain(Finding, frozen=True):
     """A linked URL that takes two or more redirects to reach a page."""
 
     url: str
     hops: list[str]  # Each URL after `url`, ending with the last.
 
 
-class Remote(Struct, frozen=True):
-    """A page that is hard to reach: many clicks deep, or linked from one page only."""
+class HardToReach(Finding, frozen=True):
+    """A page that is many clicks deep, or linked from one page only."""
 
     url: str
     title: str
@@ -60,12 +91,39 @@ class Remote(Struct, frozen=True):
     linked_from: str  # The page before it on the shortest path.
 
 
-class Section(Struct, frozen=True):
-    """A top-level folder of the site."""
+AnyFinding = Orphan | Missing | SitemapProblem | Broken | Gone | RedirectChain | HardToReach
+
+
+class Fixed(Struct, frozen=True):
+    """A finding of the baseline that was checked again and no longer holds."""
+
+    url: str
+    was: str  # Its kind.
+
+
+class Caveat(Struct, frozen=True):
+    """Something that limits the findings."""
+
+    code: str  # Its key under [caveats] in the message catalogue.
+    affects: tuple[str, ...] = ()  # The kinds of finding that it leaves partly checked.
+    count: int = 1
+    url: str | None = None  # The URL concerned, or one of them.
+    reason: str | None = None
+    detail: str | None = None
+
+
+class SiteSection(Struct, frozen=True):
+    """A top-level folder of the site with more than one page. All other pages count towards the top level itself."""
 
     url: str
     linked: int
     orphans: int  # Confirmed or not.
+
+
+class OtherSections(Struct, frozen=True):
+    count: int = 0
+    linked: int = 0
+    orphans: int = 0
 
 
 class Report(Struct, frozen=True, kw_only=True):
@@ -73,21 +131,27 @@ class Report(Struct, frozen=True, kw_only=True):
 
     url: str
     finished: datetime
-    complete: bool  # Every linked page was read, so orphans are certain.
+    complete: bool  # No linked page that may hold an orphan's link went unread.
     pages: int  # Linked pages that could be listed.
     requests: int
     sources: dict[str, int]  # Kind of source to the number of the site's URLs that it knew. Empty: no orphan can show.
-    notes: list[str]  # Sentences on what limits the findings.
+    sitemaps: list[str]  # The sitemaps that were compared, without the files that an index names.
+    checked: dict[str, Coverage]  # By kind of finding.
+    notes: list[str]  # A sentence in English for each of `caveats`.
+    caveats: list[Caveat]
+    ignored: int  # Findings that --ignore left out.
+    new: dict[str, int] | None  # By kind of finding. None without --baseline.
     depths: list[int]  # The number of pages at 0, 1, 2, ... clicks from the start page.
-    sections: list[Section]  # The largest, at most 60; those with orphans first.
+    sections: list[SiteSection]  # The largest, at most 60; those with orphans first.
+    other_sections: OtherSections  # The sums of the rest.
     orphans: Collection[Orphan]
     unconfirmed: Collection[Orphan]
     missing: Collection[Missing]
-    stale: Collection[Stale]
+    stale: Collection[SitemapProblem]
+    failing: Collection[SitemapProblem]
     broken: Collection[Broken]
-    redirect_chains: Collection[Chain]
-    deep: Collection[Remote]
-    single_link: Collection[Remote]
-
-
-FINDING_KINDS = ("orphans", "unconfirmed", "missing", "stale", "broken", "redirect_chains", "deep", "single_link")
+    gone: Collection[Gone]
+    redirect_chains: Collection[RedirectChain]
+    deep: Collection[HardToReach]
+    single_link: Collection[HardToReach]
+    fixed: Collection[Fixed]

@@ -1,9 +1,21 @@
+import logging
 import sys
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from crawler.urls.spelling import printable, readable
-from sitemapper.auditor.report import FINDING_KINDS, Broken, Chain, Missing, Orphan, Remote, Report, Stale
+from sitemapper.auditor.report import (
+    FINDING_KINDS,
+    AnyFinding,
+    Broken,
+    Finding,
+    Fixed,
+    Gone,
+    Orphan,
+    RedirectChain,
+    Report,
+    SitemapProblem,
+)
 from sitemapper.cli.declaring import START_URL, Command
 from sitemapper.cli.printing import counted
 from sitemapper.cli.progress import progress_line
@@ -11,16 +23,24 @@ from sitemapper.cli.running import run_async
 from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
+# The heading of each kind, and how many of its findings are shown without --verbose.
 _HEADINGS = {
     "orphans": ("Orphans, which no link reaches", 10),
     "unconfirmed": ("Unconfirmed orphans, which an unread page may link to", 10),
     "missing": ("Linked, but missing from the sitemap", 5),
     "stale": ("Stale in the sitemap", 5),
-    "broken": ("Broken links", 10),
+    "failing": ("Failing in the sitemap", 5),
+    "broken": ("Broken links to this site's pages", 10),
+    "gone": ("Gone, but still requested", 5),
     "redirect_chains": ("Redirect chains", 3),
     "deep": ("Five or more clicks deep", 0),
     "single_link": ("Linked from one page only", 0),
 }
+# Told even when there are none, each with what it takes to check them.
+_ALWAYS_TOLD = {"orphans": "a source", "missing": "a whole sitemap", "stale": "a sitemap", "broken": ""}
+_SHOWN_FIXED = 5
+
+log = logging.getLogger(__name__)
 
 
 def run(settings: Settings) -> int:
@@ -31,58 +51,92 @@ def run(settings: Settings) -> int:
     with progress_line(settings) as on_progress:
         report = run_async(run_audit(settings, on_progress))
     kinds = {*settings.fail_on, *(["unconfirmed"] if "orphans" in settings.fail_on else [])}
-    has_failed = any(len(getattr(report, kind)) for kind in kinds)
+    has_failed = any(report.new[kind] if report.new else len(getattr(report, kind)) for kind in kinds)
     if settings.json:
         write_json(report, sys.stdout)
     elif has_failed or not settings.quiet:
         for line in _lines(report, settings):
             print(line)
+    for kind in () if has_failed else settings.fail_on:
+        if report.checked[kind] != "full":
+            extent = "was not checked" if report.checked[kind] == "none" else "was only partly checked"
+            log.warning("--fail-on %s passes, but this %s. The audit's notes say why.", kind, extent)
     return Exit.FINDINGS if has_failed else Exit.DONE
 
 
 def _lines(report: Report, settings: Settings) -> Iterator[str]:
     pages, requests = counted(report.pages, "linked page"), counted(report.requests, "request")
-    yield f"Audited {readable(report.url)}: {pages}, {requests}."
+    yield f"Audited {readable(report.url)}: {pages} that search engines may list, {requests}."
     if report.sources:
         yield "Compared with: " + ", ".join(f"{name} ({counted(n, 'URL')})" for name, n in report.sources.items()) + "."
+    if report.sitemaps:
+        yield "Sitemap: " + ", ".join(map(readable, report.sitemaps[:5])) + ", ..." * (len(report.sitemaps) > 5)
     yield ""
     for kind in FINDING_KINDS:
         findings, (heading, shown) = getattr(report, kind), _HEADINGS[kind]
-        if findings or kind in ("orphans", "missing", "stale", "broken"):
-            yield f"{heading}: {len(findings):,}" if findings else f"{heading}: {_none(report, kind)}"
-        shown = len(findings) if settings.verbose else shown
-        yield from (f"  {readable(finding.url)}  {_about(finding)}".rstrip() for finding in islice(findings, shown))
-        if 0 < shown < len(findings):
-            yield f"  and {len(findings) - shown:,} more (--verbose, --html, --csv or --json has them all)"
+        if findings or kind in _ALWAYS_TOLD:
+            yield f"{heading}: {_count(report, kind)}"
+            new_first = chain((f for f in findings if f.is_new), (f for f in findings if not f.is_new))
+            yield from _some(new_first if report.new else findings, len(findings), shown, settings)
+    if report.new:
+        yield f"Fixed since the baseline: {len(report.fixed):,}"
+        yield from _some(report.fixed, len(report.fixed), _SHOWN_FIXED, settings)
+    if report.ignored:
+        yield f"Left out by --ignore: {report.ignored:,}"
     if report.notes:
         yield ""
         yield from (f"Note: {printable(note)}" for note in report.notes)
     yield from (f"Wrote {printable(file)}" for file in (settings.html, settings.csv) if file)
 
 
-def _none(report: Report, kind: str) -> str:
-    """Zero would mislead where nothing could have been found."""
-    if kind == "orphans" and not report.sources:
-        return "not checked, for want of a source (see the note)"
-    if kind in ("missing", "stale") and "sitemap" not in report.sources:
-        return "not checked, for want of a sitemap"
-    return "none confirmed" if kind == "orphans" and not report.complete else "none"
+def _count(report: Report, kind: str) -> str:
+    """A bare number would mislead where not everything could be checked."""
+    count, coverage = len(getattr(report, kind)), report.checked[kind]
+    if coverage == "none":
+        return f"not checked, for want of {_ALWAYS_TOLD[kind]}"
+    text = f"{count:,}" if count else "none confirmed" if kind == "orphans" and report.unconfirmed else "none"
+    if report.new and count:
+        text += f", {report.new[kind]:,} new"
+    return f"{text} (partly checked; see the notes)" if coverage == "partial" else text
 
 
-def _about(finding: Orphan | Missing | Stale | Broken | Chain | Remote) -> str:
+def _some(findings: Iterable[AnyFinding | Fixed], count: int, shown: int, settings: Settings) -> Iterator[str]:
+    shown = count if settings.verbose else shown
+    for finding in islice(findings, shown):
+        new = "new: " if isinstance(finding, Finding) and finding.is_new else ""
+        about = "; ".join(_about(finding))
+        yield f"  {new}{readable(finding.url)}" + (f"  ({about})" if about else "")
+    if 0 < shown < count:
+        yield f"  and {count - shown:,} more (--verbose, --html, --csv or --json has them all)"
+
+
+def _about(finding: AnyFinding | Fixed) -> Iterator[str]:
     match finding:
-        case Orphan(sources=sources, hits=hits):
-            known = ", ".join(sources) or "another orphan"
-            return f"(known from {known}; {counted(hits, 'hit')})" if hits else f"(known from {known})"
-        case Stale(reason=reason, target=target):
-            return f"({reason}: {readable(target)})" if target else f"({reason})"
+        case Orphan(sources=sources, link_from=link_from):
+            yield f"known from {', '.join(sources) or 'another orphan'}"
+            yield from _demand(finding)
+            yield from (f"link it from {readable(page)}" for page in link_from[:1])
+        case Gone():
+            yield from _demand(finding)
+        case SitemapProblem(reason=reason, target=target):
+            yield f"{reason}: {readable(target)}" if target else reason
         case Broken(linked_from=[first, *_], anchor_texts=[text, *_]):
-            answer = finding.status if finding.status and finding.status >= 400 else finding.reason
+            yield str(finding.status if finding.status and finding.status >= 400 else finding.reason)
             more = f" and {finding.links - 1:,} more" if finding.links > 1 else ""
-            return f'({answer}; "{printable(text)}" on {readable(first)}{more})'
-        case Chain(hops=hops):
-            return f"({len(hops)} redirects to {readable(hops[-1])})"
-    return ""
+            yield f'"{printable(text)}" on {readable(first)}{more}'
+        case RedirectChain(hops=hops):
+            yield f"{len(hops)} redirects to {readable(hops[-1])}"
+        case Fixed(was=was):
+            yield f"was in {was}"
+
+
+def _demand(finding: Orphan | Gone) -> Iterator[str]:
+    if finding.clicks:
+        yield counted(finding.clicks, "search click")
+    if finding.hits:
+        by_people = "" if finding.visits is None else f", {finding.visits:,} by people"
+        last = f", the last on {finding.last_requested}" if finding.last_requested else ""
+        yield counted(finding.hits, "hit") + by_people + last
 
 
 command = Command(

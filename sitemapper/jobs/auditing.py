@@ -2,19 +2,24 @@
 
 import os
 import sqlite3
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from crawler.engine.crawl import Crawl, open_site
+from crawler.engine.crawl import open_crawl
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import InputError
 from crawler.options import flag
+from crawler.store.database import Database
 from crawler.store.opening import connect
 from crawler.threads import in_thread
+from crawler.urls.scope import Scope
+from crawler.urls.spelling import identity, split_origin
 from sitemapper.auditor.analysis import analyse
-from sitemapper.auditor.candidates import Candidates
-from sitemapper.auditor.report import Report
+from sitemapper.auditor.baseline import FindingRecorder, load_baseline
+from sitemapper.auditor.candidates import Gatherer
+from sitemapper.auditor.queries import BaselineTable, BrokenLinkTable, CandidateTable, create_tables
+from sitemapper.auditor.report import Broken, Report
 from sitemapper.downloads import through_site
 from sitemapper.errors import PublishError
 from sitemapper.settings import Settings
@@ -28,26 +33,37 @@ async def run_audit(settings: Settings, on_progress: Callable[[Progress], None] 
     with ExitStack() as on_failure:
         db = on_failure.enter_context(closing(connect(None)))
         try:
-            async with open_site(settings, with_anchor_texts=True) as site:
-                crawl = Crawl(site, db)
-                await crawl.begin()
-                candidates = Candidates(crawl, through_site(crawl))
-                await in_thread(candidates.gather, settings, states_of_site(settings))
-                await crawl.run(Watchers(progress=on_progress))
-            report = await in_thread(analyse, crawl, candidates)
-            await in_thread(_write_reports, report, settings)
+            report = await _audit(db, settings, on_progress)
         except sqlite3.OperationalError as error:
             raise PublishError(f"The audit's scratch file failed: {error}. Point TMPDIR at a roomier disk.") from None
         on_failure.pop_all()
     return report
 
 
-def _write_reports(report: Report, settings: Settings) -> None:
+async def _audit(db: Database, settings: Settings, on_progress: Callable[[Progress], None] | None) -> Report:
+    create_tables(db)
+    baseline = BaselineTable(db)
+    async with open_crawl(settings, db, with_anchor_texts=True) as crawl:
+        former_orphans = load_baseline(settings.baseline, baseline, crawl.scope) if settings.baseline else ()
+        gatherer = Gatherer(crawl, CandidateTable(db), through_site(crawl))
+        gathered = await in_thread(gatherer.gather, settings, states_of_site(settings), former_orphans)
+        result = await crawl.run(Watchers(progress=on_progress))
+    recorder = FindingRecorder(db, baseline if settings.baseline else None, settings.ignore)
+    report = await in_thread(analyse, db, result, gathered, recorder)
+    await in_thread(_write_reports, report, settings, BrokenLinkTable(db), result.scope)
+    return report
+
+
+def _write_reports(report: Report, settings: Settings, broken_links: BrokenLinkTable, scope: Scope) -> None:
+    def linking_pages(link: Broken) -> Iterator[tuple[str, str]]:
+        for path, text in broken_links.pages_linking_to(identity(split_origin(link.url)[1])):
+            yield scope.loc(path), text
+
     if settings.csv:
         from sitemapper.auditor.reports.csv_report import write_csv
 
-        write_csv(report, Path(settings.csv))
+        write_csv(report, Path(settings.csv), linking_pages)
     if settings.html:
         from sitemapper.auditor.reports.html_report import write_html
 
-        write_html(report, Path(settings.html))
+        write_html(report, Path(settings.html), settings.lang)

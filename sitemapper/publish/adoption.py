@@ -66,7 +66,7 @@ def read_listings(
     """The entries of a sitemap that are on the site. Adds the names of its files to `file_names`."""
     unreadable: list[str] = []
     entries = read_entries(
-        source, download, on_unreadable=unreadable.append, on_file=lambda name: file_names.add(_file_name(name))
+        source, download, on_unreadable=unreadable.append, on_file=lambda file: file_names.add(_file_name(file.name))
     )
     ours = foreign = 0
     for entry in interruptible(entries):

@@ -1,9 +1,23 @@
 """Audit reports made by hand."""
 
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from urllib.parse import quote
 
-from sitemapper.auditor.report import FINDING_KINDS, Broken, Chain, Missing, Orphan, Remote, Report, Section, Stale
+from sitemapper.auditor.report import (
+    FINDING_KINDS,
+    Broken,
+    Caveat,
+    Fixed,
+    Gone,
+    HardToReach,
+    Missing,
+    Orphan,
+    OtherSections,
+    RedirectChain,
+    Report,
+    SitemapProblem,
+    SiteSection,
+)
 
 ORIGIN = "https://shop.test"
 
@@ -25,7 +39,7 @@ class ReadOnce:
         return self.__dict__.pop("findings")
 
 
-def report(**fields):
+def report(checked=None, **fields):
     """A complete audit that found nothing, but for `fields`."""
     defaults = {
         "url": url("/"),
@@ -34,9 +48,16 @@ def report(**fields):
         "pages": 12,
         "requests": 20,
         "sources": {"sitemap": 12},
+        "sitemaps": [url("/sitemap.xml")],
+        "checked": dict.fromkeys(FINDING_KINDS, "full") | (checked or {}),
         "notes": [],
+        "caveats": [],
+        "ignored": 0,
+        "new": None,
+        "fixed": [],
+        "other_sections": OtherSections(),
         "depths": [1, 8, 3],
-        "sections": [Section(url("/"), 12, 0)],
+        "sections": [SiteSection(url("/"), 12, 0)],
     }
     return Report(**defaults | {kind: [] for kind in FINDING_KINDS} | fields)
 
@@ -44,13 +65,21 @@ def report(**fields):
 def one_of_each(words="Tea"):
     """A finding of every kind, with `words` wherever a site's text can stand."""
     findings = {
-        "orphans": Orphan(url("/چای/سبز"), words, ["sitemap", "log"], 7),
+        "orphans": Orphan(url("/چای/سبز"), words, ["sitemap", "log"], 7, (url("/چای/"),), 30, 5, 2, date(2026, 3, 1)),
         "unconfirmed": Orphan(url("/maybe"), words, [], 0),
         "missing": Missing(url("/new"), words, 2),
-        "stale": Stale(url("/old"), "redirect", 301, words, url("/new")),
+        "stale": SitemapProblem(url("/old"), "redirect", 301, words, url("/new")),
+        "failing": SitemapProblem(url("/sick"), "server_error", 500, words, None),
+        "gone": Gone(url("/sale"), 410, "not_found", 9),
+        "fixed": Fixed(url("/mended"), "broken"),
         "broken": Broken(url("/gone"), 404, "not_found", [url("/"), url("/new")], [words, ""], 2),
-        "redirect_chains": Chain(url("/a"), [url("/b"), url("/c")]),
-        "deep": Remote(url("/far"), words, 9, url("/near")),
-        "single_link": Remote(url("/alone"), words, 1, url("/")),
+        "redirect_chains": RedirectChain(url("/a"), [url("/b"), url("/c")]),
+        "deep": HardToReach(url("/far"), words, 9, url("/near")),
+        "single_link": HardToReach(url("/alone"), words, 1, url("/")),
     }
-    return report(notes=[words], **{kind: ReadOnce(1, lambda _, one=one: one) for kind, one in findings.items()})
+    return report(
+        sources={"sitemap": 12, "log": 9, "urls": 3},
+        notes=[words],
+        caveats=[Caveat("no_sitemap", detail=words)],
+        **{kind: ReadOnce(1, lambda _, one=one: one) for kind, one in findings.items()},
+    )

@@ -2,7 +2,7 @@
 
 from itertools import count
 
-from sitemapper.auditor.report import Section
+from sitemapper.auditor.report import SiteSection
 
 _SINGLE_DEPTHS = 10
 _MOST_DOTS = 100
@@ -19,7 +19,7 @@ def depth_bars(depths: list[int]) -> list[tuple[str, int]]:
     return bars
 
 
-def pages_per_dot(sections: list[Section]) -> int:
+def pages_per_dot(sections: list[SiteSection]) -> int:
     """The smallest of 1, 2, 5, 10, 20, ... at which the largest section fits its tile."""
     largest = max((section.linked + section.orphans for section in sections), default=0)
     scales = (step * 10**power for power in count() for step in (1, 2, 5))

@@ -5,112 +5,70 @@ Counts, explanations and pictures are plain HTML. Rows are JSON, of which the pa
 
 import base64
 import hashlib
-from collections.abc import Iterator
+import re
 from functools import partial
-from http.client import responses
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 
 import jinja2
-import msgspec
+from markupsafe import Markup, escape
 
-from crawler.urls.spelling import escape, readable, split_origin
-from sitemapper.auditor.report import Broken, Chain, Missing, Orphan, Remote, Report, Stale
+from crawler.urls.spelling import readable
+from sitemapper.auditor.messages import Catalogue
+from sitemapper.auditor.report import Caveat, Report
 from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
+from sitemapper.auditor.reports.html_cells import MAX_ROWS, Tables, script_json
 from sitemapper.auditor.reports.output import report_file
-from sitemapper.auditor.reports.topics import SOURCE_NAMES, outcomes
-from sitemapper.spreadsheets import one_line
+from sitemapper.auditor.reports.topics import topics
 
-MAX_ROWS = 100_000
-_MAX_LINKING_PAGES = 200_000  # Shared by all broken links, or a hundred for each could make the file gigabytes long.
-_MAX_TEXT_LENGTH = 300
+_FLAG = re.compile(r"--[a-z-]+")
 
 
-def write_html(report: Report, path: Path) -> None:
+def write_html(report: Report, path: Path, language: str = "en") -> None:
     """Each table holds the first MAX_ROWS findings of its kind, and says so if there are more."""
+    words = Catalogue(language)
+    tables = Tables(report, words)
     environment = jinja2.Environment(
-        autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True, finalize=_grouped
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        finalize=lambda value: words.number(value) if isinstance(value, int) else value,
     )
-    origin = split_origin(report.url)[0]
-    environment.filters.update(csp_hash=_csp_hash, readable=readable, shortened=partial(_shortened, origin=origin))
+    environment.filters.update(csp_hash=_csp_hash, readable=readable, script_json=script_json)
+    environment.globals.update(say=partial(_say, words), say_caveat=partial(_say_caveat, words))
     page = environment.from_string(_asset("report.html.jinja")).generate(
         report=report,
-        origin=origin,
-        outcomes=outcomes(report),
+        words=words,
+        tables=tables,
+        topics=topics(report),
         bars=depth_bars(report.depths),
         pages_per_dot=pages_per_dot(report.sections),
-        source_names=SOURCE_NAMES,
         max_rows=MAX_ROWS,
-        json_rows=partial(_json_rows, report, origin),
         style=_asset("report.css"),
-        script=_asset("report.js"),
+        script=_asset("text.js") + _asset("report.js"),
     )
     with report_file(path) as stream:
         stream.writelines(page)
+
+
+def _say(words: Catalogue, key: str, count: int | None = None, /, **values: object) -> Markup:
+    """A message as HTML. Flags are set apart, since right-to-left text would move their dashes to the end."""
+    template = Markup(_FLAG.sub(r"<code>\g<0></code>", str(escape(words.template(key, count)))))
+    values = {"count": count, **values}
+    return template.format(**{name: words.number(v) if isinstance(v, int) else v for name, v in values.items()})
+
+
+def _say_caveat(words: Catalogue, caveat: Caveat) -> Markup:
+    values = words.caveat_values(caveat)
+    values["url"] = Markup("<span data-address>{}</span>").format(values["url"])
+    values["detail"] = Markup("<bdi data-prose>{}</bdi>").format(values["detail"])
+    return _say(words, f"caveats.{caveat.code}", caveat.count, **values)
 
 
 def _asset(name: str) -> str:
     return (files(__package__) / "page" / name).read_text(encoding="utf-8")
 
 
-def _grouped(value: object) -> object:
-    return f"{value:,}" if isinstance(value, int) else value
-
-
 def _csp_hash(source: str) -> str:
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-
-
-def _json_rows(report: Report, origin: str, kind: str) -> Iterator[str]:
-    """The items of a JSON array. With no `<` in it, nothing can end the script element that holds it."""
-    findings = getattr(report, kind)
-    linking_pages = _MAX_LINKING_PAGES // min(len(findings), MAX_ROWS)
-    for position, finding in enumerate(islice(findings, MAX_ROWS)):
-        row = msgspec.json.encode(_cells(finding, origin, linking_pages)).decode().replace("<", r"\u003c")
-        yield f",\n{row}" if position else row
-
-
-def _cells(
-    finding: Orphan | Missing | Stale | Broken | Chain | Remote, origin: str, linking_pages: int
-) -> list[object]:
-    """One value for each of the topic's columns."""
-    address = partial(_address, origin=origin)
-    rest: list[object]
-    match finding:
-        case Orphan():
-            sources = ", ".join(SOURCE_NAMES[source] for source in finding.sources) or "another orphan"
-            rest = [_text(finding.title), sources.capitalize(), finding.hits]
-        case Broken():
-            linkers = islice(zip(finding.linked_from, finding.anchor_texts, strict=True), linking_pages)
-            rest = [_problem(finding), [[address(page), _text(text)] for page, text in linkers], finding.links]
-        case Missing():
-            rest = [_text(finding.title), finding.depth]
-        case Stale():
-            rest = [one_line(finding.detail), finding.target and address(finding.target)]
-        case Chain():
-            rest = [[address(hop) for hop in finding.hops], len(finding.hops)]
-        case Remote():
-            rest = [_text(finding.title), address(finding.linked_from), finding.depth]
-    return [address(finding.url), *rest]
-
-
-def _address(url: str, origin: str) -> str | list[str]:
-    """The text to show, and beside it the URL only if a browser would not get that back from the text."""
-    url = _shortened(url, origin)
-    text = readable(url)
-    return text if text == url or (url.startswith("/") and escape(text) == url) else [text, url]
-
-
-def _shortened(url: str, origin: str) -> str:
-    return url.removeprefix(origin) if url.startswith(origin + "/") else url
-
-
-def _text(text: str) -> str:
-    return one_line(text if len(text) <= _MAX_TEXT_LENGTH else text[:_MAX_TEXT_LENGTH] + "…")
-
-
-def _problem(link: Broken) -> str:
-    if link.status and link.status >= 400:
-        return f"{responses.get(link.status, 'Error')} ({link.status})"
-    return link.reason.replace("_", " ").capitalize()

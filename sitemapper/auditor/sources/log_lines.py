@@ -1,85 +1,175 @@
-"""The requests in a piece of an access log: common, combined and vhost lines, and JSON lines."""
+"""The requests in a piece of an access log: common, combined and vhost lines, W3C, AWS load balancers and JSON."""
 
 import re
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
 
+SERVED = ("200", "304", "206")
+NOT_FOUND = ("404", "410")
+
+_DAY = r"\d\d/[A-Za-z]{3}/\d{4}|\d{4}-\d\d-\d\d"
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # One search over many lines, which keeps only the parts that repeat, is several times as fast as a loop over them.
 _LINE = re.compile(
-    r"""
-    \s*+(?:
-        (?P<json>\{.*+)
-      | (?:(?P<host>[\w.:\[\]-]++)[ ](?=[^-\s]\S*+[ ]\S++[ ]\S++[ ]\[))?
-        [^"\n]*+(?<=\][ ])"
-        (?: GET[ ](?P<target>(?:[^ "\\\n]++|\\.)++)(?:[ ]HTTP/[\d.]++)?"[ ](?P<status>200|304|206)\b
-          | (?:[^"\\\n]++|\\.)*+"[ ]\d{3}
-        )
-      | (?P<junk>.)
-    ).*+
+    rf"""
+    \s*+(?:[\w.-]++[ ]++\|[ ])?  # Compose puts the service's name in front.
+    (?:
+        (?:(?P<host>[\w.:\[\]-]++)[ ](?=[^-\s]\S*+[ ]\S++[ ]\S++[ ]\[))?
+        (?:[^"\[\n]*+\[)+?(?P<day>{_DAY})?[^"\[\n]*+(?<=\][ ])"
+        (?: GET[ ](?P<target>(?:[^ "\\\n]++|\\.)++)(?:[ ]HTTP/[\d.]++)?"[ ](?P<status>{"|".join(SERVED + NOT_FOUND)})\b
+            (?:[ ]\S++[ ]"(?P<referrer>http)?[^"\n]*+"[ ]"(?P<agent>[^"\n]*+))?
+          | (?:[^"\\\n]++|\\.)*+"[ ]\d{{3}}
+        ).*+
+      | (?P<other>.++)
+    )
     """,
     re.VERBOSE,
 )
-# The names of nginx and Caddy, then of Traefik, Cloudflare and Google Cloud.
-_METHOD = ("request_method", "method", "RequestMethod", "ClientRequestMethod", "requestMethod")
-_TARGET = ("request_uri", "uri", "url", "path", "RequestPath", "ClientRequestURI", "ClientRequestPath", "requestUrl")
-_STATUS = ("status", "status_code", "response_status", "DownstreamStatus", "EdgeResponseStatus")
-_HOST = ("http_host", "vhost", "host", "server_name", "RequestHost", "ClientRequestHost")
-_QUERY = ("args", "query_string", "query")
-_SUCCESSES = ("200", "304", "206")
+_LOAD_BALANCER_LINE = re.compile(
+    rf"""(?:\w++[ ])?(?P<time>{_DAY})T\S++(?:[ ]\S++){{6}}[ ](?P<status>\d{{3}}|-)(?:[ ]\S++){{3}}
+         [ ]"(?P<request>[^"]*+)"(?:[ ]"(?P<user_agent>[^"]*+))?""",
+    re.VERBOSE,
+)
+_JSON_LINE = re.compile(r'[^"{]*+(\{.*)')  # After whatever Docker, Kubernetes or syslog put in front.
+_W3C_HEADER = re.compile(r"^\ufeff?#Fields:(.*)", re.MULTILINE | re.IGNORECASE)
+# In lower case: the names of nginx and Caddy, then of Traefik, Cloudflare and Google Cloud, then of W3C logs.
+_NAMES = {
+    "method": "request_method method requestmethod clientrequestmethod cs-method",
+    "target": "request_uri uri url path requestpath clientrequesturi clientrequestpath requesturl cs-uri cs-uri-stem",
+    "query": "args query_string query cs-uri-query",
+    "status": "status status_code response_status downstreamstatus edgeresponsestatus sc-status",
+    "host": "http_host vhost host server_name requesthost clientrequesthost x-host-header cs-host cs(host)",
+    "time": "time_iso8601 time_local ts startutc edgestarttimestamp date timestamp @timestamp time",
+    "referrer": "http_referer http_referrer referer referrer request_referer clientrequestreferer cs(referer)",
+    "agent": "http_user_agent user_agent user-agent request_user-agent clientrequestuseragent useragent cs(user-agent)",
+}
 
 
 class Request(NamedTuple):
-    """A GET that succeeded, as the log spells it."""
+    """A GET that was served or not found, as the log spells it. What the log does not give is empty."""
 
     host: str
     target: str
     status: str
+    day: date | None
+    has_referrer: bool
+    agent: str
 
 
-class Tally(NamedTuple):
-    requests: list[tuple[Request, int]]
-    understood: int  # Lines, whatever their method and status.
-    junk: int
+class LogParser:
+    """Reads one file, a piece at a time."""
+
+    def __init__(self) -> None:
+        self.understood = 0  # Lines, whatever their method and status.
+        self.junk = 0
+        self._w3c_fields: list[str] = []
+
+    def requests(self, lines: str) -> Iterator[tuple[Request, int]]:
+        """Each request in whole lines, with the number of times that it stands there."""
+        first, *rest = _W3C_HEADER.split(lines) if "#" in lines else [lines]
+        yield from self._requests(first)
+        for header, rows in zip(rest[::2], rest[1::2], strict=True):  # IIS may change its fields in mid-file.
+            self._w3c_fields = header.split()
+            self.understood += 1
+            yield from self._requests(rows)
+
+    def _requests(self, lines: str) -> Iterator[tuple[Request, int]]:
+        for (host, day, target, status, referrer, agent, other), count in Counter(
+            _LINE.findall(lines.rstrip())
+        ).items():
+            if other:
+                yield from self._other_line(other, count)
+                continue
+            self.understood += count
+            if target:
+                yield Request(host, target, status, _day_of(day), bool(referrer), agent), count
+
+    def _other_line(self, line: str, count: int) -> Iterator[tuple[Request, int]]:
+        if line.startswith("#"):
+            return
+        fields = self._w3c_row(line) or _load_balancer_row(line) or _json_row(line)
+        if "stream" in fields and isinstance(inner := fields.get("log"), str):  # Docker's own files wrap each line.
+            yield from self._requests(f"{inner}\n" * count)
+            return
+        method, request = _named_request(fields)
+        if not (method and request.target and request.status):
+            self.junk += count
+            return
+        self.understood += count
+        if method == "GET" and request.status in SERVED + NOT_FOUND:
+            yield request, count
+
+    def _w3c_row(self, line: str) -> dict[str, Any]:
+        if not self._w3c_fields:
+            return {}
+        if "\t" in line:  # CloudFront escapes the `%` of a URL's own escapes.
+            values = re.sub(r"%25(?=[0-9A-Fa-f]{2})", "%", line).split("\t")
+        else:  # IIS writes a space as `+`.
+            values = line.split()
+            if len(values) == len(self._w3c_fields) and "cs-uri-stem" in self._w3c_fields:
+                stem = self._w3c_fields.index("cs-uri-stem")
+                values[stem] = values[stem].replace("+", "%20")
+        return dict(zip(self._w3c_fields, values, strict=True)) if len(values) == len(self._w3c_fields) else {}
 
 
-def tally(lines: str) -> Tally:
-    requests, understood, junk = [], 0, 0
-    for (json, host, target, status, unknown), count in Counter(_LINE.findall(lines.rstrip())).items():
-        if json:
-            try:
-                host, target, status = _from_json(json)
-            except (ValueError, RecursionError):
-                unknown = json
-        if unknown:
-            junk += count
-            continue
-        understood += count
-        if target:
-            requests.append((Request(host, target, status), count))
-    return Tally(requests, understood, junk)
+def _load_balancer_row(line: str) -> dict[str, Any]:
+    return found.groupdict() if (found := _LOAD_BALANCER_LINE.match(line)) else {}
 
 
-def _from_json(line: str) -> Request:
-    """Raises ValueError if the line is not about a request. The target is empty unless it is a GET that succeeded."""
-    # Unless told that it writes JSON, nginx has `\xhh` in its strings.
-    fields = msgspec.json.decode(re.sub(r"(?<!\\)\\x", r"\\\\x", line) if "\\x" in line else line)
-    request = fields.get("request") or fields.get("httpRequest")
-    if isinstance(request, dict):
-        fields |= request
-    method, target, status = _first(fields, _METHOD), _first(fields, _TARGET), _first(fields, _STATUS)
-    if isinstance(request, str) and len(words := request.split(" ")) > 1:
+def _json_row(line: str) -> dict[str, Any]:
+    if not (found := _JSON_LINE.match(line)):
+        return {}
+    try:  # Unless told that it writes JSON, nginx has `\xhh` in its strings.
+        fields: dict[str, Any] = msgspec.json.decode(re.sub(r"(?<!\\)\\x", r"\\\\x", found[1]))
+    except (ValueError, RecursionError):
+        return {}
+    for name in ("request", "httpRequest", "headers"):
+        if isinstance(nested := fields.get(name), dict):
+            fields |= nested
+    return fields
+
+
+def _named_request(fields: dict[str, Any]) -> tuple[str, Request]:
+    """The method and the request in a row of named fields."""
+    method, target, query, status, host, time, referrer, agent = (
+        _first_value(fields, keys) for keys in _keys_by_meaning(tuple(fields))
+    )
+    if isinstance(request := fields.get("request"), str) and len(words := request.split(" ")) > 1:
         method, target = words[:2]  # As it was sent, whereas `uri` is rewritten.
-    elif "?" not in target and (query := _first(fields, _QUERY).lstrip("?")) not in ("", "-"):
+    elif "?" not in target and (query := query.lstrip("?")) not in ("", "-"):
         target += f"?{query}"
-    if not (method and target and status):
-        raise ValueError(line)
-    return Request(_first(fields, _HOST), target if method == "GET" and status in _SUCCESSES else "", status)
+    return method, Request(host, target, status, _day_of(time[:11]), referrer.startswith("http"), agent)
 
 
-def _first(fields: dict[str, Any], names: tuple[str, ...]) -> str:
-    for name in names:
-        if (value := fields.get(name)) and isinstance(value, str | int):
+@lru_cache(maxsize=256)
+def _keys_by_meaning(keys: tuple[str, ...]) -> list[list[str]]:
+    spelled = {key.lower(): key for key in keys}
+    return [[spelled[name] for name in names.split() if name in spelled] for names in _NAMES.values()]
+
+
+def _first_value(fields: dict[str, Any], keys: list[str]) -> str:
+    for key in keys:
+        value = fields[key]
+        if value and isinstance(value, list):  # Caddy's headers.
+            value = value[0]
+        if value and isinstance(value, str | int | float):
             return str(value)
     return ""
+
+
+@lru_cache(maxsize=1024)
+def _day_of(time: str) -> date | None:
+    """From the start of 02/Jan/2026:03:04, 2026-01-02T03:04, or Unix time in seconds or any finer unit."""
+    with suppress(ValueError):
+        if time[2:3] == "/":
+            return date(int(time[7:11]), _MONTHS.index(time[3:6].lower()) + 1, int(time[:2]))
+        if time[:10].isdecimal():
+            return datetime.fromtimestamp(int(time[:10]), UTC).date()
+        return date.fromisoformat(time[:10])
+    return None

@@ -1,8 +1,7 @@
-"""URLs from access logs: the pages and documents that somebody was served."""
+"""URLs from access logs: the pages and documents that somebody asked for."""
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from glob import glob
@@ -11,24 +10,18 @@ from urllib.parse import quote
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
-from sitemapper.auditor.sources.log_lines import Request, tally
+from sitemapper.auditor.sources.log_lines import LogParser, Request
+from sitemapper.auditor.sources.traffic import Traffic, may_be_a_page
 from sitemapper.url_lists.text_input import MAX_LINE_CHARS, TextInput, open_input
 
-MAX_TARGET_CHARS = 8_192  # What servers accept, and room for a listable URL among tracking parameters.
 HELD_BYTES = 32 * 2**20  # Hits are summed until their URLs take this much.
 
-_BYTES_PER_HELD_URL = 130  # Beside its characters.
+_BYTES_PER_HELD_URL = 220  # Beside its characters.
 _UNNAMED_HOSTS = ("", "-", "_")  # The last is nginx's catch-all.
 _ABSOLUTE = re.compile(r"https?://([^/?]*)/?", re.IGNORECASE)
 _PORT = re.compile(r"\.?(?::\d+)?$")
 _NOT_PLAIN = re.compile(r"\\x([0-9A-Fa-f]{2})|\\(.)|[^!-~]+")
 _C_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "v": "\v"}
-_DOTFILE = re.compile(r"(?:/|%2f)(?:\.|%2e)")
-_ASSET_SUFFIXES = (
-    "css js mjs map wasm webmanifest png jpg jpeg gif webp avif svg ico bmp tif tiff heic woff woff2 ttf otf eot "
-    "mp3 m4a aac wav flac ogg oga opus mp4 m4v m4s webm ogv mov avi mkv flv m3u8 vtt"
-)
-_ASSETS = frozenset(_ASSET_SUFFIXES.split())
 
 log = logging.getLogger(__name__)
 
@@ -42,13 +35,13 @@ class _Seen:
     not_logs: list[str] = field(default_factory=list)
 
 
-def read_log(path: Path, origin: str, hosts: Collection[str]) -> Iterator[tuple[str, int]]:
-    """(URL, hits) for the successful GETs in a log, a folder of logs or a glob. A URL may come more than once.
+def read_log(path: Path, origin: str, hosts: Collection[str]) -> Iterator[tuple[str, Traffic]]:
+    """The URLs that were served or not found in a log, a folder of logs or a glob. One may come more than once.
 
     Lines that name a host count only if it is among `hosts`, which are in lower case and have no port.
     """
     seen = _Seen()
-    hits: Counter[str] = Counter()
+    held: dict[str, Traffic] = {}
     held_bytes = 0
     for request, count in _requests(path, seen):
         host, target = request.host, request.target
@@ -60,17 +53,18 @@ def read_log(path: Path, origin: str, hosts: Collection[str]) -> Iterator[tuple[
             seen.other_host = host
             continue
         seen.ours = True
-        if not _may_be_a_page(target, request.status):
+        if not may_be_a_page(target, request.status):
             continue
         url = origin + _NOT_PLAIN.sub(_escaped, target)
-        if url not in hits:
+        if url not in held:
+            held[url] = Traffic()
             held_bytes += len(url) + _BYTES_PER_HELD_URL
-        hits[url] += count
+        held[url].add(request, count)
         if held_bytes > HELD_BYTES:
-            yield from hits.items()
-            hits.clear()
+            yield from held.items()
+            held.clear()
             held_bytes = 0
-    yield from hits.items()
+    yield from held.items()
     _sum_up(printable(str(path)), seen, hosts)
 
 
@@ -85,16 +79,14 @@ def _files(path: Path) -> list[Path]:
 
 def _requests(path: Path, seen: _Seen) -> Iterator[tuple[Request, int]]:
     for log_file in _files(path):
-        understood = junk = 0
+        parser = LogParser()
         with open_input(log_file) as file:
-            for found in map(tally, _whole_lines(file)):
-                understood += found.understood
-                junk += found.junk
-                yield from found.requests
-        if understood:
-            seen.understood += understood
-            seen.junk += junk
-        elif junk:
+            for lines in _whole_lines(file):
+                yield from parser.requests(lines)
+        if parser.understood:
+            seen.understood += parser.understood
+            seen.junk += parser.junk
+        elif parser.junk:
             seen.not_logs.append(file.name)
 
 
@@ -111,14 +103,6 @@ def _host_name(host: str) -> str:
     return _PORT.sub("", host[:300].lower())
 
 
-def _may_be_a_page(target: str, status: str) -> bool:
-    location = target.partition("?")[0].lower()
-    suffix = location.rpartition(".")[2]
-    if suffix in _ASSETS or (status == "206" and suffix != "pdf"):  # Viewers fetch a PDF in ranges.
-        return False
-    return location.startswith("/") and len(target) <= MAX_TARGET_CHARS and not _DOTFILE.search(location)
-
-
 def _escaped(match: re.Match[str]) -> str:
     byte, character = match.groups()
     return f"%{byte.upper()}" if byte else quote(_C_ESCAPES.get(character, character) or match[0], safe="")
@@ -127,8 +111,8 @@ def _escaped(match: re.Match[str]) -> str:
 def _sum_up(name: str, seen: _Seen, hosts: Collection[str]) -> None:
     if seen.not_logs and not seen.understood:
         raise InputError(
-            f"Found no access log line in {name}. Give a log in the common or combined format, or JSON lines with "
-            "the method, URI and status, as plain text or gzipped."
+            f"Found no access log line in {name}. Give a log in the common, combined or W3C format, an AWS load "
+            "balancer's, or JSON lines with the method, URI and status, as plain text or gzipped."
         )
     if seen.not_logs:
         log.warning("Skipped files that are not access logs (%d, such as %s).", len(seen.not_logs), seen.not_logs[0])

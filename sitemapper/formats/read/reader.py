@@ -6,7 +6,7 @@ from typing import BinaryIO
 
 from crawler.urls.spelling import printable
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.discovery import Download, SkippedFile, sitemap_files
+from sitemapper.formats.read.discovery import Download, Location, SkippedFile, sitemap_files
 from sitemapper.formats.read.document import Document, open_document
 from sitemapper.formats.read.entry_parser import ChildSitemap, FileParser
 
@@ -22,12 +22,12 @@ def read_entries(
     download: Download,
     *,
     on_unreadable: Callable[[str], None] | None = None,
-    on_file: Callable[[str], None] | None = None,
+    on_file: Callable[[Location], None] | None = None,
 ) -> Iterator[Entry]:
     """The entries behind a path, `-` (standard input), or the URL of a sitemap, a site or its robots.txt.
 
     What cannot be read is logged, and `on_unreadable` gets the name of each file that URLs may have been lost from.
-    `on_file` gets the name of each file that is opened.
+    `on_file` gets the location of each file that is opened.
     Raises InputError or SiteError if `source` itself cannot be read.
     """
     problems = _Problems(on_unreadable)
@@ -36,7 +36,7 @@ def read_entries(
             problems.add(found.name, f"{found.named_in}: skipped a sitemap. {found.cause}", not found.repeat)
             continue
         if on_file:
-            on_file(found.document.name)
+            on_file(found.location)
         for item in problems.items(found.document):
             if isinstance(item, Entry):
                 yield item

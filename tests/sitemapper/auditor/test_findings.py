@@ -1,4 +1,8 @@
+import asyncio
+
 import pytest
+
+import sitemapper
 
 from tests.support.site import Answer, document
 
@@ -117,3 +121,10 @@ def test_log_hits_add_up_across_spellings(site, mapper, tmp_path):
     (log := tmp_path / "access.log").write_text("".join(map(line.format, ["/%d8%b3", "/%D8%B3?utm_source=x", "/"])))
     [orphan] = mapper.audit(log=log).orphans
     assert (orphan.url, orphan.sources, orphan.hits) == (site.url("/%D8%B3"), ["log"], 2)
+
+
+def test_a_built_site_on_disk_is_its_own_docroot(tmp_path):
+    for name, links in {"index.html": ["/a.html"], "a.html": [], "lost.html": [], "404.html": []}.items():
+        (tmp_path / name).write_text(document(f"The page {name}", links))
+    report = asyncio.run(sitemapper.audit(str(tmp_path), public_url="https://shop.test"))
+    assert [(orphan.url, orphan.sources) for orphan in report.orphans] == [("https://shop.test/lost.html", ["docroot"])]

@@ -1,27 +1,8 @@
-"use strict";
-// A site's words enter the page only as text nodes, never as markup.
+// The tables: drawing, filtering, sorting, paging and printing. It runs after text.js.
 
-const { origin: siteOrigin, readableOrigin } = document.documentElement.dataset;
-const collator = new Intl.Collator(undefined, { numeric: true });
+const collator = new Intl.Collator(locale, { numeric: true });
 const LINKERS_IN_VIEW = 2;
-
-const grouped = (number) => number.toLocaleString("en");
-
-function element(tag, properties, ...children) {
-  const node = Object.assign(document.createElement(tag), properties);
-  node.append(...children);
-  return node;
-}
-
-// Left alone, neighbouring right-to-left segments would swap places. Isolated, each reads in its own direction.
-function segments(address) {
-  const parts = address.split(/([/?&=])/).filter(Boolean);
-  return element("span", { dir: "ltr" }, ...parts.map((part) => (/^[/?&=]$/.test(part) ? part : element("bdi", {}, part))));
-}
-
-function prose(text) {
-  return text.split(/((?:https?:\/|(?<!\S))\/\S+)/).map((part, index) => (index % 2 ? segments(part) : part));
-}
+const MAX_PRINTED_ROWS = 1000;
 
 // An address is its text, or [text, URL] where the two differ by more than a browser's own escaping.
 const addressText = (address) => (Array.isArray(address) ? address[0] : address);
@@ -29,47 +10,43 @@ const addressText = (address) => (Array.isArray(address) ? address[0] : address)
 function link(address) {
   const target = Array.isArray(address) ? address[1] : address;
   const href = target.startsWith("/") ? siteOrigin + target : target;
-  const text = segments(addressText(address));
+  const text = addressNode(addressText(address));
   return /^https?:\/\//.test(href) ? element("a", { href, target: "_blank", rel: "noopener noreferrer" }, text) : text;
 }
 
 function linkers(pages, total) {
   const items = pages.map(([page, text]) =>
-    element("li", {}, link(page), ...(text ? [" ", element("q", {}, element("bdi", {}, text))] : [])));
-  if (total > pages.length) items.push(element("li", { className: "quiet" }, `${grouped(total - pages.length)} not listed here`));
+    element("li", {}, link(page), ...(text ? [" ", element("q", { dir: directionOf(text) }, text)] : [])));
+  if (total > pages.length) items.push(element("li", { className: "quiet" }, say("not_listed", { count: total - pages.length })));
   const list = element("ul", {}, ...items.splice(0, Math.min(LINKERS_IN_VIEW, pages.length)));
   if (!items.length) return [list];
-  const summary = element("summary", {}, `${grouped(total - list.children.length)} more`);
+  const summary = element("summary", {}, say("more", { count: total - list.children.length }));
   return [list, element("details", {}, summary, element("ul", {}, ...items))];
 }
+
+const addressList = (tag) => ({
+  draw: (addresses) => [element(tag, {}, ...addresses.map((address) => element("li", {}, link(address))))],
+  text: (addresses) => addresses.map(addressText).join("\n"),
+});
 
 // For each type of column: the nodes of a cell, and the text that it is filtered and sorted by.
 const CELLS = {
   address: { draw: (address) => [link(address)], text: addressText },
-  text: { draw: (text) => [element("div", { dir: "auto" }, ...prose(text))], text: String },
-  number: { draw: (number) => [grouped(number)], text: () => "" },
-  hops: {
-    draw: (hops) => [element("ol", {}, ...hops.map((hop) => element("li", {}, link(hop))))],
-    text: (hops) => hops.map(addressText).join(" "),
-  },
+  addresses: addressList("ul"),
+  hops: addressList("ol"),
+  text: { draw: (text) => [element("div", { dir: directionOf(text) }, ...prose(text))], text: String },
+  label: { draw: (text) => [text], text: String },
+  flag: { draw: (text) => [element("em", {}, text)], text: String },
+  number: { draw: (number) => [written(number)], text: () => "" },
+  date: { draw: (day) => [writtenDate(day, "medium")], text: String },
   linkers: {
     draw: (pages, row) => linkers(pages, row.at(-1)),
-    text: (pages) => pages.map(([page, text]) => `${addressText(page)} ${text}`).join(" "),
+    text: (pages) => pages.map(([page, text]) => `${addressText(page)}\n${text}`).join("\n"),
   },
 };
+const SORTED_DOWN_FIRST = ["number", "date", "flag"];
 
-// Persian is typed with Arabic or Persian letters and digits, and with or without the half-space.
-const LOOK_ALIKES = { "ي": "ی", "ى": "ی", "ك": "ک", "\u200c": "" };
-const folded = (text) =>
-  text.toLowerCase().replace(/[يىك\u200c٠-٩۰-۹]/g, (letter) => LOOK_ALIKES[letter] ?? letter.charCodeAt(0) % 16);
-
-// An address may be pasted whole and escaped, while rows hold decoded paths.
-function searchWords(query) {
-  const decoded = query.replace(/(%[89a-f][0-9a-f])+/gi, (escapes) =>
-    new TextDecoder().decode(Uint8Array.from(escapes.slice(1).split("%"), (hex) => parseInt(hex, 16))));
-  return folded(decoded.replace(`${siteOrigin}/`, "/").replace(`${readableOrigin}/`, "/")).split(/\s+/).filter(Boolean);
-}
-
+// Returns a function that switches the table to its printed form and back.
 function setUpListing(listing) {
   const [filter, body, status, size, previous, next, data] = [
     "input", "tbody", "[role=status]", "select", ".previous", ".next", "script",
@@ -77,36 +54,47 @@ function setUpListing(listing) {
   const headings = [...listing.querySelectorAll("th")];
   const types = headings.map((heading) => heading.className);
   const rows = JSON.parse(data.textContent);
+  const kind = listing.parentElement.id;
   data.remove();
+  headings.forEach((heading, column) => (heading.hidden = rows.every((row) => row[column] === null)));
 
   const textOf = (row, column) => (row[column] ? CELLS[types[column]].text(row[column]) : "");
-  let order = rows.map((_, index) => index);
+  const order = rows.map((_, index) => index);
   let matching = order;
   let searchable;
   let first = 0;
 
   function cell(row, column) {
     const empty = row[column] === null || row[column] === "";
-    const node = element("td", { className: types[column] }, ...(empty ? [] : CELLS[types[column]].draw(row[column], row)));
+    const nodes = empty ? [] : CELLS[types[column]].draw(row[column], row);
+    const node = element("td", { className: types[column], hidden: headings[column].hidden }, ...nodes);
     node.dataset.heading = headings[column].textContent;
     return node;
   }
 
+  function draw(indexes) {
+    body.replaceChildren(...indexes.map((index) => element("tr", {}, ...types.map((_, column) => cell(rows[index], column)))));
+  }
+
   function show(from) {
     first = Math.max(0, from);
-    const page = matching.slice(first, first + Number(size.value)).map((index) => rows[index]);
-    body.replaceChildren(...page.map((row) => element("tr", {}, ...types.map((_, column) => cell(row, column)))));
-    const among = matching.length < rows.length ? ` (filtered from ${grouped(rows.length)})` : "";
-    status.textContent = page.length
-      ? `${grouped(first + 1)}–${grouped(first + page.length)} of ${grouped(matching.length)}${among}`
-      : "Nothing matches the filter";
+    const page = matching.slice(first, first + Number(size.value));
+    draw(page);
+    const range = say("range", { first: first + 1, last: first + page.length, count: matching.length });
+    const counted = matching.length < rows.length ? say("filtered", { range, count: rows.length }) : range;
+    status.textContent = page.length ? counted : say("no_match");
     previous.disabled = first === 0;
     next.disabled = first + page.length >= matching.length;
   }
 
+  function turnTo(from) {
+    show(from);
+    if (listing.getBoundingClientRect().top < 0) listing.scrollIntoView();
+  }
+
   function applyFilter() {
     const words = searchWords(filter.value);
-    if (words.length) searchable ??= rows.map((row) => folded(types.map((_, column) => textOf(row, column)).join(" ")));
+    if (words.length) searchable ??= rows.map((row) => folded(types.map((_, column) => textOf(row, column)).join("\n")));
     matching = order.filter((index) => words.every((word) => searchable[index].includes(word)));
     show(0);
   }
@@ -114,7 +102,7 @@ function setUpListing(listing) {
   function sortBy(column) {
     const numeric = types[column] === "number";
     const current = headings[column].ariaSort;
-    const descending = current ? current === "ascending" : numeric;
+    const descending = current ? current === "ascending" : SORTED_DOWN_FIRST.includes(types[column]);
     for (const heading of headings) heading.ariaSort = null;
     headings[column].ariaSort = descending ? "descending" : "ascending";
     const keys = rows.map((row) => (numeric ? row[column] : textOf(row, column)));
@@ -125,14 +113,35 @@ function setUpListing(listing) {
 
   headings.forEach((heading, column) => heading.addEventListener("click", () => sortBy(column)));
   filter.addEventListener("input", applyFilter);
-  size.addEventListener("change", () => show(0));
-  previous.addEventListener("click", () => show(first - Number(size.value)));
-  next.addEventListener("click", () => show(first + Number(size.value)));
-  listing.classList.toggle("short", rows.length <= Number(size.value));
+  // After Back, a browser would restore the choice only once the rows were drawn. So we restore it, not the browser.
+  size.value = history.state?.[kind] ?? size.value;
+  size.addEventListener("change", () => {
+    history.replaceState({ ...history.state, [kind]: size.value }, "");
+    turnTo(0);
+  });
+  previous.addEventListener("click", () => turnTo(first - Number(size.value)));
+  next.addEventListener("click", () => turnTo(first + body.rows.length));
+  listing.classList.toggle("short", rows.length <= Number(size.options[0].value));
   show(0);
   listing.hidden = false;
+
+  // The filter is not printed, so it must not apply.
+  return (isPrinting) => {
+    if (!isPrinting) return show(first);
+    draw(order.slice(0, MAX_PRINTED_ROWS));
+    status.textContent = rows.length > MAX_PRINTED_ROWS ? say("printed", { shown: MAX_PRINTED_ROWS, count: rows.length }) : "";
+  };
 }
 
-for (const node of document.querySelectorAll("[data-address]")) node.replaceChildren(segments(node.textContent));
+for (const node of document.querySelectorAll("[data-address]")) node.replaceChildren(addressNode(node.textContent));
 for (const node of document.querySelectorAll("[data-prose]")) node.replaceChildren(...prose(node.textContent));
-document.querySelectorAll(".listing").forEach(setUpListing);
+for (const node of document.querySelectorAll("time")) node.textContent = writtenDate(node.dateTime, "long");
+const printSwitches = [...document.querySelectorAll(".listing")].map(setUpListing);
+
+function setPrinting(isPrinting) {
+  for (const printSwitch of printSwitches) printSwitch(isPrinting);
+  for (const details of document.querySelectorAll("details")) details.open = isPrinting;
+}
+addEventListener("beforeprint", () => setPrinting(true));
+addEventListener("afterprint", () => setPrinting(false));
+matchMedia("print").addEventListener("change", (event) => setPrinting(event.matches));

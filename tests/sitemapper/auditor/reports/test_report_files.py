@@ -2,9 +2,11 @@ import csv
 import io
 import json
 import os
+import re
 import subprocess
 import sys
 import tracemalloc
+from typing import get_args, get_type_hints
 from urllib.parse import unquote
 
 import pytest
@@ -12,12 +14,15 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.errors import InputError
-from sitemapper.auditor.report import FINDING_KINDS, Broken, Orphan, Report, Section
+from crawler.reasons import Reason
+from sitemapper.auditor.messages import Catalogue
+from sitemapper.auditor.report import FINDING_KINDS, Orphan, Report, SiteSection
+from sitemapper.auditor.reports import csv_report
 from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
-from sitemapper.auditor.reports.csv_report import write_csv
 from sitemapper.auditor.reports.html_report import write_html
 from sitemapper.auditor.reports.json_report import write_json
-from sitemapper.auditor.reports.topics import TOPICS, outcomes
+from sitemapper.auditor.reports.topics import TOPICS, topics
+from sitemapper.settings import Settings
 from tests.support.reports import ORIGIN, ReadOnce, one_of_each, report, url
 
 ORPHAN = Orphan(url("/lost"), "Lost", ["log"], 1)
@@ -28,6 +33,10 @@ def as_json(found):
     write_json(found, stream)
     assert stream.getvalue().isascii()
     return json.loads(stream.getvalue())
+
+
+def write_csv(found, path):
+    csv_report.write_csv(found, path, lambda link: zip(link.linked_from, link.anchor_texts, strict=True))
 
 
 def write_json_file(found, path):
@@ -44,7 +53,21 @@ def as_rows(found, path):
 def test_json_has_every_field():
     result = as_json(one_of_each("چای"))
     assert tuple(result) == Report.__struct_fields__
-    assert result["orphans"] == [{"url": url("/چای/سبز"), "title": "چای", "sources": ["sitemap", "log"], "hits": 7}]
+    assert result["orphans"] == [
+        {
+            "url": url("/چای/سبز"),
+            "title": "چای",
+            "sources": ["sitemap", "log"],
+            "hits": 7,
+            "link_from": [url("/چای/")],
+            "clicks": 30,
+            "visits": 5,
+            "crawler_hits": 2,
+            "last_requested": "2026-03-01",
+            "is_new": None,
+        }
+    ]
+    assert result["fixed"] == [{"url": url("/mended"), "was": "broken"}]
     assert result["finished"] == "2026-03-04T05:06:00Z"
     assert result["sections"] == [{"url": url("/"), "linked": 12, "orphans": 0}]
 
@@ -57,7 +80,7 @@ def test_json_lists_of_any_length(count):
 def test_csv_has_a_row_for_each_finding_and_linking_page(tmp_path):
     rows = as_rows(one_of_each(), tmp_path / "r.csv")
     assert (tmp_path / "r.csv").read_bytes().startswith(b"\xef\xbb\xbffinding,url,")
-    assert [row["finding"] for row in rows] == [*FINDING_KINDS[:5], *FINDING_KINDS[4:]]
+    assert [row["finding"] for row in rows] == [*FINDING_KINDS[:6], *FINDING_KINDS[5:], "fixed"]
     assert {name: cell for name, cell in rows[0].items() if cell} == {
         "finding": "orphans",
         "url": url("/چای/سبز"),
@@ -65,14 +88,14 @@ def test_csv_has_a_row_for_each_finding_and_linking_page(tmp_path):
         "title": "Tea",
         "sources": "sitemap log",
         "hits": "7",
+        "link_from": url("/چای/"),
+        "clicks": "30",
+        "visits": "5",
+        "crawler_hits": "2",
+        "last_requested": "2026-03-01",
     }
-    assert [(row["linked_from"], row["anchor_text"]) for row in rows[4:6]] == [(url("/"), "Tea"), (url("/new"), "")]
-    assert rows[6]["target"] == url("/c")
-
-
-def test_csv_keeps_a_broken_link_without_linking_pages(tmp_path):
-    [row] = as_rows(report(broken=[Broken(url("/x"), None, "timeout", [], [], 0)]), tmp_path / "r.csv")
-    assert (row["url"], row["status"]) == (url("/x"), "")
+    assert [(row["linked_from"], row["anchor_text"]) for row in rows[5:7]] == [(url("/"), "Tea"), (url("/new"), "")]
+    assert rows[8]["target"] == url("/c")
 
 
 @given(st.lists(st.sampled_from([*'=+-@;,"\t\r\n \0a＝\ud800', "https://"])).map("".join))
@@ -136,26 +159,38 @@ def test_only_html_loads_the_template_engine():
     assert subprocess.check_output([sys.executable, "-c", f"{imports}; print('jinja2' in sys.modules)"]) == b"False\n"
 
 
-def test_every_kind_is_explained():
-    assert sorted(topic.kind for topic in TOPICS) == sorted(FINDING_KINDS)
+def placeholders(catalogue, key):
+    """By the key of each message under `key`, the values that it names."""
+    message = catalogue.get(key)
+    if isinstance(message, dict) and "other" not in message:
+        return {k: v for part in message for k, v in placeholders(catalogue, f"{key}.{part}").items()}
+    return {key: set(re.findall(r"\{(\w+)\}", catalogue.template(key)))}
+
+
+@pytest.mark.parametrize("language", get_args(get_type_hints(Settings)["lang"]))
+def test_every_language_has_every_message(language):
+    english, other = Catalogue("en"), Catalogue(language)
+    assert set(other.get("topics")) == set(TOPICS) == {*FINDING_KINDS, "fixed"}
+    assert set(other.get("reasons")) == set(Reason)
+    for table in ("page", "script", "charts", "columns", "sources", "topics", "caveats"):
+        wanted, found = placeholders(english, table), placeholders(other, table)
+        assert found.keys() == wanted.keys()
+        assert [key for key in found if not wanted[key] - {"detail"} <= found[key] <= wanted[key]] == []
 
 
 @pytest.mark.parametrize(
-    ("fields", "orphan_kinds", "unchecked"),
+    ("fields", "orphan_kinds"),
     [
-        ({}, ["orphans"], []),
-        ({"sources": {}}, ["orphans"], ["orphans", "missing", "stale"]),
-        ({"sources": {"log": 0}}, ["orphans"], ["orphans", "missing", "stale"]),
-        ({"sources": {"log": 5}}, ["orphans"], ["missing", "stale"]),
-        ({"complete": False}, ["unconfirmed"], []),
-        ({"complete": False, "sources": {}}, ["orphans"], ["orphans", "missing", "stale"]),
-        ({"complete": False, "orphans": [ORPHAN], "unconfirmed": [ORPHAN]}, ["orphans", "unconfirmed"], []),
+        ({}, ["orphans"]),
+        ({"complete": False}, ["unconfirmed"]),
+        ({"complete": False, "checked": {"orphans": "none"}}, ["orphans"]),
+        ({"complete": False, "orphans": [ORPHAN], "unconfirmed": [ORPHAN]}, ["orphans", "unconfirmed"]),
     ],
 )
-def test_a_zero_shows_only_where_it_is_known(fields, orphan_kinds, unchecked):
-    shown = outcomes(report(**fields))
-    assert [outcome.topic.kind for outcome in shown[:-6]] == orphan_kinds
-    assert [outcome.topic.kind for outcome in shown if outcome.unchecked] == unchecked
+def test_a_zero_shows_only_where_it_is_known(fields, orphan_kinds):
+    assert [
+        topic.kind for topic in topics(report(**fields)) if topic.kind in ("orphans", "unconfirmed")
+    ] == orphan_kinds
 
 
 @given(st.lists(st.integers(0, 10**6), max_size=600))
@@ -171,4 +206,4 @@ def test_depth_labels():
 
 @pytest.mark.parametrize(("pages", "scale"), [(0, 1), (100, 1), (101, 2), (4000, 50), (10**6, 10_000)])
 def test_dot_scale(pages, scale):
-    assert pages_per_dot([Section(url("/"), pages, 0)]) == scale
+    assert pages_per_dot([SiteSection(url("/"), pages, 0)]) == scale

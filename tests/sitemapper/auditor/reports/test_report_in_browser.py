@@ -1,8 +1,10 @@
+import re
 import shutil
+import subprocess
 
 import pytest
 
-from sitemapper.auditor.report import FINDING_KINDS, Broken, Missing, Orphan, Section
+from sitemapper.auditor.report import FINDING_KINDS, Broken, Caveat, Missing, Orphan, OtherSections, SiteSection
 from sitemapper.auditor.reports import html_report
 from tests.support.reports import ORIGIN, ReadOnce, one_of_each, report, url
 
@@ -38,8 +40,8 @@ def show(browser, tmp_path):
     path = tmp_path / "report.html"
     requests, errors = [], []
 
-    def opened(found, **options):
-        html_report.write_html(found, path)
+    def opened(found, language="en", **options):
+        html_report.write_html(found, path, language)
         page = browser.new_page(offline=True, **options)
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: errors.append(message.text))
@@ -50,7 +52,7 @@ def show(browser, tmp_path):
     yield opened
     for context in browser.contexts:
         context.close()
-    assert (requests, errors) == ([path.as_uri()], [])
+    assert (set(requests), errors) == ({path.as_uri()}, [])
 
 
 def column(page, number, kind="orphans"):
@@ -63,10 +65,10 @@ def left_edges(locator):
 
 def test_sorting(show):
     page = show(report(orphans=ORPHANS, sources={"log": 3}))
-    page.get_by_role("button", name="Visits in logs").click()
-    assert column(page, 4) == ["1,200", "9", "0"]
+    page.get_by_role("button", name="Requests").click()
+    assert column(page, 5) == ["1,200", "9", "0"]
     page.keyboard.press("Enter")
-    assert column(page, 4) == ["0", "9", "1,200"]
+    assert column(page, 5) == ["0", "9", "1,200"]
     page.get_by_role("button", name="Title").click()
     assert column(page, 2)[:2] == ["apple tea", "Black tea"]
     page.get_by_role("button", name="Address").click()
@@ -82,6 +84,7 @@ def test_filtering(show):
         "چايهاي كوهي": persian,  # Arabic letters, no half-space.
         "1402": persian,
         url("/چای/سبز").lower(): persian,
+        "shop.test/page-9": ["/page-9"],
         "100% [%d8": [],
         "": ["/page-10", "/page-9", *persian],
     }.items():
@@ -90,9 +93,15 @@ def test_filtering(show):
 
 
 def test_persian_reads_right_to_left_and_segments_keep_their_order(show):
-    page = show(report(orphans=ORPHANS[2:], sections=[Section(url("/الف/ب/"), 1, 1)], notes=["See /الف/ب now."]))
+    page = show(
+        report(
+            orphans=ORPHANS[2:],
+            sections=[SiteSection(url("/الف/ب/"), 1, 1)],
+            caveats=[Caveat("other_origin", url=url("/الف/ب"))],
+        )
+    )
     assert page.locator("td.text div").first.evaluate("node => getComputedStyle(node).direction") == "rtl"
-    for selector, count in {"td.address bdi": 3, "#sections bdi": 2, "#notes bdi": 2}.items():
+    for selector, count in {"td.address bdi": 2, "#sections bdi": 2, "#notes bdi": 2}.items():
         edges = left_edges(page.locator(selector))
         assert (len(edges), edges) == (count, sorted(edges))
 
@@ -108,7 +117,7 @@ def test_a_sites_words_stay_text(show, tmp_path):
     page = show(one_of_each(HOSTILE))
     assert "<img src=x" not in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert (page.title(), page.locator("img").count()) == ("Site audit of shop.test", 0)
-    for kind in {*FINDING_KINDS, "notes"} - {"redirect_chains"}:
+    for kind in ("orphans", "unconfirmed", "missing", "broken", "deep", "single_link", "notes"):
         assert HOSTILE in page.locator(f"#{kind}").text_content()
     assert page.locator("#redirect_chains li").all_text_contents() == ["/b", "/c"]
 
@@ -116,31 +125,37 @@ def test_a_sites_words_stay_text(show, tmp_path):
 def test_a_broken_link_accounts_for_all_its_pages(show):
     pages = [url(f"/{number}") for number in range(100)]
     page = show(report(broken=[Broken(url("/gone"), 404, "not_found", pages, ["Sale"] * 100, 1500)]))
-    assert column(page, 2, "broken") == ["Not Found (404)"]
+    assert column(page, 2, "broken") == ["Not found (404)"]
     page.get_by_text("1,498 more").click()
     assert page.locator(".linkers a:visible").count() == 100
-    assert page.get_by_text("1,400 not listed here").is_visible()
+    assert page.get_by_text("1,400 more are in the spreadsheet report (--csv)").is_visible()
 
 
 def test_what_could_not_be_checked_is_never_a_zero(show):
-    page = show(report(sources={}, complete=False, pages=0, depths=[], sections=[]), java_script_enabled=False)
+    checked = dict.fromkeys(FINDING_KINDS, "partial") | dict.fromkeys(["orphans", "missing", "stale", "gone"], "none")
+    page = show(report(checked, sources={}, complete=False, pages=0, depths=[], sections=[]), java_script_enabled=False)
     assert page.locator(".large strong").all_text_contents() == ["Not checked", "0", "Not checked", "Not checked"]
     assert "--docroot" in page.locator("#no-sources").inner_text()
     assert page.locator("#incomplete").is_visible()
     assert "None found" not in page.locator("body").inner_text()
+    assert page.locator(".clear").count() == 0
+    assert "No linked page may be listed" in page.locator(".verdict").inner_text()
 
 
 def test_pictures(show):
-    sections = [Section(url("/blog/"), 1000, 1), *(Section(url(f"/{number}/"), 5, 0) for number in range(59))]
-    page = show(report(sections=sections, depths=[1] * 500))
+    sections = [SiteSection(url("/blog/"), 1000, 1), *(SiteSection(url(f"/{number}/"), 5, 0) for number in range(59))]
+    page = show(report(sections=sections, depths=[1] * 500, other_sections=OtherSections(97, 200, 3)))
     blog = page.locator(".tiles li").first
     assert (blog.locator(".lost").count(), blog.locator(".dot").count()) == (1, 50)
-    assert page.locator(".tiles li").count() == 60
+    assert page.locator(".tiles li").count() == 61
+    page.get_by_text("148 more sections").click()
+    assert page.locator(".tiles li").last.inner_text().split("\n") == ["97 other sections", "200 linked, 3 orphans"]
     assert page.locator(".bars tr").last.inner_text().split() == ["320–499", "180"]
 
 
-def test_a_phone_in_the_dark(show):
-    page = show(one_of_each("w" * 1000), viewport={"width": 320, "height": 640}, color_scheme="dark")
+@pytest.mark.parametrize("language", ["en", "fa"])
+def test_a_phone_in_the_dark(show, language):
+    page = show(one_of_each("w" * 1000), language, viewport={"width": 320, "height": 640}, color_scheme="dark")
     assert page.evaluate("document.documentElement.scrollWidth") == 320
     red, *_ = page.evaluate(r"getComputedStyle(document.body).backgroundColor.match(/\d+/g)")
     assert int(red) < 64
@@ -157,3 +172,84 @@ def test_a_hundred_thousand_findings_are_paged_and_the_rest_owned_up_to(show):
     assert column(page, 1) == [f"/{99_999 - number}" for number in range(50)]
     page.get_by_role("searchbox").fill("/5432")
     assert page.get_by_role("status").inner_text() == "1–11 of 11 (filtered from 100,000)"
+
+
+def many_orphans(count):
+    return report(orphans=[Orphan(url(f"/lost-{number}"), f"Page {number}", ["log"], 0) for number in range(count)])
+
+
+def test_the_filter_overlooks_persian_spelling_variants(show):
+    titles = ["مُحَمَّد", "آموزش", "کتاب ها", "می‌روم", "خانهٔ ما"]
+    page = show(report(orphans=[Orphan(url(f"/{n}"), title, [], 0) for n, title in enumerate(titles)]))
+    for query, title in zip(["محمد", "اموزش", "کتاب‌ها", "می روم", "خانۀ"], titles, strict=True):
+        page.get_by_role("searchbox").fill(query)
+        assert column(page, 2) == [title]
+
+
+@pytest.mark.parametrize("language", ["en", "fa"])
+def test_a_persian_address_keeps_its_dates_and_spaces(show, language):
+    page = show(report(orphans=[Orphan(url("/گزارش سال-2023-10-05.html"), "", [], 0)]), language)
+    assert column(page, 1) == ["/گزارش سال-2023-10-05.html"]
+    edges = page.locator("td.address bdo").evaluate(
+        """bdo => [...bdo.lastChild.data].map((_, index) => {
+            const range = new Range();
+            range.setStart(bdo.lastChild, index);
+            range.setEnd(bdo.lastChild, index + 1);
+            return range.getBoundingClientRect().x;
+        })"""
+    )
+    assert (len(edges), edges) == (len("-2023-10-05.html"), sorted(edges))
+    assert left_edges(page.locator("td.address bdi"))[0] < edges[0]
+
+
+def test_a_titles_direction_goes_by_its_words(show):
+    titles = {"iPhone 15 را بشناسید": "rtl", "How to write the word چای in Latin letters": "ltr"}
+    page = show(report(orphans=[Orphan(url("/"), title, [], 0) for title in titles]))
+    assert page.locator("td.text div").evaluate_all("nodes => nodes.map(node => node.dir)") == list(titles.values())
+
+
+def test_the_persian_report_is_persian_and_right_to_left(show):
+    page = show(one_of_each("چای"), "fa")
+    assert page.locator("time").inner_text() == "۱۳ اسفند ۱۴۰۴"
+    assert page.locator("#broken [role=status]").inner_text() == "۱ تا ۱ از ۱"
+    for selector in (".large .card", "#broken th"):
+        edges = left_edges(page.locator(selector))
+        assert edges == sorted(edges, reverse=True)
+    page.locator("bdo, code, script, noscript").evaluate_all("nodes => nodes.forEach(node => node.remove())")
+    words = page.locator("body").text_content()
+    assert set(re.findall("[A-Za-z0-9]+", words)) == {"Sitemapper", "robots", "txt", "noindex"}
+
+
+def test_new_and_fixed_findings(show):
+    orphans = [Orphan(url("/old"), "", [], 0, is_new=False), Orphan(url("/fresh"), "", [], 0, is_new=True)]
+    page = show(report(orphans=orphans, new={"orphans": 1}, fixed=one_of_each().fixed))
+    assert "1 new, 1 fixed" in page.locator(".verdict").inner_text()
+    page.get_by_role("button", name="New").click()
+    assert (column(page, 1), column(page, 2)) == (["/fresh", "/old"], ["New", ""])
+    assert column(page, 2, "fixed") == ["Broken links"]
+
+
+def test_after_back_next_skips_no_row_and_returns_to_the_top(show):
+    page = show(many_orphans(200))
+    page.get_by_label("Rows").select_option("50")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.get_by_label("Rows").input_value(), len(column(page, 1))) == ("50", 50)
+    page.get_by_role("button", name="Next").click()
+    assert column(page, 1)[0] == "/lost-50"
+    assert 0 < page.locator("#orphans tbody tr").first.bounding_box()["y"] < 200
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs poppler's pdftotext")
+def test_printing_gives_everything_up_to_a_stated_limit(show):
+    pages = [url(f"/linker-{number}") for number in range(5)]
+    broken = [Broken(url("/gone"), None, "connection_error", pages, [""] * 5, 5)]
+    page = show(report(orphans=many_orphans(1001).orphans, broken=broken))
+    page.locator("#orphans").get_by_role("searchbox").fill("lost-777")
+    text = subprocess.run(["pdftotext", "-", "-"], input=page.pdf(), capture_output=True, check=True).stdout.decode()
+    assert len(set(re.findall(r"/lost-\d+", text))) == 1000
+    assert "The first 1,000 of 1,001 are printed" in text
+    assert all("Address" in sheet for sheet in text.split("\f") if "/lost-" in sheet)
+    assert "/linker-4" in text
+    assert "Connection failed" in text
+    assert column(page, 1) == ["/lost-777"]

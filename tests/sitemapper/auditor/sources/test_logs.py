@@ -1,11 +1,13 @@
 import json
 from collections import Counter
+from datetime import date
 
 import pytest
 
 from crawler.errors import InputError
 from sitemapper.auditor.sources import logs
 from sitemapper.auditor.sources.logs import read_log
+from sitemapper.auditor.sources.traffic import Client, Traffic, client_of
 from tests.support.files import gzipped
 
 SITE = "https://shop.test"
@@ -17,8 +19,9 @@ def line(request="GET /a HTTP/1.1", status=200, front="192.0.2.7 - -", back=' "-
 
 def hits(path):
     total = Counter()
-    for url, count in read_log(path, SITE, {"shop.test", "www.shop.test"}):
-        total[url.removeprefix(SITE)] += count
+    for url, traffic in read_log(path, SITE, {"shop.test", "www.shop.test"}):
+        if traffic.is_worth_asking(url.removeprefix(SITE)):
+            total[url.removeprefix(SITE)] += traffic.served + traffic.not_found
     return total
 
 
@@ -119,3 +122,75 @@ def test_rotated_files(tmp_path, caplog):
 def test_no_hit_is_lost_between_blocks_or_flushes(read, monkeypatch):
     monkeypatch.setattr(logs, "HELD_BYTES", 10_000)
     assert read("".join(line(f"GET /{n % 500} HTTP/1.1") for n in range(10_000))) == {f"/{n}": 20 for n in range(500)}
+
+
+BROWSER = "Mozilla/5.0 (X11; Linux x86_64)"
+GOOGLEBOT = "Mozilla/5.0 (compatible; Googlebot/2.1)"
+CADDY = json.dumps(
+    {
+        "ts": 1767323045.1,
+        "request": {"method": "GET", "uri": "/%D8%B3%20a?b=1", "headers": {"User-Agent": [BROWSER]}},
+        "status": 200,
+    }
+)
+COMBINED = line("GET /%D8%B3%20a?b=1 HTTP/1.1")
+BALANCER = f'app/lb/1 10.0.0.1:28 10.0.0.2:80 0.1 0.1 0.0 200 200 22 249 "GET {SITE}:443/%D8%B3%20a?b=1 HTTP/2.0"'
+SAME_REQUEST = {
+    "combined": COMBINED,
+    "iis": "#Software: IIS\n#Fields: date cs-method cs-uri-stem sc-status\n2026-01-01 POST /x 200\n"
+    "#Fields: date time cs-method cs-uri-stem cs-uri-query cs(User-Agent) sc-status\n"
+    "2026-01-02 03:04:05 GET /س+a b=1 Mozilla/5.0+(X11) 200\n",
+    "cloudfront": "#Version: 1.0\n#Fields: date cs-method cs(Host) cs-uri-stem sc-status cs(User-Agent) cs-uri-query "
+    "x-host-header\n2026-01-02\tGET\td1.cdn.test\t/%25D8%25B3%2520a\t200\tMozilla/5.0%20(X11)\tb=1\tshop.test\n",
+    "application balancer": f'h2 2026-01-02T03:04:05.1Z {BALANCER} "{BROWSER}" - -',
+    "classic balancer": f'2026-01-02T03:04:05.1Z {BALANCER} "{BROWSER}" - -',
+    "caddy": CADDY,
+    "compose": f"\x1b[36mcaddy-1  |\x1b[0m {CADDY}",
+    "compose, combined": f"web-1  | shop.test {COMBINED}",
+    "kubernetes": f"2026-01-02T03:04:05.1Z stdout F {CADDY}",
+    "docker's file": json.dumps({"log": CADDY + "\n", "stream": "stdout"}),
+    "docker's file, combined": json.dumps({"log": COMBINED, "stream": "stdout"}),
+    "syslog": f"Jan  2 03:04:05 web nginx[71]: {COMBINED}",
+}
+
+
+@pytest.mark.parametrize("kind", SAME_REQUEST)
+def test_every_format_gives_the_url_the_visitor_and_the_day(tmp_path, caplog, kind):
+    (tmp_path / "log").write_text(SAME_REQUEST[kind], encoding="utf-8")
+    found = list(read_log(tmp_path / "log", SITE, {"shop.test"}))
+    assert found == [(SITE + "/%D8%B3%20a?b=1", Traffic(served=1, visits=1, last_day=date(2026, 1, 2)))]
+    assert not caplog.messages
+
+
+@pytest.mark.parametrize(
+    ("agent", "client"),
+    [
+        (BROWSER, Client.PERSON),
+        ("Mozilla/5.0 (Linux; Android 9; CUBOT X19)", Client.PERSON),
+        (GOOGLEBOT, Client.SEARCH_ENGINE),
+        ("Mozilla/5.0 (compatible; Sitemapper/1.0)", Client.OTHER_CRAWLER),
+        ("curl/8.5.0", Client.OTHER_CRAWLER),
+        ("-", Client.OTHER_CRAWLER),
+        ("", Client.UNKNOWN),
+    ],
+)
+def test_people_are_told_from_crawlers(agent, client):
+    assert client_of(agent) is client
+
+
+@pytest.mark.parametrize(
+    ("content", "is_asked_for"),
+    [
+        (line("GET /old", 410), True),
+        (line("GET /old", 404) * 3, True),
+        (line("GET /old.php?id=2", 404, back=f' "-" "{GOOGLEBOT}"'), True),
+        (line("GET /old.html", 404, back=f' "https://news.test/" "{BROWSER}"'), True),
+        (line("GET /old", 404, back=' "-" "curl/8"') * 9, False),
+        (line("GET /x.php", 404) * 9, False),
+        (line("GET /wp-login.php", 404, back=f' "https://news.test/" "{BROWSER}"'), False),
+        (line("GET /dump.sql", 404, back=f' "-" "{GOOGLEBOT}"'), False),
+        (line("GET /a?q=%3Cscript%3E", 404) * 9, False),
+    ],
+)
+def test_a_404_is_asked_for_again_only_if_it_was_a_page(read, content, is_asked_for):
+    assert bool(read(content)) == is_asked_for

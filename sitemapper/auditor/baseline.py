@@ -1,0 +1,99 @@
+"""Progress since an earlier audit: which findings are new, which are fixed, and which the user leaves out."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from crawler.errors import InputError
+from crawler.reasons import FAILURES, Reason
+from crawler.store.database import Database
+from crawler.urls.patterns import Patterns
+from crawler.urls.scope import Scope
+from crawler.urls.spelling import identity, printable, resolve, split_origin
+from sitemapper.auditor.queries import AuditedUrl, BaselineTable, StoredFindings, UrlQueries
+from sitemapper.auditor.report import FINDING_KINDS, ORPHAN_KINDS, AnyFinding, Coverage, Fixed
+from sitemapper.url_lists.rows import AuditReport, ReportedFinding, text_rows
+from sitemapper.url_lists.text_input import open_input
+
+F = TypeVar("F", bound=AnyFinding)
+
+_NO_VERDICT = FAILURES | {Reason.NOT_REACHED, Reason.EXCLUDED, Reason.TOO_DEEP}
+
+
+def load_baseline(file: str, table: BaselineTable, scope: Scope) -> Iterator[str]:
+    """Fills the table from an audit's JSON or CSV, and yields the paths of its orphans.
+
+    Only paths are compared, so the audit of a staging copy may have the live site's as its baseline.
+    """
+    with open_input(Path(file)) as opened:
+        rows = text_rows(opened)
+        if not isinstance(next(rows, (0, None))[1], AuditReport):
+            raise InputError(
+                f"--baseline {opened.name} is not an audit's report. Give the output of an earlier `audit --json` "
+                "or --csv, and write this audit's to another file."
+            )
+        for line, row in rows:
+            if isinstance(row, ReportedFinding) and row.kind not in FINDING_KINDS:
+                continue
+            if not isinstance(row, ReportedFinding) or not (url := resolve(row.url)):
+                raise InputError(printable(f"--baseline {file}, line {line}: not a finding. Give the unedited report."))
+            path = scope.params.clean(split_origin(url)[1])
+            table.add(identity(path), _group(row.kind), path)
+            if row.kind in ORPHAN_KINDS:
+                yield path
+
+
+def _group(kind: str) -> str:
+    """An orphan is the same finding whether or not it is confirmed."""
+    return "orphans" if kind in ORPHAN_KINDS else kind
+
+
+class FindingRecorder:
+    """Stores findings, less those that --ignore matches, and compares them with the baseline if there is one."""
+
+    def __init__(self, db: Database, baseline: BaselineTable | None, ignore: Iterable[str]) -> None:
+        self._db, self._baseline, self._ignore = db, baseline, Patterns(ignore)
+        self._new: Counter[str] = Counter()
+        self.ignored = 0
+
+    def store(self, kind: str, item_type: type[F], findings: Iterable[tuple[AuditedUrl, F]]) -> Collection[F]:
+        return StoredFindings(self._db, _group(kind), item_type, self._kept(kind, findings))
+
+    def _kept(self, kind: str, findings: Iterable[tuple[AuditedUrl, F]]) -> Iterator[tuple[str, F]]:
+        for url, finding in findings:
+            if self._ignore.match(url.path):
+                self.ignored += 1
+            elif self._baseline:
+                is_new = not self._baseline.has(url.key, _group(kind))
+                self._new[kind] += is_new
+                yield url.key, replace(finding, is_new=is_new)
+            else:
+                yield url.key, finding
+
+    def new_counts(self) -> dict[str, int] | None:
+        return {kind: self._new[kind] for kind in FINDING_KINDS} if self._baseline else None
+
+    def fixed(self, urls: UrlQueries, scope: Scope, checked: Mapping[str, Coverage]) -> Collection[Fixed]:
+        """Call it once all findings are stored."""
+        if not self._baseline:
+            return []
+        fixed = (
+            (key, Fixed(scope.loc(path), kind))
+            for key, kind, path in self._baseline.not_found_again()
+            if scope.contains(path) and not self._ignore.match(path) and is_fixed(kind, checked[kind], urls.by_key(key))
+        )
+        return StoredFindings(self._db, "fixed", Fixed, fixed)
+
+
+def is_fixed(kind: str, coverage: Coverage, now: AuditedUrl | None) -> bool:
+    """Whether a finding that was not found again is fixed, or may only have been out of this audit's sight."""
+    if now and now.reason in _NO_VERDICT:
+        return False
+    if now and kind == "orphans":  # It was fetched, and is linked or no longer a page.
+        return True
+    if now and kind in ("broken", "failing", "gone") and now.reason == Reason.OK:
+        return True
+    return coverage == "full"

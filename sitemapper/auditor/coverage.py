@@ -1,0 +1,113 @@
+"""How much the audit could see: what went unread, and what that does to each kind of finding."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crawler.reasons import FAILURES, Reason
+from crawler.result import CrawlResult
+from sitemapper.auditor.candidates import Gathered
+from sitemapper.auditor.queries import AuditedUrl, UrlSource
+from sitemapper.auditor.report import FINDING_KINDS, ORPHAN_KINDS, Caveat, Coverage
+
+_FROM_LINKS = (*ORPHAN_KINDS, "missing", "broken", "redirect_chains", "deep", "single_link")
+# What each caveat about URLs leaves partly checked, in the order in which they are told.
+_AFFECTS = {
+    "unread": _FROM_LINKS,
+    "read_in_part": _FROM_LINKS,
+    "closed": _FROM_LINKS,
+    "unlinked_unread": (*ORPHAN_KINDS, "gone"),
+    "entries_unread": ("stale",),
+    "not_followed": (),
+}
+_NO_ANSWER = FAILURES | {Reason.NOT_REACHED, Reason.TOO_LARGE}
+_UNREAD = _NO_ANSWER | {Reason.TOO_DEEP, Reason.EXCLUDED, Reason.HTTP_ERROR}
+_CLOSED = (Reason.ROBOTS, Reason.FORBIDDEN)  # To search engines too.
+_LEARNED = (Reason.VIEW, Reason.FORM, Reason.DUPLICATE)  # Without a status, like URLs showed it to be this.
+# Nearly every site closes such pages, and they do not link to its articles.
+_PRIVATE = re.compile(r"\?|(?<![a-z])(?:(?:log|sign)[-_]?(?:in|out|up)|admin|account|cart|checkout|search)", re.I)
+_PAGES_PER_CLOSED_PAGE = 4  # With fewer, so much of the site is closed that no orphan is certain.
+_NOINDEX_PER_PAGE = 4  # With more, the whole site is probably marked noindex by mistake.
+_MAX_CLOSED_FOLDERS = 500
+
+
+class CrawlGaps(NamedTuple):
+    caveats: list[Caveat]
+    is_complete: bool  # If not, no orphan is confirmed.
+    closed_folders: list[str]  # A closed page heads each, and may link to the pages below it.
+
+
+def is_cloudflare_path(path: str) -> bool:
+    """Cloudflare rewrites mailto links to such URLs, which answer 404 to anything but its own script."""
+    return path.startswith("/cdn-cgi/")
+
+
+def gap_of(url: AuditedUrl, *, is_linked: bool) -> str | None:
+    """The code of the caveat that a URL falls under, if it may hide something from the audit."""
+    in_sitemap = url.sources & UrlSource.SITEMAP
+    if is_cloudflare_path(url.path):
+        return None
+    if not is_linked:
+        if url.reason in _NO_ANSWER and (in_sitemap or url.reason != Reason.FORBIDDEN):
+            return "unlinked_unread"
+        return None
+    if url.reason in _CLOSED:
+        return "not_followed" if _PRIVATE.search(url.path) else "closed"
+    if url.reason in _UNREAD:
+        return "unread"
+    if url.reason in (Reason.NOFOLLOW, Reason.TRAP, Reason.OUT_OF_SCOPE) or (url.reason in _LEARNED and not url.status):
+        return "not_followed"
+    return "read_in_part" if url.is_read_in_part else None
+
+
+def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: bytearray, pages: int) -> CrawlGaps:
+    """`pages` is the number of linked pages that could be listed."""
+    counts: Counter[tuple[str, str]] = Counter()
+    examples: dict[tuple[str, str], AuditedUrl] = {}
+    closed_folders: set[str] = set()
+    for url in problems:
+        codes = [gap_of(url, is_linked=bool(reached[url.id]))]
+        if url.sources & UrlSource.SITEMAP and url.reason in (*_NO_ANSWER, Reason.EXCLUDED):
+            codes.append("entries_unread")
+        if reached[url.id] and url.reason in (Reason.NOINDEX, Reason.CANONICAL):
+            codes.append("not_listable")
+        for code in filter(None, codes):
+            counts[code, url.reason] += 1
+            examples.setdefault((code, url.reason), url)
+        if reached[url.id] and url.reason in _CLOSED and len(closed_folders) < _MAX_CLOSED_FOLDERS:
+            closed_folders.add(re.sub(r"(?:/index\.\w+|/)?(?:\?.*)?$", "/", url.path, count=1))
+
+    def caveats(code: str, told_as: str | None = None, affects: tuple[str, ...] | None = None) -> Iterator[Caveat]:
+        for (its_code, reason), url in examples.items():
+            if its_code == code:
+                detail = url.detail if code == "read_in_part" else None
+                loc = result.scope.loc(url.path)
+                yield Caveat(told_as or code, affects or _AFFECTS[code], counts[code, reason], loc, reason, detail)
+
+    is_much_closed = sum(counts["closed", reason] for reason in _CLOSED) * _PAGES_PER_CLOSED_PAGE > pages
+    found = []
+    if result.stopped_by:
+        found.append(Caveat("stopped", FINDING_KINDS, detail="--" + result.stopped_by.replace("_", "-")))
+    if not pages or counts["not_listable", Reason.NOINDEX] > _NOINDEX_PER_PAGE * pages:
+        found += caveats("not_listable", affects=(*ORPHAN_KINDS, "missing", "deep", "single_link"))
+    for code in _AFFECTS:
+        found += caveats(code, told_as="unread" if code == "closed" and is_much_closed else None)
+    is_complete = not any(caveat.code in ("stopped", "unread", "read_in_part") for caveat in found)
+    return CrawlGaps(found, is_complete, sorted(closed_folders - {result.scope.folder}))
+
+
+def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat]) -> dict[str, Coverage]:
+    has_sitemap = "sitemap" in gathered.counts
+    was_possible = {
+        **dict.fromkeys(ORPHAN_KINDS, bool(gathered.counts)),
+        "missing": has_sitemap and gathered.is_sitemap_whole,
+        "stale": has_sitemap,
+        "failing": has_sitemap,
+        "gone": gathered.has_traffic,
+    }
+    partly = {kind for caveat in caveats for kind in caveat.affects}
+    return {
+        kind: "none" if not was_possible.get(kind, True) else "partial" if kind in partly else "full"
+        for kind in FINDING_KINDS
+    }

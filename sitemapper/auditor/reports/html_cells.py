@@ -1,0 +1,84 @@
+"""The rows of the HTML report's tables, as the JSON that the page's script draws."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, NamedTuple
+
+import msgspec
+
+from crawler.urls.spelling import escape, readable, split_origin
+from sitemapper.auditor.messages import Catalogue
+from sitemapper.auditor.report import Report
+from sitemapper.auditor.reports.topics import Topic
+from sitemapper.spreadsheets import one_line
+
+MAX_ROWS = 100_000
+_MAX_LINKING_PAGES = 200_000  # Shared by all broken links, or a hundred for each could make the file gigabytes long.
+_MAX_TEXT_LENGTH = 300
+
+
+class Column(NamedTuple):
+    type: str  # A key of CELLS in report.js.
+    value: Callable[[Any], object]  # From a finding.
+
+
+class Tables:
+    def __init__(self, report: Report, words: Catalogue) -> None:
+        self._report, self.origin = report, split_origin(report.url)[0]
+        address = self._address
+        per_link = _MAX_LINKING_PAGES // min(len(report.broken) or 1, MAX_ROWS)
+
+        def linking_pages(link: Any) -> list[object]:
+            pages = islice(zip(link.linked_from, link.anchor_texts, strict=True), per_link)
+            return [[address(page), _text(text)] for page, text in pages]
+
+        def sources(orphan: Any) -> str:
+            return words.template("comma").join(
+                words.template(f"sources.{name}") for name in orphan.sources or ["none"]
+            )
+
+        self.columns = {
+            "url": Column("address", lambda finding: address(finding.url)),
+            "is_new": Column("flag", lambda finding: words.template("page.is_new") if finding.is_new else None),
+            "title": Column("text", lambda finding: _text(finding.title)),
+            "link_from": Column("addresses", lambda orphan: [*map(address, orphan.link_from)]),
+            "sources": Column("label", sources),
+            "clicks": Column("number", lambda finding: finding.clicks),
+            "hits": Column("number", lambda finding: finding.hits),
+            "visits": Column("number", lambda finding: finding.visits),
+            "last_requested": Column("date", lambda finding: finding.last_requested),
+            "problem": Column("label", lambda finding: words.reason(finding.reason, finding.status)),
+            "linking_pages": Column("linkers", linking_pages),
+            "links": Column("number", lambda link: link.links),
+            "depth": Column("number", lambda finding: finding.depth),
+            "target": Column("address", lambda entry: entry.target and address(entry.target)),
+            "hops": Column("hops", lambda chain: [*map(address, chain.hops)]),
+            "steps": Column("number", lambda chain: len(chain.hops)),
+            "linked_from": Column("address", lambda page: address(page.linked_from)),
+            "was": Column("label", lambda fixed: words.template(f"topics.{fixed.was}.name")),
+        }
+
+    def json_rows(self, topic: Topic) -> Iterator[str]:
+        """The items of a JSON array."""
+        values = [self.columns[name].value for name in topic.columns]
+        for position, finding in enumerate(islice(getattr(self._report, topic.kind), MAX_ROWS)):
+            row = script_json([value(finding) for value in values])
+            yield f",\n{row}" if position else row
+
+    def shortened(self, url: str) -> str:
+        return url.removeprefix(self.origin) if url.startswith(self.origin + "/") else url
+
+    def _address(self, url: str) -> str | list[str]:
+        """The text to show, and beside it the URL only if a browser would not get that back from the text."""
+        url = self.shortened(url)
+        text = readable(url)
+        return text if text == url or (url.startswith("/") and escape(text) == url) else [text, url]
+
+
+def script_json(value: object) -> str:
+    """With no `<` in it, nothing can end the script element that holds it."""
+    return msgspec.json.encode(value).decode().replace("<", r"\u003c")
+
+
+def _text(text: str) -> str:
+    return one_line(text if len(text) <= _MAX_TEXT_LENGTH else text[:_MAX_TEXT_LENGTH] + "…")

@@ -1,0 +1,95 @@
+"""What the logs say of one URL: how often it was asked for, by whom and when, and whether it may be a page."""
+
+import re
+from dataclasses import dataclass
+from datetime import date
+from enum import Enum, auto
+from functools import lru_cache
+
+from sitemapper.auditor.sources.log_lines import SERVED, Request
+
+MAX_TARGET_CHARS = 8_192  # What servers accept, and room for a listable URL among tracking parameters.
+
+_REPEATED_VISITS = 3
+_DOTFILE = re.compile(r"(?:/|%2f)(?:\.|%2e)")
+_ASSET_SUFFIXES = (
+    "css js mjs map wasm webmanifest png jpg jpeg gif webp avif svg ico bmp tif tiff heic woff woff2 ttf otf eot "
+    "mp3 m4a aac wav flac ogg oga opus mp4 m4v m4s webm ogv mov avi mkv flv m3u8 vtt"
+)
+_ASSETS = frozenset(_ASSET_SUFFIXES.split())
+_SEARCH_ENGINE = re.compile(r"googlebot|bingbot|yandexbot|baiduspider|duckduckbot|applebot", re.IGNORECASE)
+_CRAWLER = re.compile(r"(?<!cu)bot|crawl|spider|compatible;(?![ +]?MSIE)|headless|https?:|monitor", re.IGNORECASE)
+# Most 404s are scanners looking for a way in. Repeating their requests could get the audit banned.
+_PLAIN_PATH = re.compile(r"(?:[\w/.,~=&?+-]|%(?:20|[89a-f][0-9a-f]))*+")
+_SCANNED = re.compile(r"admin|login|wp-|cgi-bin|xmlrpc|actuator|config|backup|shell|/(?:api|vendor)/|\.\.")
+_SCRIPT = re.compile(r"\.(?:php|aspx?|jsp)$")
+_PAGE_NAME = re.compile(r"(?:/[^/.]*|\.(?:s?html?|pdf))$")
+
+
+class Client(Enum):
+    UNKNOWN = auto()  # The log has no user agents.
+    PERSON = auto()
+    SEARCH_ENGINE = auto()
+    OTHER_CRAWLER = auto()
+
+
+@lru_cache(maxsize=4096)
+def client_of(agent: str) -> Client:
+    """A browser calls itself Mozilla. So do most crawlers, but they add their own name or address."""
+    if not agent:
+        return Client.UNKNOWN
+    if _SEARCH_ENGINE.search(agent):
+        return Client.SEARCH_ENGINE
+    is_browser = agent.startswith(("Mozilla/", "Opera/")) and not _CRAWLER.search(agent)
+    return Client.PERSON if is_browser else Client.OTHER_CRAWLER
+
+
+@dataclass(slots=True)
+class Traffic:
+    served: int = 0
+    not_found: int = 0
+    visits: int = 0  # By people, served or not.
+    crawler_hits: int = 0
+    last_day: date | None = None
+    was_a_page: bool = False  # A link led to it, a search engine knows it, or the site answered 410 Gone.
+
+    @property
+    def requests(self) -> int:
+        return self.served + self.not_found
+
+    def add(self, request: Request, count: int) -> None:
+        client = client_of(request.agent)
+        if request.status in SERVED:
+            self.served += count
+        else:
+            self.not_found += count
+            self.was_a_page |= request.has_referrer or client is Client.SEARCH_ENGINE or request.status == "410"
+        if client is Client.PERSON:
+            self.visits += count
+        elif client is not Client.UNKNOWN:
+            self.crawler_hits += count
+        if request.day and (not self.last_day or request.day > self.last_day):
+            self.last_day = request.day
+
+    def is_worth_asking(self, path: str) -> bool:
+        """Whether the audit should request it. One that only ever got 404 needs a sign that it was a page."""
+        if self.served:
+            return True
+        if is_scanner_path(path):
+            return False
+        location = path.partition("?")[0].lower()
+        if _PAGE_NAME.search(location):
+            return self.was_a_page or self.visits >= _REPEATED_VISITS
+        return self.was_a_page and bool(_SCRIPT.search(location))
+
+
+def is_scanner_path(path: str) -> bool:
+    return not _PLAIN_PATH.fullmatch(path.lower()) or bool(_SCANNED.search(path.lower()))
+
+
+def may_be_a_page(target: str, status: str) -> bool:
+    location = target.partition("?")[0].lower()
+    suffix = location.rpartition(".")[2]
+    if suffix in _ASSETS or (status == "206" and suffix != "pdf"):  # Viewers fetch a PDF in ranges.
+        return False
+    return location.startswith("/") and len(target) <= MAX_TARGET_CHARS and not _DOTFILE.search(location)

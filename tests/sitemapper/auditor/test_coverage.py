@@ -1,0 +1,102 @@
+"""No false all-clear, and no false accusation."""
+
+import pytest
+
+from tests.support.site import Answer, document
+
+NOINDEX = '<meta name="robots" content="noindex">'
+
+
+def urlset(site, *paths):
+    return "<urlset>" + "".join(f"<url><loc>{site.url(path)}</loc></url>" for path in paths) + "</urlset>"
+
+
+def not_in_full(report):
+    return {kind: coverage for kind, coverage in report.checked.items() if coverage != "full" and kind != "gone"}
+
+
+def test_a_sound_site_is_checked_in_full_and_its_sitemap_named(site, mapper):
+    site.text("/sitemap.xml", urlset(site, *site.pages(3)))
+    report = mapper.audit()
+    assert (not_in_full(report), report.checked["gone"]) == ({}, "none")
+    assert (report.sitemaps, report.notes) == ([site.url("/sitemap.xml")], [])
+
+
+@pytest.mark.parametrize("child", [Answer(status=500), Answer("<urlset><url><loc>http", content_type="text/xml")])
+def test_an_unreadable_child_of_the_sitemap_is_no_all_clear(site, mapper, child):
+    site.text("/a.xml", urlset(site, *site.pages(2)))
+    site.routes["/b.xml"] = child
+    children = "".join(f"<sitemap><loc>{site.url(name)}</loc></sitemap>" for name in ("/a.xml", "/b.xml"))
+    site.text("/sitemap.xml", f"<sitemapindex>{children}</sitemapindex>")
+    report = mapper.audit(retries=0)
+    partly = dict.fromkeys(["orphans", "unconfirmed", "stale", "failing"], "partial")
+    assert (not_in_full(report), report.sitemaps) == ({"missing": "none", **partly}, [site.url("/sitemap.xml")])
+
+
+def test_unlinked_entries_that_fail_are_findings(site, mapper):
+    site.page("/")
+    site.routes |= {"/sick": Answer(status=500), "/shut": Answer(status=403)}
+    site.text("/sitemap.xml", urlset(site, "/", "/sick", "/shut"))
+    report = mapper.audit(retries=0)
+    assert [(entry.reason, entry.status) for entry in report.failing] == [("forbidden", 403), ("server_error", 500)]
+    assert not_in_full(report) == dict.fromkeys(["orphans", "unconfirmed", "stale"], "partial")
+
+
+def test_a_site_that_is_all_noindex_is_told_so(site, mapper):
+    site.page("/", ["/a"], head=NOINDEX)
+    site.page("/a", head=NOINDEX)
+    site.text("/sitemap.xml", urlset(site, "/"))
+    report = mapper.audit()
+    assert (report.pages, report.checked["missing"]) == (0, "partial")
+    assert "2 linked pages are kept out" in report.notes[0]
+
+
+@pytest.mark.parametrize("status", [401, 403])
+def test_a_login_page_makes_no_orphan_doubtful(site, mapper, status):
+    site.page("/", ["/login"])
+    site.routes["/login"] = Answer(status=status)
+    site.page("/lost")
+    site.text("/sitemap.xml", urlset(site, "/", "/lost"))
+    report = mapper.audit()
+    assert (mapper.paths(report.orphans), not_in_full(report)) == (["/lost"], {})
+
+
+def test_pages_below_a_closed_page_are_only_possible_orphans(site, mapper):
+    site.page("/", [*site.pages(6)[1:], "/archive/"])
+    site.text("/robots.txt", "User-agent: *\nDisallow: /archive/$")
+    site.page("/archive/old")
+    site.page("/lost")
+    site.text("/sitemap.xml", urlset(site, "/archive/old", "/lost"))
+    report = mapper.audit()
+    assert (mapper.paths(report.orphans), mapper.paths(report.unconfirmed)) == (["/lost"], ["/archive/old"])
+    assert (report.checked["orphans"], [caveat.code for caveat in report.caveats]) == ("partial", ["closed"])
+
+
+def test_error_pages_ownership_files_and_cloudflare_links_are_not_accused(site, mapper, tmp_path):
+    site.page("/", ["/cdn-cgi/l/email-protection"])
+    (docroot := tmp_path / "www").mkdir()
+    for name in ("404.html", "google0123456789abcdef.html", "lost.html"):
+        site.routes[f"/{name}"] = Answer(document(f"The text of {name}"))
+        (docroot / name).touch()
+    report = mapper.audit(docroot=docroot)
+    assert (mapper.paths(report.orphans), len(report.broken)) == (["/lost.html"], 0)
+    assert [(section.linked, section.orphans) for section in report.sections] == [(1, 1)]
+
+
+def test_redirects_that_end_in_an_error_are_broken_and_no_chain(site, mapper):
+    site.page("/", ["/a"])
+    site.redirect("/a", "/b")
+    site.redirect("/b", "/nowhere")
+    site.text("/sitemap.xml", urlset(site, "/", "/a"))
+    report = mapper.audit()
+    assert (mapper.paths(report.broken), len(report.redirect_chains)) == (["/a"], 0)
+    assert [(entry.reason, entry.target) for entry in report.stale] == [("not_found", None)]
+
+
+def test_the_terminal_and_fail_on_say_what_was_not_checked(site, command):
+    site.page("/", ["/hub"])
+    site.routes["/hub"] = Answer(status=429)
+    done = command.run("audit", site.url(), "--retries", 0, "--fail-on", "missing")
+    assert "Linked, but missing from the sitemap: not checked" in done.stdout
+    assert "Broken links to this site's pages: none (partly checked" in done.stdout
+    assert "--fail-on missing passes, but this was not checked" in done.stderr
