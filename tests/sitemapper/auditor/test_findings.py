@@ -3,7 +3,6 @@ import asyncio
 import pytest
 
 import sitemapper
-
 from tests.support.site import Answer, document
 
 NOINDEX = '<meta name="robots" content="noindex">'
