@@ -1,6 +1,5 @@
 """One HTTP request, bounded in time and size. Whatever goes wrong with it comes back as a value."""
 
-import errno
 import io
 import re
 import time
@@ -12,10 +11,9 @@ from aiohttp.http import HttpProcessingError
 from multidict import CIMultiDict
 from yarl import URL
 
-from crawler.errors import InputError
 from crawler.fetch.access import Access
 from crawler.fetch.compression import GarbledError, decompressor_for, is_compressed
-from crawler.fetch.diagnosis import diagnose
+from crawler.fetch.diagnosis import diagnose, raise_if_out_of_descriptors
 from crawler.fetch.media_types import SNIFFED_BYTES, parse_content_type, sniff
 from crawler.fetch.reply import Reply
 from crawler.fetch.request import Request
@@ -74,11 +72,7 @@ class Client:
         except MemoryError:
             return Reply(url, reply.status, reason=Reason.UNREADABLE, detail="there was no memory for it")
         except (aiohttp.ClientError, HttpProcessingError, GarbledError, OSError, ValueError) as error:
-            if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
-                # The fault is this machine's, so it must not be recorded against the page.
-                raise InputError(
-                    "Too many files and connections are open. Raise the limit with `ulimit -n`, or lower --concurrency."
-                ) from None
+            raise_if_out_of_descriptors(error)
             cause, remedy = diagnose(error)
             return Reply(url, reason=Reason.CONNECTION_ERROR, detail=cause, advice=remedy)
         return reply

@@ -1,5 +1,6 @@
 """Why a request failed, in plain words. aiohttp's own text is not passed on whole: it may hold a password."""
 
+import errno
 import os
 import re
 from typing import NamedTuple
@@ -7,6 +8,7 @@ from typing import NamedTuple
 import aiohttp
 from aiohttp.http import HttpProcessingError
 
+from crawler.errors import InputError
 from crawler.fetch.compression import GarbledError
 
 _TLS_REMEDY = "If you trust the site, give its certificate authority with --ca-bundle, or add --insecure."
@@ -17,6 +19,14 @@ _QUOTED_HEADER = re.compile(r"""\n\s*b['"]([\w-]{1,40}) *:""", re.ASCII)
 class Diagnosis(NamedTuple):
     cause: str
     remedy: str | None = None
+
+
+def raise_if_out_of_descriptors(error: Exception) -> None:
+    """That fault is this machine's, so it ends the run and is not recorded against a page."""
+    if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
+        raise InputError(
+            "Too many open files. Raise the limit on open files (ulimit -n), or lower --concurrency and --workers."
+        ) from None
 
 
 def diagnose(error: Exception) -> Diagnosis:

@@ -8,6 +8,7 @@ from urllib.parse import unquote
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from crawler.errors import InputError
+from crawler.fetch.diagnosis import raise_if_out_of_descriptors
 from crawler.fetch.media_types import SNIFFED_BYTES, sniff
 from crawler.fetch.reply import Reply
 from crawler.fetch.request import Request
@@ -74,19 +75,22 @@ class Folder:
         reply = Reply(request.url, 200)
         try:
             with file.open("rb") as stream:
+                size = os.fstat(stream.fileno()).st_size
                 # A page may be saved with no suffix, or as `v1.2`.
                 reply.media_type = self._types.get(suffix) or sniff(stream.read(SNIFFED_BYTES))
                 if reply.is_html or request.into or request.is_from_browser:
                     stream.seek(0)
-                    size = os.fstat(stream.fileno()).st_size
                     reply.body, reply.is_cut_short = stream.read(min(size, request.max_bytes)), size > request.max_bytes
         except OSError as error:
+            raise_if_out_of_descriptors(error)
             advice = f"Check that this user may read the files in {self._name}."
             return Reply(request.url, reason=Reason.UNREADABLE, detail=error.strerror, advice=advice, is_final=True)
-        reply.headers = CIMultiDictProxy(CIMultiDict({"Content-Type": reply.media_type}))
+        # The size is how the crawl notices that a document, which it does not read, was edited.
+        reply.headers = CIMultiDictProxy(CIMultiDict({"Content-Type": reply.media_type, "Content-Length": str(size)}))
         reply.is_whole = not reply.is_cut_short
         if request.into:
             request.into.write(reply.body)
+            reply.body = b""
         return reply
 
 

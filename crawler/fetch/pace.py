@@ -80,7 +80,7 @@ class Pace:
             return  # It was sent at the old pace, which is already cut.
         if self.concurrency > 1:
             self.concurrency //= 2
-        elif self._answered_since_cut:
+        elif self._answered_since_cut and not self.blames_pages:
             # One at a time is still too many, so this is a rate limit. An unbroken run of failures says nothing of it.
             self._back_off_s = min(max(2 * self._back_off_s, 0.05), MAX_BACK_OFF_S)
         self._cut_at, self._successes, self._answered_since_cut = now, 0, False

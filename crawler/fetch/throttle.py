@@ -28,6 +28,7 @@ class Throttle:
         self._refused: dict[str, int] = {}  # How often in a row each URL was refused, oldest first.
         self._has_served_a_refused_url = False
         self._good_url: str | None = None
+        self._first_paused_at = float("inf")  # Since a refused URL was last served.
         self._checking = asyncio.Lock()
         self._checked_at = float("-inf")
         self._is_site_down = False
@@ -52,6 +53,7 @@ class Throttle:
         if request.url in self._refused:
             del self._refused[request.url]
             self._has_served_a_refused_url, self._has_waited_in_vain = True, False
+            self._first_paused_at = float("inf")
             self._pace.confirm_strain()
         # A page's data may take far longer than its HTML, which would look like a server that slows down.
         self._pace.answered(started, time.monotonic(), None if request.is_from_browser else reply.latency_s)
@@ -88,14 +90,22 @@ class Throttle:
 
     async def _is_pause_for_all(self, url: str, pause_s: float, started: float) -> bool:
         """Holds the other requests back, and asks for a page that has just answered well."""
-        if self._good_url in (None, url) or (pause_s <= BRIEF_PAUSE_S and not self._pace.blames_pages):
+        if self._good_url in (None, url):
             return True
+        is_brief = pause_s <= BRIEF_PAUSE_S
+        self._first_paused_at = min(self._first_paused_at, time.monotonic())
+        if is_brief and started < self._first_paused_at:
+            return True  # One brief pause costs little, and may be all that the site needs.
         async with self._checking:
             if self._checked_at < started:  # Requests that were refused together share one check.
                 with self._gate.closed():
-                    await asyncio.sleep(max(self._pace.interval_s, 0 if self._pace.blames_pages else BRIEF_PAUSE_S))
+                    rest_s = 0 if is_brief or self._pace.blames_pages else BRIEF_PAUSE_S
+                    await asyncio.sleep(max(rest_s, self._pace.interval_s))
                     check = await self._send(Request(self._good_url or url))
                     self._gate.pause(self._pace.interval_s)
                 self._checked_at, self._is_site_down = time.monotonic(), check.reason in WORTH_RETRYING
-                (self._pace.confirm_strain if self._is_site_down else self._pace.blame_pages)()
+                if self._is_site_down:
+                    self._pace.confirm_strain()
+                else:
+                    self._pace.blame_pages()
             return self._is_site_down

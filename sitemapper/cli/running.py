@@ -2,10 +2,12 @@
 
 import json
 import logging
+import os
 import signal
 import sys
 from collections.abc import Callable, Coroutine
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
 
@@ -17,6 +19,8 @@ from sitemapper.exits import Exit, exit_for
 from sitemapper.settings import Settings
 
 T = TypeVar("T")
+
+_DESCRIPTORS_OF_A_LOOP = 16
 
 
 class _Stopped(KeyboardInterrupt):
@@ -88,6 +92,13 @@ def _raise_stopped(number: int, _: FrameType | None) -> None:
     raise _Stopped(number)
 
 
+def _check_descriptors() -> None:
+    """An event loop that runs out of file descriptors while it starts ends in a traceback, so we run out first."""
+    with ExitStack() as files:
+        for _ in range(_DESCRIPTORS_OF_A_LOOP):
+            files.enter_context(Path(os.devnull).open("rb"))
+
+
 def run_async(job: Coroutine[Any, Any, T]) -> T:
     """A signal cancels the job, which saves its progress. A second one ends the process, which is safe too."""
     import asyncio
@@ -112,6 +123,11 @@ def run_async(job: Coroutine[Any, Any, T]) -> T:
         run = asyncio.run
     else:
         from uvloop import run
+    try:
+        _check_descriptors()
+    except OSError:
+        job.close()
+        raise
     try:
         return run(until_signal())
     except asyncio.CancelledError:

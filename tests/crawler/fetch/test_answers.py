@@ -5,6 +5,8 @@ import gzip
 import io
 import os
 import resource
+import subprocess
+import sys
 import zlib
 
 import brotli
@@ -155,6 +157,14 @@ def test_a_chain_of_redirects_keeps_cookies_as_a_browser_does(site):
     sent = {path: sorted(headers["Cookie"].split("; ")) for path, headers in site.seen}
     assert sent["/a/3"] == ["brief=1", 'kept="x y"', "mine=1", "narrow=1"]
     assert sent["/b"] == ['kept="x y"', "mine=1"]
+
+
+def test_the_command_names_too_few_file_descriptors(site, tmp_path):
+    site.pages(20)
+    crawl = [sys.executable, "-m", "sitemapper", "crawl", site.url(), "--out", tmp_path / "out"]
+    run = subprocess.run(["sh", "-c", 'ulimit -n 12; exec "$@"', "-", *crawl], capture_output=True, text=True)
+    assert "ulimit -n" in run.stderr
+    assert "Traceback" not in run.stderr
 
 
 def test_too_few_file_descriptors_are_not_blamed_on_the_site(site):

@@ -89,12 +89,14 @@ def test_a_file_is_read_up_to_the_limit(public):
     assert (into.getvalue(), reply.is_cut_short) == (b"<!doctype", True)
 
 
-def test_robots_txt_holds_but_not_its_delay_and_documents_are_listed(public):
+def test_robots_txt_holds_but_not_its_delay_and_documents_are_dated(public):
     write(public, {"index.html": ["about", "guide", "a.docx", "a.zip"]})
     (public / "a.docx").write_bytes(b"PK")
     (public / "a.zip").write_bytes(b"PK")
     (public / "robots.txt").write_text("User-agent: *\nDisallow: /about\nCrawl-delay: 86400")
-    assert crawl(rate=0.001)[1].listed() == {"/", "/guide/", "/a.docx"}
+    assert crawl(rate=0.001)[1].lastmods() == {"/": None, "/guide/": None, "/a.docx": None}
+    (public / "a.docx").write_bytes(b"PK, edited")
+    assert crawl()[1].lastmods()["/a.docx"]
 
 
 def test_a_rebuild_in_another_place_dates_only_the_edited_page(public):

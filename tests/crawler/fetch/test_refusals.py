@@ -13,7 +13,7 @@ from tests.support.site import Answer, document, words
     ("broken", "retry_after"),
     [
         pytest.param(slice(1, None, 10), None, id="scattered"),
-        pytest.param(slice(1, None, 10), "1", id="scattered-with-a-brief-pause"),
+        pytest.param(slice(20, 60), "1", id="a-section-with-a-brief-pause"),
         pytest.param(slice(20, 60), "3600", id="a-section-in-maintenance"),
     ],
 )
