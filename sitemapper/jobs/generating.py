@@ -66,9 +66,9 @@ async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, se
     for source in settings.seed:
         from sitemapper.url_lists.addresses import read_urls
 
-        # With a copy being crawled, a source at the public address is fetched from there, as it was given.
-        is_public = scope.origin != scope.public_origin and not source.startswith(scope.origin + "/")
-        download = on_their_own(source, settings) if is_public else through_site(crawl)
+        # The crawl's own fetcher would take a public address to mean the copy.
+        is_on_copy = not settings.folder and source.startswith(scope.origin + "/")
+        download = on_their_own(source, settings) if settings.public_url and not is_on_copy else through_site(crawl)
         urls = read_urls(source, scope.origin, download, scope.folder)
         ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
         outcome.warn_of_foreign_urls(source, ours, foreign, scope)

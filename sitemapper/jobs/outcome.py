@@ -85,7 +85,7 @@ def warn_if_start_page_leaves(result: CrawlResult, draft: Draft) -> None:
 def warn_of_other_sitemaps(result: CrawlResult, summary: Summary) -> None:
     """For a first crawl."""
     named = (resolve(line, result.scope.public_origin + "/") for line in result.robots.sitemaps)
-    if others := [url for url in named if url]:
+    if others := sorted((url for url in named if url), key=lambda url: url in summary.sitemap_urls):
         log.warning(
             "robots.txt names a sitemap that this state did not publish. To keep its URLs and dates, add --adopt %s.%s",
             readable(others[0]),
