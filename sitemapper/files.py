@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import TextIO
 
 WORLD_READABLE = 0o644
-PRIVATE = 0o600
 
 
 @contextmanager

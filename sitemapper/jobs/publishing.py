@@ -8,7 +8,8 @@ from crawler.errors import SiteError
 from crawler.urls.scope import Scope
 from sitemapper.downloads import on_their_own
 from sitemapper.errors import PublishError
-from sitemapper.publish.adoption import Adoption, read_listings, sources_to_adopt
+from sitemapper.publish.adoption import Adoption, read_listings, sources_of
+from sitemapper.publish.folder import INDEX
 from sitemapper.publish.recovery import put_back_files
 from sitemapper.publish.replacing import open_folder
 from sitemapper.settings import Settings
@@ -18,14 +19,19 @@ from sitemapper.state.ledger import Ledger
 def prepare_ledger(ledger: Ledger, settings: Settings, scope: Scope, state: Path) -> Adoption | None:
     """For when the site's address is known. Returns what --adopt has yet to take over."""
     ledger.key_by(scope.public_origin)
-    adoption = None
-    if sources := sources_to_adopt(settings, ledger.record.adopted):
-        urls, names = ledger.begin_adoption(), set[str]()
-        for source in sources:
-            urls.add(read_listings(source, on_their_own(source, settings), scope, names, force=settings.force))
-        adoption = Adoption(sources, urls, frozenset(names), state)
-    if settings.adopt:  # Without it, `reconcile` has checked this before the site was asked anything.
-        open_folder(ledger, settings, adoption).check_index_is_ours()
+    if not settings.adopt:
+        return None
+    # Each source's URLs are adopted once, so --adopt may stay on a cron line. Its files may be replaced again, though,
+    # if a deploy has brought them back.
+    adopted, names = ledger.record.adopted, set[str]()
+    is_index_ours = open_folder(ledger, settings).manifest or not (Path(settings.out) / INDEX).exists()
+    sources = [source for source in sources_of(settings) if source not in adopted or not is_index_ours]
+    urls = ledger.begin_adoption()
+    for source in sources:
+        listings = read_listings(source, on_their_own(source, settings), scope, names, force=settings.force)
+        urls.add(listing for listing in listings if source not in adopted)
+    adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
+    open_folder(ledger, settings, adoption).check_index_is_ours()
     return adoption
 
 

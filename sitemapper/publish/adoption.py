@@ -8,6 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec.structs import replace
+from xxhash import xxh3_64_hexdigest
 
 from crawler import clock
 from crawler.errors import InputError, SiteError
@@ -31,7 +32,7 @@ log = logging.getLogger(__name__)
 
 @dataclass(frozen=True)
 class Adoption:
-    sources: tuple[str, ...]
+    sources: tuple[str, ...]  # Those that were not adopted before.
     urls: AdoptedUrls
     file_names: frozenset[str]  # Of the index and all that it names.
     state: Path
@@ -40,7 +41,9 @@ class Adoption:
         """Of the files that are about to be replaced."""
         if not folder.taken_over:
             return
-        copies = self.state.with_name(f"{self.state.name}.adopted-{clock.now()}")
+        # Named by their content, since every deploy may bring the same files back.
+        digest = xxh3_64_hexdigest(" ".join(folder.taken_over.values()).encode())[:10]
+        copies = self.state.with_name(f"{self.state.name}.adopted-{digest}")
         try:
             copies.mkdir(mode=0o700, exist_ok=True)
             for name in folder.taken_over:
@@ -52,12 +55,10 @@ class Adoption:
         log.warning("The adopted sitemap is replaced. A copy of its files is in %s.", copies)
 
 
-def sources_to_adopt(settings: Settings, adopted: tuple[str, ...]) -> tuple[str, ...]:
-    """Each source is adopted once, so --adopt may stay on a cron line."""
-    sources = (
-        resolve(source) or (source if source == "-" else str(as_typed(Path(source)))) for source in settings.adopt
-    )
-    return tuple(dict.fromkeys(source for source in sources if source not in adopted))
+def sources_of(settings: Settings) -> list[str]:
+    """In one spelling each, by which the state remembers them."""
+    spelt = (resolve(source) or (source if source == "-" else str(as_typed(Path(source)))) for source in settings.adopt)
+    return list(dict.fromkeys(spelt))
 
 
 def read_listings(

@@ -49,47 +49,22 @@ def replace_sitemap(
     adoption: Adoption | None = None,
     on_accept: Callable[[], None] = lambda: None,
 ) -> Replaced:
-    folder, record, now = open_folder(ledger, settings, adoption), ledger.record, clock.moment()
+    folder, now = open_folder(ledger, settings, adoption), clock.moment()
     layout = Layout(served_at, settings.max_urls_per_file, settings.max_bytes_per_file, not settings.no_gzip)
-    first_published_at = min(record.first_published_at or clock.now(), clock.now())
-
-    def changed_at(name: str) -> datetime:
-        recorded = ledger.files.changed_at(name, folder.digests[name])
-        return recorded if recorded and not is_future(recorded, now) else folder.changed_at(name, now)
-
+    first_published_at = min(ledger.record.first_published_at or clock.now(), clock.now())
     try:
-        spans = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
-        for name, blocks in chain(
-            contents.page_chunks(draft.chunks, layout, spans), contents.news_chunks(draft, layout)
-        ):
-            folder.stage(name, blocks)
-        chunks = [(name, changed_at(name)) for name in folder.digests]
+        chunks = _stage_chunks(ledger, draft, folder, layout, now)
+        feed_date = datetime.fromtimestamp(first_published_at, UTC)
         for kind in sorted(set(settings.format)):
-            for name, blocks in contents.other_files(
-                draft, layout, kind, datetime.fromtimestamp(first_published_at, UTC)
-            ):
+            for name, blocks in contents.other_files(draft, layout, kind, feed_date):
                 folder.stage(name, blocks)
         indexes = stage_indexes(folder, layout, chunks, others=list(folder.digests)[len(chunks) :])
         index_urls = [served_at + name for name in indexes]
         if adoption:
             adoption.keep_copies(folder)
-
-        # The state learns of the files before they appear, so that it knows them for ours after any crash.
-        for name, digest in folder.digests.items():
-            ledger.files.claim(name, digest, changed_at(name))
-        for name, digest in folder.taken_over.items():
-            ledger.files.claim(name, digest, now)
-        ledger.save(
-            replace(
-                record,
-                publication=Publication(
-                    origin, tuple(index_urls), str(as_typed(folder.path)), is_first=ledger.is_empty
-                ),
-                first_published_at=first_published_at,
-                pending_index=folder.digests[INDEX],
-                is_search_console_told=record.is_search_console_told and not folder.changed,
-            )
-        )
+        publication = Publication(origin, tuple(index_urls), str(as_typed(folder.path)), is_first=ledger.is_empty)
+        ledger.save(replace(ledger.record, publication=publication, first_published_at=first_published_at))
+        _claim_files(ledger, folder, now)
         ledger.commit()
         undeletable = folder.commit(ledger.files.latest_changes())
     finally:
@@ -106,3 +81,29 @@ def replace_sitemap(
         log.error("The sitemap is published, but the state was not saved (%s). %s", error, remedy_for(error))
         return Replaced(index_urls, files, folder.changed, is_recorded=False)
     return Replaced(index_urls, files, folder.changed, is_recorded=True)
+
+
+def _stage_chunks(
+    ledger: Ledger, draft: Draft, folder: Folder, layout: Layout, now: datetime
+) -> list[tuple[str, datetime]]:
+    """Returns the name of each, and its date for the index."""
+    spans = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
+    for name, blocks in chain(contents.page_chunks(draft.chunks, layout, spans), contents.news_chunks(draft, layout)):
+        folder.stage(name, blocks)
+    return [(name, _changed_at(ledger, folder, name, now)) for name in folder.digests]
+
+
+def _claim_files(ledger: Ledger, folder: Folder, now: datetime) -> None:
+    """The state learns of the files before they appear, so that it knows them for ours after any crash."""
+    for name, digest in folder.digests.items():
+        ledger.files.claim(name, digest, _changed_at(ledger, folder, name, now))
+    for name, digest in folder.taken_over.items():
+        ledger.files.claim(name, digest, now)
+    record = ledger.record
+    is_told = record.is_search_console_told and not folder.changed
+    ledger.save(replace(record, pending_index=folder.digests[INDEX], is_search_console_told=is_told))
+
+
+def _changed_at(ledger: Ledger, folder: Folder, name: str, now: datetime) -> datetime:
+    recorded = ledger.files.changed_at(name, folder.digests[name])
+    return recorded if recorded and not is_future(recorded, now) else folder.changed_at(name, now)

@@ -9,13 +9,12 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from sitemapper.errors import BusyError, PublishError
-from sitemapper.files import PRIVATE
 from sitemapper.state.location import state_folder, tag_of
 
 
 @contextmanager
 def holding_file(lock_path: Path, what: Path) -> Iterator[None]:
-    lock = FileLock(lock_path, timeout=0, mode=PRIVATE, thread_local=False)
+    lock = FileLock(lock_path, timeout=0, thread_local=False)
     try:
         lock.acquire()
     except Timeout:

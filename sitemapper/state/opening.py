@@ -15,12 +15,13 @@ from crawler.errors import InputError
 from crawler.store.database import Database
 from crawler.store.opening import connect
 from sitemapper.errors import PublishError, remedy_for
-from sitemapper.files import PRIVATE
 from sitemapper.state.location import pin_state
 from sitemapper.state.locks import holding_state
 from sitemapper.state.schema import upgrade
 
 log = logging.getLogger(__name__)
+
+_PRIVATE = 0o600
 
 
 @contextmanager
@@ -74,17 +75,17 @@ def _open(path: Path) -> Database:
 def _connect_privately(path: Path) -> Database:
     """The state holds the site's text, which may be from behind a login. SQLite gives its logs the file's mode."""
     with suppress(OSError):  # `connect` reports a file that cannot be made.
-        path.touch(PRIVATE, exist_ok=False)
+        path.touch(_PRIVATE, exist_ok=False)
     db = connect(path, upgrade_others=upgrade)
     # Only now is an existing file known to be ours. 1.0 left its mode to the umask.
-    for file in (path, *_log_files(path)):
+    for file in (path, *_side_files(path, "-wal", "-shm", ".lock")):
         with suppress(OSError):  # It is not there, or is another user's.
-            file.chmod(PRIVATE)
+            file.chmod(_PRIVATE)
     return db
 
 
-def _log_files(path: Path) -> list[Path]:
-    return [path.with_name(path.name + suffix) for suffix in ("-wal", "-shm")]
+def _side_files(path: Path, *endings: str) -> list[Path]:
+    return [path.with_name(path.name + ending) for ending in endings]
 
 
 def _is_damage(error: Exception) -> bool:
@@ -96,6 +97,6 @@ def _put_aside(path: Path, error: Exception) -> None:
     """It is kept, since --state may have named some other file by mistake."""
     aside = path.with_name(f"{path.name}.damaged-{clock.now()}")
     path.replace(aside)
-    for file in _log_files(path):
+    for file in _side_files(path, "-wal", "-shm"):
         file.unlink(missing_ok=True)
     log.warning("The state %s is damaged (%s). It is now %s, and a new one starts.", path, str(error)[:80], aside.name)

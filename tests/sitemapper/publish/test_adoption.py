@@ -55,6 +55,16 @@ def test_it_may_stay_on_the_cron_line(site, mapper, theirs, tmp_path, loses_stat
     assert len(list(tmp_path.glob("state.db.adopted-*"))) == 1
 
 
+def test_a_deploy_may_bring_the_old_files_back(site, mapper, theirs, tmp_path):
+    old = theirs.read_bytes()
+    mapper.crawl(adopt=theirs)
+    site.page("/page-0", text="Edited")
+    before = mapper.crawl(adopt=theirs).files()
+    theirs.write_bytes(old)
+    assert (mapper.crawl(adopt=theirs).summary.removed, mapper.files()) == (0, before)
+    assert len(list(tmp_path.glob("state.db.adopted-*"))) == 1
+
+
 def test_a_refusal_or_a_dry_run_adopts_nothing(site, mapper, theirs):
     (mapper.folder / "posts.xml").write_text(urlset(site.origin, {f"/old-{n}": "2020-01-01" for n in range(30)}))
     before = mapper.files()

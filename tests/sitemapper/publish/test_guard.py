@@ -6,10 +6,15 @@ from collections import Counter
 
 import pytest
 
+from crawler.urls.scope import Scope
 from sitemapper import PublishError
 from sitemapper.jobs.building import run_build
 from sitemapper.publish.guard import excessive_loss, less_junk
+from sitemapper.publish.publisher import Publisher
 from sitemapper.settings import Settings
+from sitemapper.state.draft import Departure
+from sitemapper.state.ledger import Ledger
+from sitemapper.state.opening import holding
 from sitemapper.state.record import Baseline
 from tests.support.site import Answer
 
@@ -84,6 +89,22 @@ def test_sudden_growth_is_said_and_does_not_disarm_the_guard(build, caplog):
     assert "grows from 110 to 400" in trouble(caplog)
     with pytest.raises(PublishError, match="20 of the 20 URLs"):
         build(range(20, 400))
+
+
+def test_junk_goes_without_the_guard_and_is_not_asked_for_again(build, mapper):
+    build(range(100))
+    settings, scope = Settings(out=str(mapper.folder)), Scope("https://shop.test", "https://shop.test")
+    with holding(mapper.state, mapper.folder) as db:
+        ledger = Ledger(db)
+        draft = ledger.begin_draft()
+        draft.add(ledger.published(f"/{number}") for number in range(30))
+        draft.note_departures(lambda _: Departure("view", is_loss=False))
+        publisher = Publisher(ledger, draft, settings, scope, adoption=None)
+        publisher.publish(publisher.review(on_change=None), on_accept=lambda: None)
+        assert (ledger.removal("/99").reason, len(list(ledger.known_urls()))) == ("view", 30)
+    assert build(range(29)).removed == 1
+    with pytest.raises(PublishError, match="10 of the 29"):
+        build(range(19))
 
 
 def test_the_start_page_does_not_leave_in_silence(site, mapper, caplog):
