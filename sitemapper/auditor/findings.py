@@ -1,7 +1,7 @@
 """The rules for each kind of finding. Each finding comes with the URL that it is about."""
 
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, TypeVar
 
@@ -9,6 +9,7 @@ from crawler.reasons import FAILURES, Reason
 from crawler.result import CrawlResult, unpack_details, unpack_links
 from crawler.store.database import Database
 from crawler.urls.patterns import Patterns
+from crawler.urls.scope import folder_of
 from sitemapper.auditor import graph
 from sitemapper.auditor.candidates import source_names
 from sitemapper.auditor.coverage import CrawlGaps, is_cloudflare_path
@@ -47,6 +48,7 @@ class Finder:
         self._urls, self._links = UrlQueries(db), LinkQueries(db)
         self._candidates, self._broken_links = CandidateTable(db), BrokenLinkTable(db)
         self._inbound = graph.inbound_links(self._links, self._urls)
+        self._shallowest_in = lru_cache(maxsize=10_000)(self._urls.shallowest_in)
 
     def orphans(self, gaps: CrawlGaps, *, confirmed: bool) -> Found[Orphan]:
         # Where the crawl left a kind of URL alone, a page of that kind may be linked from one that it never saw.
@@ -75,9 +77,11 @@ class Finder:
 
     def _link_from(self, orphan: AuditedUrl, title: str) -> tuple[str, ...]:
         fronts = filter(None, map(self._urls.by_key, section_paths(orphan.key)))
-        section = islice((url for url in fronts if url.reason == Reason.OK and url.depth is not None), 1)
-        like = filter(None, map(self._urls.by_id, self._titles.most_like(title, MAX_SUGGESTIONS)))
-        best = tuple(dict.fromkeys(map(self._loc, [*section, *like])))
+        section = next((url for url in fronts if url.reason == Reason.OK and url.depth is not None), None)
+        if not section and (folder := folder_of(orphan.key.rstrip("/"))) != "/":
+            section = self._shallowest_in(folder)
+        like = map(self._urls.by_id, self._titles.most_like(title, MAX_SUGGESTIONS))
+        best = tuple(dict.fromkeys(self._loc(url) for url in (section, *like) if url))
         return best[:MAX_SUGGESTIONS] or (self._start,)
 
     @cached_property

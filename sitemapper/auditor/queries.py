@@ -178,6 +178,13 @@ class UrlQueries:
     def deepest_first(self, min_depth: int) -> Iterator[AuditedUrl]:
         return self._select("WHERE reason = 'ok' AND depth >= ? ORDER BY depth DESC, key", min_depth)
 
+    def shallowest_in(self, folder: str) -> AuditedUrl | None:
+        inside = "key >= ?1 AND key < ?1 || char(127)"  # Keys are ASCII.
+        return next(
+            self._select(f"WHERE {inside} AND reason = 'ok' AND depth NOT NULL ORDER BY depth, key LIMIT 1", folder),
+            None,
+        )
+
     def listable_without_depth(self) -> Iterator[AuditedUrl]:
         return self._select(f"WHERE reason = 'ok' AND depth IS NULL ORDER BY {_MOST_WANTED_FIRST}")
 
@@ -204,12 +211,17 @@ class UrlQueries:
     def sections(
         self, folder_of: Callable[[str], str], top: str, is_reached: Callable[[int], int]
     ) -> Iterator[tuple[str, int, int]]:
-        """(folder, linked pages, reported orphans), most orphans first. A folder of one page counts as `top`."""
+        """(folder, linked pages, reported orphans), most orphans first.
+
+        A post at /tea/, even with a second part at /tea/2/, is no section and counts towards `top`.
+        """
         self._db.create_function("folder_of", 1, folder_of)
         self._db.create_function("is_reached", 1, is_reached)
         return self._db.execute(
-            """SELECT iif(pages > 1, folder, ?), sum(linked), sum(pages - linked) FROM (
-                   SELECT folder_of(key) AS folder, count(*) AS pages, sum(is_reached(id)) AS linked FROM url_results
+            """SELECT iif(pages > 2 OR unnumbered > 1, folder, ?), sum(linked), sum(pages - linked) FROM (
+                   SELECT folder_of(key) AS folder, count(*) AS pages, sum(is_reached(id)) AS linked,
+                       sum(rtrim(key, '/') NOT GLOB '*[0-9]') AS unnumbered
+                   FROM url_results
                    WHERE reason = 'ok' AND (is_reached(id) OR key IN (SELECT key FROM findings WHERE kind = 'orphans'))
                    GROUP BY 1
                ) GROUP BY 1 ORDER BY 3 DESC, 2 DESC, 1""",

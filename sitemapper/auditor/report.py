@@ -113,7 +113,7 @@ class Caveat(Struct, frozen=True):
 
 
 class SiteSection(Struct, frozen=True):
-    """A top-level folder of the site with more than one page. All other pages count towards the top level itself."""
+    """A top-level folder of the site. A lone page, such as a post, counts towards the top level itself."""
 
     url: str
     linked: int

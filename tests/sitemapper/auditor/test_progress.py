@@ -107,12 +107,21 @@ def test_gone_but_still_requested(site, mapper, write):
 
 
 def test_an_orphan_comes_with_pages_to_link_it_from(site, mapper, write):
-    titles = {"/shop/": "Shop", "/shop/tea/": "Tea", "/brewing": "Brewing oolong", "/pots": "Pots", "/cups": "Cups"}
+    titles = {
+        "/shop/": "Shop",
+        "/shop/tea/": "Tea",
+        "/brewing": "Brewing oolong",
+        "/pots": "Pots",
+        "/help/cups": "Cups",
+    }
     site.page("/", titles)
-    for path, title in (titles | {"/shop/tea/old/x": "Milk oolong", "/terms": "Terms"}).items():
+    for path, title in (
+        titles | {"/shop/tea/old/x": "Milk oolong", "/terms": "Terms", "/help/faq": "Questions"}
+    ).items():
         site.page(path, head=f"<title>{title} | Tea House</title>")
-    report = mapper.audit(urls=write("urls", "/shop/tea/old/x", "/terms"))
+    report = mapper.audit(urls=write("urls", "/shop/tea/old/x", "/terms", "/help/faq"))
     assert [orphan.link_from for orphan in report.orphans] == [
+        (site.url("/help/cups"),),
         (site.url("/shop/tea/"), site.url("/brewing")),
         (site.url("/"),),
     ]
@@ -139,7 +148,7 @@ def test_the_csv_names_every_page_with_a_broken_link(site, mapper, tmp_path):
 
 
 def test_sections_account_for_every_page_and_a_post_is_none(site, mapper):
-    paths = [f"/post-{n}/" for n in range(5)] + [f"/s{n}/{page}" for n in range(62) for page in "ab"]
+    paths = ["/tea/", "/tea/2/", "/pots/", "/cups/", "/about"] + [f"/s{n}/{page}" for n in range(62) for page in "ab"]
     site.page("/", paths)
     for path in paths:
         site.page(path)
