@@ -80,7 +80,8 @@ def text_rows(file: TextInput) -> ListRows:
     if not layout.separator:
         return enumerate(lines, layout.skip + 1)
     rows = _table_rows(lines, layout, layout.separator)
-    return _csv_report_rows(rows) if layout.columns[:2] == ("finding", "loc") else rows
+    is_report = layout.columns[:2] == ("finding", "loc") or {"finding", "'anchor_text'"} <= set(layout.columns)
+    return _csv_report_rows(rows) if is_report else rows
 
 
 def listed_url(line: str) -> str:

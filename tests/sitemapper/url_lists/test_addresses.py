@@ -50,6 +50,7 @@ def read(tmp_path):
         zipped({"Suchanfragen.csv": "Anfrage,Klicks\ntee,3\n", "Seiten.csv": PAGES, "Leer.csv": ""}),
         report(orphans=A, stale=SITE + "/gone", unconfirmed=B),
         f'\ufefffinding,url,target\nbroken,{SITE}/gone,\norphans,{A},\nstale,{SITE}/old,{A}\nmissing,"{B}",\n',
+        f'url,anchor_text,finding\n{SITE}/gone,Sale,broken\n{A},,orphans\n"{B}",,missing\n',
     ],
     ids=lambda content: ascii(content[:20]),
 )
