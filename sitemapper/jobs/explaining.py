@@ -1,5 +1,7 @@
 """Why a URL is or is not listed, from the state alone."""
 
+from datetime import UTC, datetime
+
 from msgspec import Struct
 
 from crawler.reasons import Reason, remedy
@@ -53,13 +55,21 @@ def _explain(site: SiteRecord, path: str) -> Explanation:
         listed=standing.is_published,
         would_be_listed=site.would_list(result, standing),
         reason=result.reason.value,
-        message=_message(site, result, standing),
+        message=_message(site, result, standing) + _removal_note(site, path),
         path=[site.loc(step) for step in site.crawl.way_to(path)] if site.crawl else [],
         status=result.status,
         lastmod=standing.lastmod,
         file=_file_of(site, standing),
         chunk=standing.chunk,
     )
+
+
+def _removal_note(site: SiteRecord, path: str) -> str:
+    """Later crawls may no longer meet the URL, and then only the ledger knows why it went."""
+    if not (removal := site.ledger.removal(identity(path))):
+        return ""
+    day = datetime.fromtimestamp(removal.since, UTC).date()
+    return f" It was removed from the sitemap on {day}{f' ({removal.reason})' if removal.reason else ''}."
 
 
 def _file_of(site: SiteRecord, standing: Standing) -> str | None:

@@ -24,7 +24,6 @@ _KEEP_REMOVED_S = 30 * clock.DAY_S
 class Removal(Struct, frozen=True):
     """A URL that left the sitemap in the last 30 days."""
 
-    loc: str
     since: int
     reason: str | None  # Format 1 did not record it.
 
@@ -69,7 +68,7 @@ class Ledger:
         return as_listing(row) if row else None
 
     def removal(self, key: str) -> Removal | None:
-        row = self._db.execute("SELECT loc, since, reason FROM removed WHERE key = ?", (key,)).fetchone()
+        row = self._db.execute("SELECT since, reason FROM removed WHERE key = ?", (key,)).fetchone()
         return Removal(*row) if row else None
 
     def known_urls(self) -> Iterator[tuple[str, str]]:

@@ -134,6 +134,17 @@ def test_a_removed_page_is_tried_for_thirty_days(site, mapper, clock, days, retu
     assert mapper.crawl().lastmods().get("/page-0") == ("2024-01-02T03:04:05Z" if returns else None)
 
 
+def test_explain_remembers_when_and_why_a_page_was_removed(site, mapper, clock):
+    site.pages(3)
+    mapper.crawl()
+    site.page("/page-0", head=NOINDEX)
+    mapper.crawl()
+    day = clock.moment().date()
+    clock.advance(days=3)
+    site.routes["/page-0"] = Answer(status=404)
+    assert mapper.crawl().explain("/page-0").message.endswith(f"removed from the sitemap on {day} (noindex).")
+
+
 def test_the_guard_names_the_reasons_and_a_refusal_leaves_no_trace(site, mapper):
     paths = site.pages(30, headers=OLD)
     before = mapper.crawl().files()
