@@ -24,9 +24,11 @@ _AFFECTS = {
 _NO_ANSWER = FAILURES | {Reason.NOT_REACHED, Reason.TOO_LARGE}
 _UNREAD = _NO_ANSWER | {Reason.TOO_DEEP, Reason.EXCLUDED, Reason.HTTP_ERROR}
 _CLOSED = (Reason.ROBOTS, Reason.FORBIDDEN)  # To search engines too.
-_LEARNED = (Reason.VIEW, Reason.FORM, Reason.DUPLICATE)  # Without a status, like URLs showed it to be this.
+_LEARNED = (Reason.VIEW, Reason.FORM, Reason.DUPLICATE)  # With no status, the crawl judged it by similar URLs.
 # Nearly every site closes such pages, and they do not link to its articles.
-_PRIVATE = re.compile(r"\?|(?<![a-z])(?:(?:log|sign)[-_]?(?:in|out|up)|admin|account|cart|checkout|search)", re.I)
+_PRIVATE = re.compile(
+    r"\?|(?<![a-z])(?:(?:log|sign)[-_]?(?:in|out|up)|admin(?:istrator)?|accounts?|cart|checkout|search)(?![a-z])", re.I
+)
 _PAGES_PER_CLOSED_PAGE = 4  # With fewer, so much of the site is closed that no orphan is certain.
 _NOINDEX_PER_PAGE = 4  # With more, the whole site is probably marked noindex by mistake.
 _MAX_CLOSED_FOLDERS = 500

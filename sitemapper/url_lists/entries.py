@@ -5,12 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import UTC, date, datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
+from crawler import clock
 from crawler.errors import InputError
 from crawler.page.dates import PLAUSIBLE_YEARS, as_moment, date_readings
 from crawler.urls.params import ParamFilter
@@ -89,7 +90,7 @@ class _Checker:
         self.is_clean: Callable[[str], object] = lambda _: False
         self._params, self._left_out = params, left_out
         self._origin = ""
-        self._now = datetime.now(UTC)
+        self._now = clock.moment()
         self._ignored: dict[str, None] = {}
         self._dropped: Counter[str] = Counter()
         self._first_dropped: dict[str, str] = {}

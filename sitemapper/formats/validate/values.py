@@ -3,9 +3,10 @@
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
 
+from crawler import clock
 from crawler.urls.spelling import resolve
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS
 from sitemapper.formats.languages import hreflang, news_language
@@ -65,7 +66,7 @@ def any_date(text: str) -> Problem | None:
 
 def past_date(text: str) -> Problem | None:
     when = _w3c_moment(text)
-    if when and when > datetime.now(UTC) + _CLOCK_SLACK:
+    if when and when > clock.moment() + _CLOCK_SLACK:
         return Problem(f"{quoted(text)} is in the future", "Give the real date, or none.", "warning")
     if when and EARLIEST_YEAR <= when.year < 1970:
         return Problem(f"{quoted(text)} is before 1970", "Leave it out: Search Console refuses it.", "warning")
@@ -74,7 +75,7 @@ def past_date(text: str) -> Problem | None:
 
 def news_date(text: str) -> Problem | None:
     when = _w3c_moment(text)
-    if when and when < datetime.now(UTC) - NEWS_AGE - (timedelta() if "T" in text else _CLOCK_SLACK):
+    if when and when < clock.moment() - NEWS_AGE - (timedelta() if "T" in text else _CLOCK_SLACK):
         return Problem(f"{quoted(text)} is over two days old", "Take older articles out of the news.", "warning")
     return past_date(text)
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from sitemapper.auditor.coverage import gap_of
+from sitemapper.auditor.queries import AuditedUrl
 from tests.support.site import Answer, document
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -100,3 +102,23 @@ def test_the_terminal_and_fail_on_say_what_was_not_checked(site, command):
     assert "Linked, but missing from the sitemap: not checked" in done.stdout
     assert "Broken links to this site's pages: none (partly checked" in done.stdout
     assert "--fail-on missing passes, but this was not checked" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("path", "reason", "status", "if_linked", "if_unlinked"),
+    [
+        ("/a", "blocked", 200, "unread", "unlinked_unread"),
+        ("/a", "forbidden", 403, "closed", None),
+        ("/a?print=1", "robots", None, "not_followed", None),
+        ("/cartography/", "robots", None, "closed", None),
+        ("/a?sort=1", "view", 200, None, None),
+        ("/a?sort=1", "view", None, "not_followed", None),
+        ("/review", "form", 200, None, None),
+        ("/a", "unlisted", 200, None, None),
+        ("/cdn-cgi/challenge", "forbidden", 403, None, None),
+    ],
+)
+def test_what_each_reason_may_hide(path, reason, status, if_linked, if_unlinked):
+    blank = AuditedUrl._make([None] * len(AuditedUrl._fields))
+    url = blank._replace(path=path, reason=reason, status=status, sources=0)
+    assert (gap_of(url, is_linked=True), gap_of(url, is_linked=False)) == (if_linked, if_unlinked)
