@@ -22,6 +22,9 @@ class CrawlKeywords(TypedDict, total=False):
     keep_param: OneOrMany[str] | None
     follow_nofollow: bool | None
     ignore_robots: bool | None
+    unlist: OneOrMany[str] | None
+    always_list: OneOrMany[str] | None
+    ignore_content: OneOrMany[str] | None
     not_trap: OneOrMany[str] | None
     concurrency: int | None
     rate: float | None

@@ -20,15 +20,24 @@ from msgspec.structs import replace
 
 from crawler.reasons import MAX_REDIRECTS, Reason
 from crawler.store.database import Database
-from crawler.store.pages import unpack as unpack_links
-from crawler.store.pages import unpack_details
+from crawler.store.pages import unpack_details, unpack_links
 from crawler.store.record import CrawlRecord, load_record
-from crawler.store.results import ListablePage, Pattern, Results, UrlResult
+from crawler.store.results import EditEvidence, ListablePage, Pattern, Results, UrlResult
+from crawler.urls.params import parameters
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules
 from crawler.urls.spelling import identity
 
-__all__ = ["CrawlResult", "ListablePage", "Pattern", "UrlResult", "load_result", "unpack_details", "unpack_links"]
+__all__ = [
+    "CrawlResult",
+    "EditEvidence",
+    "ListablePage",
+    "Pattern",
+    "UrlResult",
+    "load_result",
+    "unpack_details",
+    "unpack_links",
+]
 
 
 class CrawlResult:
@@ -45,16 +54,27 @@ class CrawlResult:
 
     def _unmet(self, path: str) -> UrlResult:
         if identity(clean := self.scope.params.clean(path)) != identity(path):
-            return UrlResult(path, Reason.DUPLICATE, target=clean)  # It has a parameter that is now stripped.
-        if objection := self._rules.objection(path):
-            return UrlResult(path, *objection)
+            # It has a parameter that is now stripped, or only the same one twice.
+            return UrlResult(
+                path, Reason.DUPLICATE, target=clean, is_junk=set(parameters(path)) == set(parameters(clean))
+            )
         return UrlResult(path, Reason.NOT_REACHED if self._results.has_unreached() else Reason.UNLINKED)
 
     def _with_rule(self, result: UrlResult) -> UrlResult:
-        """Finding the line of robots.txt is too slow to do for each URL during the crawl."""
+        """The rules hold also for a URL whose turn never came. The line of robots.txt is looked up only now."""
+        if result.reason in (Reason.NOT_REACHED, Reason.UNLINKED) and (objection := self._rules.objection(result.path)):
+            result = replace(result, reason=objection.reason, detail=objection.detail, pattern=objection.pattern)
         if result.reason is Reason.ROBOTS and not result.detail:
             return replace(result, detail=self.robots.rule_against(result.path))
         return result
+
+    def edits(self, path: str) -> EditEvidence:
+        """What last moved the page's date, and what was last ignored as noise."""
+        return self._results.edits(identity(path))
+
+    def excluded_page_before(self, path: str) -> str | None:
+        """An excluded page that linked to `path` when it was last read."""
+        return self._results.excluded_page_linking(identity(path))
 
     def urls(self, *reasons: Reason) -> Iterator[UrlResult]:
         """Every URL that the crawl met, or those with these reasons, in the order of their keys."""

@@ -56,6 +56,16 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     follow_nofollow: Annotated[bool, option("Scope", "Follow nofollow links too.")] = False
     ignore_robots: Annotated[bool, option("Scope", "Do not read or obey robots.txt.")] = False
+    unlist: Annotated[
+        Many[str], option("Scope", "Follow the links on paths that match, but do not list those paths.", "PATTERN")
+    ] = ()
+    always_list: Annotated[
+        Many[str],
+        option("Scope", "List paths that match, even if they look like a view, form, copy, error or trap.", "PATTERN"),
+    ] = ()
+    ignore_content: Annotated[
+        Many[str], option("Scope", "Never move a date for a change in these elements, such as '#weather'.", "CSS")
+    ] = ()
     not_trap: Annotated[
         Many[str], option("Scope", "Crawl paths that match, even if they seem to go on without end.", "PATTERN")
     ] = ()
@@ -120,6 +130,8 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
                     f"--exclude-regex {expression!r} is not a regular expression ({error}). "
                     "For a simple pattern such as /tag/*, use --exclude."
                 ) from None
+        for selector in self.ignore_content:
+            _check_selector(selector)
         for name, values in (("user_agent", [self.user_agent]), ("header", self.header), ("cookie", self.cookie)):
             if any(_CONTROL.search(value) for value in values):
                 raise InputError(f"{flag(name)} holds a line break or control character. Remove it.")
@@ -131,3 +143,14 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
             raise InputError("--auth needs the form USER:PASSWORD.")
         if self.cluster and not self.render:
             raise InputError("--cluster only renders pages. Add --render, or leave it out.")
+
+
+def _check_selector(selector: str) -> None:
+    from selectolax.lexbor import LexborHTMLParser, SelectolaxError
+
+    try:
+        LexborHTMLParser("<p>").css(selector)
+    except (SelectolaxError, UnicodeError):
+        raise InputError(
+            f"--ignore-content {selector!r} is not a CSS selector. Write it like '#weather' or 'div.quote'."
+        ) from None

@@ -2,46 +2,76 @@
 
 import re
 
+from crawler.clock import DAY_S
+from crawler.engine.site import page_headers
 from crawler.fetch.reply import Reply, last_modified_age_s
+from crawler.page.digests import digest
 from crawler.page.directives import read_directives
+from crawler.page.facts import Parsed
 from crawler.store.pages import StoredPage
 
+# A 304 can keep a mistake alive, such as a file that was rolled back, but for no longer than this.
+FULL_FETCH_S = 28 * DAY_S
 _CLOCK_SLACK_S = 2
+_CODING_SUFFIX = re.compile(r'-(?:gzip|br|zstd)(?="$)')
 
 
 def conditions_for(stored: StoredPage) -> dict[str, str]:
-    conditions = {"If-None-Match": stored.etag} if stored.etag else {}
+    conditions = {}
+    if stored.etag:
+        # Apache marks a compressed answer's ETag, and then matches only the unmarked one.
+        conditions["If-None-Match"] = ", ".join(dict.fromkeys([stored.etag, _CODING_SUFFIX.sub("", stored.etag)]))
     if stored.last_modified:
         conditions["If-Modified-Since"] = stored.last_modified
     return conditions
 
 
+def is_due_in_full(read_at: int | None, now: int) -> bool:
+    return read_at is None or not 0 <= now - read_at < FULL_FETCH_S
+
+
+def first_read_at(url_id: int, now: int) -> int:
+    """A first crawl reads every page on one day. Backdating by up to three weeks spreads their next turns."""
+    return now - url_id * 8 % 21 * DAY_S
+
+
 def has_header_directives(reply: Reply) -> bool:
     """A header comes and goes with the server's settings while the file, and so its ETag, stays the same."""
     values = reply.all_headers("X-Robots-Tag")
-    return bool(values) and read_directives(values) != read_directives(())
+    has_robots_rule = bool(values) and read_directives(values) != read_directives(())
+    return has_robots_rule or any("canonical" in value or "hreflang" in value for value in reply.all_headers("Link"))
 
 
-def validators(reply: Reply, stored: StoredPage | None) -> tuple[str | None, str | None, int | None]:
-    """The ETag and Last-Modified to send next time, and that date as Unix time if it is evidence of anything."""
-    etag, last_modified = _sendable(reply.header("ETag")), _sendable(reply.header("Last-Modified"))
+def is_reusable(reply: Reply, parsed: Parsed) -> bool:
+    """Whether the stored page may stand in for a later answer. It would not say again what it is warned of."""
+    return not (reply.is_cut_short or parsed.moved_to or parsed.is_script_shell)
+
+
+def validators(reply: Reply, *, is_noindex: bool) -> tuple[str | None, str | None]:
+    """The ETag and Last-Modified to send next time."""
+    if not reply.is_whole or has_header_directives(reply):
+        return None, None
+    _, age_s = last_modified_age_s(reply) or (0.0, 0.0)
+    # A change within the same second would go unseen. A holding page is newer than the real one that follows it.
+    has_use = age_s >= 1 and not is_noindex
+    return _sendable(reply.header("ETag")), _sendable(reply.header("Last-Modified")) if has_use else None
+
+
+def header_date(reply: Reply) -> int | None:
+    """Last-Modified as Unix time, unless it is simply the time of the request."""
     modified, age_s = last_modified_age_s(reply) or (0.0, 0.0)
-    evidence = int(modified) if age_s > reply.latency_s + _CLOCK_SLACK_S else None
-    if has_header_directives(reply):
-        return None, None, evidence
-    if age_s < 1:
-        last_modified = None  # A change within the same second would go unseen.
-    # Apache marks a compressed answer's ETag and then never matches it, and while it is sent the date is ignored.
-    if stored and etag and last_modified and stored.etag in (etag, ""):
-        etag = ""
-    return etag, last_modified, evidence
+    return int(modified) if age_s > reply.latency_s + _CLOCK_SLACK_S else None
+
+
+def answer_digest(reply: Reply, body_digest: int) -> int:
+    return digest(ascii((body_digest, reply.url, reply.charset, page_headers(reply))))
 
 
 def document_version(reply: Reply) -> str:
     """What tells one version of an unread document from another and, if possible, outlasts a redeployment."""
     size, etag = reply.header("Content-Length") or "", reply.header("ETag") or ""
     # Web servers make a file's ETag of its size and its time, and the time says nothing.
-    if size.isdecimal() and (not etag or ":" in etag or f"{int(size):x}" in re.split(r'["-]', etag)):
+    if size.isdecimal() and (not etag or ":" in etag or {size, f"{int(size):x}"} & set(re.split(r'["-]', etag))):
         return size
     return ascii((size, etag or reply.header("Last-Modified")))
 

@@ -2,21 +2,22 @@
 
 import asyncio
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from crawler.engine.health import Health
 from crawler.engine.recorder import Recorder
 from crawler.engine.site import Site
-from crawler.engine.traps import Traps
+from crawler.engine.study import Study
 from crawler.engine.visitor import Visitor
 from crawler.reasons import FAILURES, Reason
 from crawler.store.database import Database
-from crawler.store.frontier import UNLINKED, Frontier, Job, Seed
+from crawler.store.frontier import Job
 from crawler.store.pages import StoredPage
-from crawler.store.record import Limit
-from crawler.urls.rules import Objection
+from crawler.store.record import Limit, load_fetched, save_fetched
+from crawler.store.shapes import save_tallies
+from crawler.store.tables import Tables
 
 _COMMIT_EVERY_S = 1.0
 _TICK_S = 0.2
@@ -24,35 +25,36 @@ _WIND_DOWN_S = 2.0
 _ERRORS = FAILURES | {Reason.NOT_FOUND, Reason.HTTP_ERROR}
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Progress:
-    done: int = 0
-    queued: int = 0
-    errors: int = 0
+    done: int  # URLs fetched by this run.
+    queued: int
+    errors: int
 
 
 @dataclass(frozen=True, slots=True)
 class Watchers:
     progress: Callable[[Progress], None] | None = None
-    page: Callable[[Job, StoredPage, Reason], Awaitable[None]] | None = None
+    page: Callable[[str, int, StoredPage, Reason], Awaitable[None]] | None = None  # Its path and depth first.
 
 
 class CrawlLoop:
-    def __init__(
-        self, site: Site, db: Database, frontier: Frontier, traps: Traps, recorder: Recorder, watchers: Watchers
-    ) -> None:
-        self._site, self._db, self._frontier, self._traps, self._recorder = site, db, frontier, traps, recorder
+    def __init__(self, site: Site, db: Database, tables: Tables, study: Study, watchers: Watchers) -> None:
+        self._site, self._db, self._urls, self._frontier, self._study = site, db, tables.urls, tables.frontier, study
         self._settings, self._watchers = site.settings, watchers
         self._health = Health(site)
-        self._visitor = Visitor(site, frontier, traps, recorder)
-        self._progress = Progress()
-        self._fetched: int = db.recall("fetched") or 0
+        self._recorder = Recorder(site, tables, study)
+        self._visitor = Visitor(site, tables, study, self._recorder, self._on_recorded)
+        self._done = self._errors = 0
+        self._fetched = load_fetched(db)
+        self._is_reviewing = False
+        self.has_had_304 = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._crashed: BaseException | None = None
         self._wake = asyncio.Event()
         # Pages being parsed or waiting to be retried hold no connection, so more are under way than --concurrency.
         self._window = 2 * site.settings.concurrency + 8
-        self._second_chances = [frontier.try_other_spellings, self._retry_refused]
+        self._second_chances: list[Callable[[], Sequence[int]]] = [self._urls.respell_not_found, self._refused]
 
     async def run(self, deadline: float) -> Limit | None:
         """Returns the setting that stopped the crawl, or None if it reached its end."""
@@ -64,6 +66,8 @@ class CrawlLoop:
                 await asyncio.wait(self._tasks, timeout=_WIND_DOWN_S)
             if self._crashed:
                 raise self._crashed
+            await self._visitor.release_waiting()
+            self._report_progress()
             self._visitor.notices.report()
             return stopped_by
         finally:
@@ -74,17 +78,18 @@ class CrawlLoop:
             if self._crashed:
                 self._db.rollback()
             else:
+                save_tallies(self._db, self._study.yields.worth_keeping())
                 self._commit()
 
     async def _dispatch(self, deadline: float) -> Limit | None:
         max_pages, is_capped, skipped = self._settings.max_pages, False, 0
         while not self._crashed:
-            if self._progress.done > 1 and time.monotonic() >= deadline and self._frontier.queued:
+            if self._done > 1 and time.monotonic() >= deadline and self._frontier.queued:
                 return "max_time"
             may_go_on = len(self._tasks) < self._window and not self._health.is_in_doubt and not is_capped
-            if may_go_on and (job := self._frontier.take()):
-                if objection := self._objection(job):
-                    self._recorder.not_fetched(job, *objection)
+            if may_go_on and not self._study.is_review_due and (job := self._frontier.take()):
+                if (objection := self._study.objection(job)) and not (objection.pattern and self._study.samples(job)):
+                    self._recorder.not_fetched(job, objection)
                     if (skipped := skipped + 1) % 1000 == 0:
                         await asyncio.sleep(0)
                 elif not (is_capped := max_pages is not None and self._fetched >= max_pages):
@@ -101,7 +106,9 @@ class CrawlLoop:
                 await self._check_site(deadline)
             elif is_capped:
                 return "max_pages"
-            elif not self._find_more():
+            elif self._study.is_review_due:
+                await self._review()
+            elif not await self._find_more():
                 break
         return None
 
@@ -114,17 +121,20 @@ class CrawlLoop:
     async def _tick(self) -> None:
         committed = time.monotonic()
         while not self._crashed:
-            if self._watchers.progress:
-                self._progress.queued = self._frontier.queued
-                self._watchers.progress(self._progress)
-            if time.monotonic() - committed >= _COMMIT_EVERY_S:
+            self._report_progress()
+            self._site.fetcher.warn_if_days_long(self._frontier.queued)
+            if time.monotonic() - committed >= _COMMIT_EVERY_S and not self._is_reviewing:
                 self._commit()
                 committed = time.monotonic()
             self._wake.set()
             await asyncio.sleep(_TICK_S)
 
+    def _report_progress(self) -> None:
+        if self._watchers.progress:
+            self._watchers.progress(Progress(self._done, self._frontier.queued, self._errors))
+
     def _commit(self) -> None:
-        self._db.remember("fetched", self._fetched - len(self._tasks))
+        save_fetched(self._db, self._fetched - len(self._tasks))
         self._db.commit()
 
     async def _check_site(self, deadline: float) -> None:
@@ -135,40 +145,40 @@ class CrawlLoop:
             async with asyncio.timeout(deadline - time.monotonic() + _WIND_DOWN_S if self._settings.max_time else None):
                 await self._health.check(requeue)
 
-    def _find_more(self) -> bool:
-        if self._traps.release() or self._frontier.release_seeds():
+    async def _find_more(self) -> bool:
+        if self._study.release(is_thorough=False) or self._frontier.release_seeds():
+            return True
+        if await self._visitor.release_waiting():
             return True
         while self._second_chances:
-            if count := self._second_chances.pop(0)():
+            if count := self._frontier.requeue(self._second_chances.pop(0)()):
                 self._fetched -= count
                 return True
-        return False
+        if not self._study.has_news:
+            return False
+        await self._review()
+        return self._study.release(is_thorough=True) > 0
 
-    def _retry_refused(self) -> int:
+    async def _review(self) -> None:
+        self._is_reviewing = True  # It uses the state from another thread.
+        try:
+            await self._study.review()
+        finally:
+            self._is_reviewing = False
+
+    def _refused(self) -> Sequence[int]:
         """Pages that were turned away while the pace was still too high get another turn at the pace that works."""
-        if not self._settings.retries or not self._site.fetcher.has_recovered_from_strain:
-            return 0
-        refused = "SELECT id FROM visits WHERE outcome NOT NULL AND status IN (429, 503)"
-        return self._frontier.requeue(list(self._db.column(refused)))
-
-    def _objection(self, job: Job) -> Objection | None:
-        if job.id == self._frontier.start:
-            return None  # Its links are needed even if it is not to be listed.
-        rules, max_depth = self._site.rules, self._settings.max_depth
-        if objection := rules.objection(job.path):
-            return objection
-        if max_depth is not None and job.seed != Seed.WANTED and self._frontier.depths[job.id] % UNLINKED > max_depth:
-            return Reason.TOO_DEEP, None
-        if not job.seed and (objection := rules.repeating(job.path)):
-            return objection
-        family = self._traps.holding(job)
-        return (Reason.TRAP, family) if family else None
+        has_hope = self._settings.retries and self._site.fetcher.has_recovered_from_strain
+        return self._frontier.refused() if has_hope else ()
 
     async def _visit(self, job: Job) -> None:
         reply = await self._visitor.fetch(job)
         self._health.note(job, reply)
-        page, outcome = await self._visitor.record(job, reply)
-        self._progress.done += 1
-        self._progress.errors += outcome in _ERRORS
+        self.has_had_304 |= reply.status == 304
+        await self._visitor.record(job, reply)
+
+    async def _on_recorded(self, job: Job, page: StoredPage | None, reason: Reason) -> None:
+        self._done += 1
+        self._errors += reason in _ERRORS
         if page and self._watchers.page:
-            await self._watchers.page(job, page, outcome)
+            await self._watchers.page(job.path, self._frontier.links_away(job.id), page, reason)

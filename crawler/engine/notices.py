@@ -3,9 +3,9 @@
 import logging
 from collections import Counter
 
-from crawler.engine.judge import warn_of_canonicals
 from crawler.page.facts import Parsed
 from crawler.urls.spelling import readable
+from crawler.verdicts.canonicals import warn_of_canonicals
 
 log = logging.getLogger(__name__)
 

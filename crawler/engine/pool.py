@@ -14,7 +14,7 @@ from typing import cast
 
 import msgspec
 
-from crawler.engine.worker import FRAME, Result, Setup, frame
+from crawler.engine.worker import FRAME, Result, WorkerSetup, frame
 from crawler.errors import SiteError
 from crawler.page.facts import Parsed, Source
 
@@ -36,7 +36,7 @@ class _Worker(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.jobs: deque[asyncio.Future[Parsed | str | _Died]] = deque()
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._setup: Setup | None = None
+        self._setup: WorkerSetup | None = None
         self._unsent: list[bytearray] = []
         self._received = bytearray()
         self._is_ready = False
@@ -54,7 +54,7 @@ class _Worker(asyncio.SubprocessProtocol):
             self.connection_lost(None)
         self._send()
 
-    def submit(self, setup: Setup, source: Source) -> asyncio.Future[Parsed | str | _Died]:
+    def submit(self, setup: WorkerSetup, source: Source) -> asyncio.Future[Parsed | str | _Died]:
         loop = asyncio.get_running_loop()
         if not self.jobs:
             self._busy_since = time.monotonic()
@@ -105,7 +105,7 @@ class ParserPool:
         self._size = size or min(cores, 4)
         self._workers = [_Worker()]  # It starts up while robots.txt is fetched. Others join under load.
 
-    async def parse(self, setup: Setup, source: Source) -> Parsed | str:
+    async def parse(self, setup: WorkerSetup, source: Source) -> Parsed | str:
         """The page, or why it cannot be read."""
         strikes = failed_starts = 0
         while True:

@@ -1,21 +1,21 @@
 """Learning a site's habits by asking: its own session parameters, and what it gives for a page that is not there."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
-from typing import NamedTuple
 from urllib.parse import unquote_plus
 
 from crawler.engine.site import Site
 from crawler.page.facts import Parsed
-from crawler.reasons import WORTH_RETRYING, Reason
-from crawler.store.database import Database
-from crawler.store.pages import unpack
-from crawler.urls.families import narrow_family
+from crawler.reasons import WORTH_RETRYING
+from crawler.store.record import MissingPage
 from crawler.urls.params import ParamFilter, parameters
+from crawler.urls.rules import disallowed, excluded
 from crawler.urls.scope import folder_of
 from crawler.urls.sessions import changing_parameters
-from crawler.urls.spelling import identity, split_origin
+from crawler.urls.shapes import masked
+from crawler.urls.spelling import split_origin
 
 MADE_UP = "sitemapper-no-such-page-5f3a9c"
 _MADE_UP_NUMBER = "987654321"
@@ -33,7 +33,7 @@ class _ProbeError(Exception):
 async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple[str, Parsed] | None:
     """The path that answered and its page; None for any other answer."""
     for _ in range(3):
-        if site.rules.disallowed(path) or (MADE_UP not in path and site.rules.excluded(path)):
+        if disallowed(path, site.rules) or (MADE_UP not in path and excluded(path, site.rules)):
             break
         reply = await site.get(path)
         if reply.reason in WORTH_RETRYING:
@@ -51,14 +51,15 @@ async def session_parameters(site: Site) -> list[str] | None:
 
     None if the site failed in the meantime.
     """
-    first = await site.parse(site.start_reply) if site.start_reply.is_page else ""
-    if isinstance(first, str) or not any("?" in path for path in [site.start_path, *first.links]):
+    profile = site.profile
+    first = await site.parse(profile.start_reply) if profile.start_reply.is_page else ""
+    if isinstance(first, str) or not any("?" in path for path in [profile.start_path, *first.links]):
         return []
     try:
-        reply = await site.fetcher.follow(site.asked_for, site.may_request)
+        reply = await site.fetcher.follow(profile.asked_for, site.may_request)
         if not reply.is_page or isinstance(second := await site.parse(await site.rendered(reply)), str):
             return None
-        loads = [site.start_path, *first.links], [site.scope.locate(reply.url) or "", *second.links]
+        loads = [profile.start_path, *first.links], [site.scope.locate(reply.url) or "", *second.links]
         suspects = islice(changing_parameters(*loads).items(), _MAX_SESSION_SUSPECTS)
         return sorted([unquote_plus(name) for name, pairs in suspects if await _is_session(site, name, pairs)])
     except _ProbeError:
@@ -73,19 +74,12 @@ async def _is_session(site: Site, name: str, pairs: list[tuple[str, str]]) -> bo
             return False
         # The page must also be the same without it, since that is the address that we would list.
         pages = [await _read(site, path, with_redirects=True) for path in (one, other, strip(one))]
-        if len({page and page[1].gist for page in pages}) > 1:
+        if len({page and page[1].text_digest for page in pages}) > 1:
             return False
         # Being sent to a login page, whatever the value, shows nothing.
         alike += all(page and strip(site.scope.params.clean(page[0])) == strip(one) for page in pages)
     is_token = len(dict(parameters(pairs[0][0]))[name]) >= _TOKEN_CHARS
     return alike >= (1 if is_token else 2)
-
-
-class MissingPage(NamedTuple):
-    """What a made-up address gets, if it is a 200."""
-
-    gist: int | None = None
-    landing: str | None = None  # The path that it is sent to, if that may be a real page such as the shop.
 
 
 async def missing_page(site: Site) -> MissingPage | None:
@@ -97,32 +91,22 @@ async def missing_page(site: Site) -> MissingPage | None:
     if page is None:
         return MissingPage()
     path, parsed = page
-    return MissingPage(gist=parsed.gist) if MADE_UP in path or parsed.sounds_missing else MissingPage(landing=path)
+    is_error_page = MADE_UP in path or parsed.sounds_missing
+    return MissingPage(text_digest=parsed.text_digest) if is_error_page else MissingPage(landing=path)
 
 
-def mark_landing_page(db: Database, landing: str | None, start: int) -> None:
-    """A page that only the lost are sent to is an error page, whatever its words."""
-    url_id = landing and db.value("SELECT id FROM results WHERE key = ? AND reason = 'ok'", identity(landing))
-    if url_id and url_id != start and db.value("SELECT target FROM visits WHERE id = ?", start) != url_id:
-        others = db.column("SELECT links FROM pages WHERE id != ?", (url_id,))
-        if not any(url_id in unpack(links) for links in others):
-            db.execute("UPDATE visits SET verdict = ? WHERE id = ?", (Reason.SOFT_404.value, url_id))
-
-
-async def find_section_soft_404s(site: Site, db: Database, start: int) -> None:
-    """A shop or forum may have a "not found" page of its own. Asks only beside pages that sound like one."""
-    suspects = (
-        "FROM visits JOIN pages USING (id) JOIN urls USING (id) WHERE sounds_missing AND outcome = 'ok' AND id != ?"
-    )
+async def section_error_texts(site: Site, suspects: Iterable[str]) -> frozenset[int]:
+    """A shop or forum may have a "not found" page of its own. Asks only beside the pages that sound like one."""
     probes: dict[str, str] = {}
-    for path in db.column(f"SELECT path {suspects} ORDER BY key", (start,)):
-        if len(probes) < _MAX_SECTION_PROBES:
-            probes.setdefault(narrow_family(probe := _made_up_sibling(path)), probe)
+    for path in suspects:
+        if len(probes) < _MAX_SECTION_PROBES and path != site.profile.start_path:
+            probes.setdefault(masked(probe := _made_up_sibling(path)), probe)
+    texts = set()
     for probe in probes.values():
         with suppress(_ProbeError):
             if page := await _read(site, probe):
-                mark = f"UPDATE visits SET verdict = 'soft_404' WHERE id IN (SELECT id {suspects} AND gist = ?)"
-                db.execute(mark, (start, page[1].gist))
+                texts.add(page[1].text_digest)
+    return frozenset(texts)
 
 
 def _made_up_sibling(path: str) -> str:

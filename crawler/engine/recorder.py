@@ -1,155 +1,196 @@
 """Writing down what each URL came to, and queueing what it leads to."""
 
+import re
+
+from msgspec.structs import replace
+
 from crawler import clock
-from crawler.engine.conditions import document_version, validators
-from crawler.engine.traps import Traps
+from crawler.engine import conditions
+from crawler.engine.answers import classify_page
+from crawler.engine.site import Site
+from crawler.engine.study import Study
 from crawler.fetch.reply import Reply
-from crawler.page.content import digest
+from crawler.page.digests import digest
 from crawler.page.facts import Parsed
 from crawler.reasons import FAILURES, MAX_REDIRECTS, Reason
-from crawler.settings import CrawlSettings
-from crawler.store.database import Database
-from crawler.store.frontier import Frontier, Job
-from crawler.store.pages import StoredPage, pack, save_page, unpack
+from crawler.store.frontier import Job, Outcome
+from crawler.store.pages import StoredPage, pack_links
+from crawler.store.tables import Tables
+from crawler.urls.rules import Objection
 from crawler.urls.spelling import identity
 
-GRACE_S = 7 * 24 * 3600
+GRACE_S = 7 * clock.DAY_S
+# A link to a picture leads no further, and an audit wants to know whether it is broken.
+_MEDIA_TYPE = re.compile("image/|video/|audio/")
+
+
+def is_in_grace(job: Job) -> bool:
+    return job.failing_since is None or clock.now() - job.failing_since < GRACE_S
 
 
 class Recorder:
-    def __init__(
-        self, db: Database, frontier: Frontier, traps: Traps, settings: CrawlSettings, missing_gist: int | None
-    ) -> None:
-        self._db, self._frontier, self._traps, self._settings = db, frontier, traps, settings
-        self._missing_gist = missing_gist
+    def __init__(self, site: Site, tables: Tables, study: Study) -> None:
+        self._site, self._tables, self._frontier, self._study = site, tables, tables.frontier, study
 
-    def store(self, job: Job, reply: Reply, parsed: Parsed) -> StoredPage:
-        """Keeps a page that answered 200 for this and later runs."""
-        links, nofollow_links = self._frontier.ids(parsed.links), self._frontier.ids(parsed.nofollow_links)
-        if self._settings.follow_nofollow:
+    def as_stored(self, job: Job, reply: Reply, parsed: Parsed) -> StoredPage:
+        urls, is_html = self._tables.urls, reply.is_html
+        links, nofollow_links = urls.ids(parsed.links), urls.ids(parsed.nofollow_links)
+        if self._site.settings.follow_nofollow:
             links, nofollow_links = links + nofollow_links, []
-        before = job.stored
-        etag, last_modified, header_date = validators(reply, before)
-        if parsed.moved_to or parsed.is_script_shell:  # A 304 would not say so again.
-            etag = last_modified = None
-        fingerprint = parsed.fingerprint if reply.is_html else digest(document_version(reply))
-        phrases_digest, is_dull = None, False
-        if parsed.phrases is not None and reply.is_html:
-            phrases_digest = digest(str(parsed.phrases))
-            is_dull = not self._traps.has_news(parsed.phrases)
-            # Which of two like pages comes first is chance. Keeping the verdict stops a trap creeping on nightly.
-            if before and before.phrases_digest == phrases_digest:
-                is_dull = before.is_dull
         canonical = parsed.canonical
         if canonical and canonical.startswith("/") and identity(canonical) == identity(job.path):
             canonical = None
+        is_reusable = conditions.is_reusable(reply, parsed)
         page = StoredPage(
-            etag=etag,
-            last_modified=last_modified,
-            links=pack(links),
-            nofollow_links=pack(nofollow_links) if nofollow_links else b"",
+            etag=None,
+            last_modified=None,
+            read_at=None,
+            answer_digest=conditions.answer_digest(reply, parsed.body_digest)
+            if is_reusable and parsed.body_digest
+            else None,
+            links=pack_links(links),
+            nofollow_links=pack_links(nofollow_links) if nofollow_links else b"",
             canonical=canonical,
             noindex_from=parsed.noindex_from,
             body_digest=parsed.body_digest,
-            fingerprint=fingerprint,
-            gist=parsed.gist if reply.is_html else None,
-            phrases_digest=phrases_digest,
-            is_dull=is_dull,
+            title_digest=parsed.title_digest if is_html else None,
+            text_digest=parsed.text_digest if is_html else None,
+            text_chars=parsed.text_chars if is_html else None,
             sounds_missing=parsed.sounds_missing,
-            changed_at=before.changed_at if before and before.fingerprint == fingerprint else clock.now(),
-            header_date=None if self._settings.render and reply.is_html else header_date,
+            header_date=None,
             details=parsed.details,
         )
-        if page != before:
-            save_page(self._db, job.id, page)
-        return page
+        return self.with_validators(job, page, reply) if is_reusable else page
 
-    def page(self, job: Job, page: StoredPage, detail: str | None = None) -> Reason:
-        """A page that answered 200 or 304."""
-        outcome = Reason.OK
-        if page.noindex_from is not None and page.noindex_from <= clock.now():
-            outcome = Reason.NOINDEX
-        elif page.gist is not None and page.gist == self._missing_gist and job.id != self._frontier.start:
-            outcome = Reason.SOFT_404
-        # A catch-all page with relative links would otherwise breed without end.
-        leads_on = outcome is not Reason.SOFT_404 or not self._came_from_soft_404(job)
-        standing = Reason.CANONICAL if outcome is Reason.OK and page.canonical else outcome
-        if standing is Reason.OK and "?" in job.path and self._repeats_parent(job, page):
-            standing = Reason.DUPLICATE
-        has_content = standing is Reason.OK and not (page.is_dull and self._traps.is_suspect(job))
-        vouches = has_content or job.id == self._frontier.start
-        target = self._canonical_target(job, page)
-        self._frontier.finish(job, outcome, 200, detail, target=target, leads_on=leads_on, vouches=vouches)
-        if leads_on:
-            self._lead_on(job, page, vouch=vouches)
-        has_news = page.phrases_digest is not None and not page.is_dull
-        self._traps.account(job, standing, has_content=has_content, has_news=has_news)
-        self._answers_again(job)
-        return outcome
-
-    def redirect(self, job: Job, status: int | None, target: str, page: StoredPage | None = None) -> None:
-        """`target` is a path, or a URL on another site."""
-        if job.hops >= MAX_REDIRECTS:
-            self.no_page(job, Reason.REDIRECT_LOOP, status, None)
-            return
-        target_id = self._frontier.ids([target])[0] if target.startswith("/") else None
-        self._frontier.finish(job, Reason.REDIRECT, status, target, target=target_id, leads_on=bool(page))
-        if target_id:
-            self._frontier.hand_over(job, target_id)
-        if page:
-            self._lead_on(job, page, vouch=bool(self._frontier.vouched[job.id]))
-            job.stored = None  # It has just been replaced, and stays for its links.
-        self._forget_page(job, Reason.REDIRECT)
-
-    def no_page(self, job: Job, reason: Reason, status: int | None, detail: str | None) -> None:
-        if reason not in FAILURES:
-            self._frontier.finish(job, reason, status, detail)
-            self._forget_page(job, reason)
-            return
-        now = clock.now()
-        if job.failing_since is None:
-            self._db.execute("UPDATE urls SET failing_since = ? WHERE id = ?", (now, job.id))
-        in_grace = now - (job.failing_since or now) < GRACE_S
-        page = job.stored if in_grace else None
-        vouches = page is not None and page.noindex_from is None and not page.is_dull
-        target = self._canonical_target(job, page) if page else None
-        self._frontier.finish(
-            job, reason, status, detail, target=target, leads_on=bool(page), vouches=vouches, in_grace=in_grace
+    def with_validators(self, job: Job, page: StoredPage, reply: Reply) -> StoredPage:
+        etag, last_modified = conditions.validators(reply, is_noindex=page.noindex_from == 0)
+        header_date = None if self._site.settings.render and reply.is_html else conditions.header_date(reply)
+        read_at = clock.now() if job.stored and job.stored.read_at else conditions.first_read_at(job.id, clock.now())
+        has_validator = bool(etag or last_modified)
+        return replace(
+            page,
+            etag=etag,
+            last_modified=last_modified,
+            read_at=read_at if has_validator else None,
+            header_date=header_date,
         )
-        if page:
-            self._lead_on(job, page, vouch=vouches)
 
-    def not_fetched(self, job: Job, reason: Reason, detail: str | None) -> None:
+    def store(self, job: Job, page: StoredPage) -> None:
+        if page != job.stored:
+            self._tables.pages.save(job.id, page)
+
+    def store_content(self, job: Job, reply: Reply, parsed: Parsed) -> None:
+        """Keeps this version of the page. Whether it is an edit is judged when the crawl ends."""
+        versions, before = self._tables.versions, job.version
+        content = parsed.content_digest if reply.is_html else digest(conditions.document_version(reply))
+        self._study.keep_outline(job, parsed.outline)
+        if before is None:
+            versions.add(job.id, content, clock.now())
+        elif content == before.content_digest:
+            return
+        elif self._is_as_published(job, reply, parsed, content):
+            versions.adopt(job.id, content)
+        else:
+            versions.change(job.id, content)
+        if parsed.packed_body:
+            versions.save_body(job.id, reply.charset, parsed.packed_body)
+
+    def _is_as_published(self, job: Job, reply: Reply, parsed: Parsed, content: int) -> bool:
+        assert job.version
+        if job.version.is_format_1:
+            return job.version.fingerprint in (content, _format_1_fingerprint(reply, parsed))
+        has_no_past = job.version.content_digest is None
+        return has_no_past or (job.version.has_baseline and content == self._tables.versions.baseline_digest(job.id))
+
+    async def page(self, job: Job, page: StoredPage, outcome: Outcome) -> Reason:
+        """A page that answered 200 or 304, and is stored."""
+        site, is_start = self._site, job.id == self._frontier.start
+        missing_digest = None if is_start else site.profile.missing_page.text_digest
+        if against := classify_page(job.path, page, site.rules, missing_digest, clock.now()):
+            outcome = against if against.detail else replace(outcome, reason=against.reason)
+        reason = Reason.CANONICAL if outcome.reason is Reason.OK and page.canonical else outcome.reason
+        if reason is Reason.OK:
+            await self._study.prepare(job)
+        # A catch-all page with relative links would otherwise breed without end.
+        is_followed = reason is not Reason.SOFT_404 or not self._came_from_soft_404(job)
+        self._frontier.finish(job, outcome, self._queue_canonical(job, page), is_followed=is_followed)
+        is_real = is_start
+        if reason is Reason.OK:
+            is_real |= self._study.add_page(job).is_real
+        elif reason is not Reason.SOFT_404:  # A page that is missing says nothing about its siblings.
+            self._study.add_other(job, reason)
+        if is_followed:
+            self._frontier.follow(job, page, is_real=is_real)
+        self._answers_again(job)
+        return outcome.reason
+
+    def redirect(self, job: Job, outcome: Outcome, page: StoredPage | None = None) -> None:
+        """`page` is a stub that redirects by refresh or script. It may offer a choice, as of languages."""
+        if job.hops >= MAX_REDIRECTS:
+            self.no_page(job, Outcome(Reason.REDIRECT_LOOP, outcome.status))
+            return
+        path = outcome.target_url
+        target = self._tables.urls.ids([path])[0] if path and path.startswith("/") else None
+        self._frontier.finish(job, outcome, target, is_followed=bool(page))
+        if target:
+            self._frontier.queue_target(job, target)
+        if page:
+            self.store(job, page)
+            self._frontier.follow(job, page, is_real=self._frontier.has_real_link(job.id))
+        elif job.stored:
+            self._tables.pages.forget(job.id)
+        if not self._frontier.has_real_link(job.id):  # A real page's links are finite, so each is worth following.
+            self._study.add_other(job, Reason.REDIRECT)
+        self._answers_again(job)
+
+    def no_page(self, job: Job, outcome: Outcome) -> None:
+        if outcome.reason in FAILURES:
+            self._failure(job, outcome)
+            return
+        self._frontier.finish(job, outcome)
+        if job.stored:
+            self._tables.pages.forget(job.id)
+        if outcome.reason is Reason.NOT_A_PAGE and not _MEDIA_TYPE.match(outcome.detail or ""):
+            self._study.add_other(job, outcome.reason)
+        self._answers_again(job)
+
+    def _failure(self, job: Job, outcome: Outcome) -> None:
+        """For a week, the page counts as it was."""
+        if job.failing_since is None or job.failing_since > clock.now():
+            self._tables.urls.set_failing_since(job.id, clock.now())
+        page = job.stored if is_in_grace(job) else None
+        target = self._queue_canonical(job, page) if page else None
+        self._frontier.finish(job, outcome, target, is_followed=bool(page), is_failing=is_in_grace(job))
+        if page:
+            self._frontier.follow(job, page, is_real=bool(job.seed) and page.noindex_from is None)
+
+    def not_fetched(self, job: Job, objection: Objection) -> None:
         # What lies behind a page that is too deep is too deep as well, not an unlinked archive.
-        page = job.stored if reason is Reason.TOO_DEEP else None
-        self._frontier.finish(job, reason, None, detail, leads_on=bool(page))
+        page = job.stored if objection.reason is Reason.TOO_DEEP else None
+        outcome = Outcome(objection.reason, detail=objection.detail, pattern=objection.pattern)
+        self._frontier.finish(job, outcome, is_followed=bool(page))
         if page:
-            self._lead_on(job, page, vouch=False)
+            self._frontier.follow(job, page, is_real=False)
 
-    def _canonical_target(self, job: Job, page: StoredPage) -> int | None:
+    def _queue_canonical(self, job: Job, page: StoredPage) -> int | None:
         if not page.canonical or not page.canonical.startswith("/") or job.hops >= MAX_REDIRECTS:
             return None
-        target = self._frontier.ids([page.canonical])[0]
-        self._frontier.hand_over(job, target)
+        [target] = self._tables.urls.ids([page.canonical])
+        self._frontier.queue_target(job, target)
         return target
 
-    def _lead_on(self, job: Job, page: StoredPage, *, vouch: bool) -> None:
-        self._frontier.follow(job, unpack(page.links), vouch=vouch)
-        if page.nofollow_links:
-            self._frontier.note_nofollow(job, unpack(page.nofollow_links))
-
     def _came_from_soft_404(self, job: Job) -> bool:
-        return bool(self._db.value("SELECT outcome = 'soft_404' FROM visits WHERE id = ?", job.parent))
-
-    def _repeats_parent(self, job: Job, page: StoredPage) -> bool:
-        return bool(self._db.value("SELECT body_digest = ? FROM pages WHERE id = ?", page.body_digest, job.parent))
-
-    def _forget_page(self, job: Job, reason: Reason) -> None:
-        if job.stored:
-            self._db.execute("DELETE FROM pages WHERE id = ?", (job.id,))
-        self._traps.account(job, reason)
-        self._answers_again(job)
+        return job.parent is not None and self._frontier.outcome_of(job.parent) is Reason.SOFT_404
 
     def _answers_again(self, job: Job) -> None:
         if job.failing_since is not None:
-            self._db.execute("UPDATE urls SET failing_since = NULL WHERE id = ?", (job.id,))
+            self._tables.urls.set_failing_since(job.id, None)
+
+
+def _format_1_fingerprint(reply: Reply, parsed: Parsed) -> int | None:
+    if reply.is_html:
+        return parsed.format_1_fingerprint
+    from crawler.page.format_1_fingerprint import document_fingerprint
+
+    header = reply.header
+    return document_fingerprint(header("Content-Length") or "", header("ETag") or "", header("Last-Modified"))

@@ -4,14 +4,16 @@ import asyncio
 from collections.abc import AsyncGenerator
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from datetime import date
+from typing import Unpack
 
-from crawler.engine.crawl import Crawl, open_site
+from crawler.engine.crawl import open_crawl
 from crawler.engine.loop import Watchers
+from crawler.keywords import CrawlKeywords, StrPath
 from crawler.options import check
+from crawler.page.dates import parse_date
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
-from crawler.store.frontier import Job
 from crawler.store.opening import connect
 from crawler.store.pages import StoredPage, unpack_details
 
@@ -26,30 +28,32 @@ class Page:
     noindex: bool
     canonical: str | None  # If it names a URL other than its own.
     images: tuple[str, ...]
+    modified: date | None = None  # As the page states it: a day, or a datetime with its zone.
+    alternates: tuple[tuple[str, str], ...] = ()  # (hreflang code, URL)
 
 
-async def crawl(url: str, **settings: Any) -> AsyncGenerator[Page, None]:
+async def crawl(url: StrPath, **settings: Unpack[CrawlKeywords]) -> AsyncGenerator[Page, None]:
     """Yields each page as it is read, and waits while the caller is busy. Keywords are the config file's keys."""
     checked = check(CrawlSettings, {**settings, "url": url})
     pages: asyncio.Queue[Page | None] = asyncio.Queue(maxsize=1)
 
     async def produce() -> None:
         with closing(connect(None)) as db:
-            async with open_site(checked) as site:
-                crawling = Crawl(site, db)
-                await crawling.begin()
+            async with open_crawl(checked, db) as crawling:
 
-                async def hand_out(job: Job, page: StoredPage, outcome: Reason) -> None:
+                async def hand_out(path: str, depth: int, page: StoredPage, outcome: Reason) -> None:
                     if outcome is Reason.SOFT_404:
                         return
-                    scope, details, canonical = site.scope, unpack_details(page.details), page.canonical
+                    scope, details, canonical = crawling.scope, unpack_details(page.details), page.canonical
                     found = Page(
-                        url=scope.loc(job.path),
+                        url=scope.loc(path),
                         title=details.title,
-                        depth=crawling.frontier.depths[job.id],
+                        depth=depth,
                         noindex=outcome is Reason.NOINDEX,
                         canonical=scope.loc(canonical) if canonical and canonical.startswith("/") else canonical,
                         images=tuple(map(scope.publicly, details.images)),
+                        modified=parse_date(details.modified) if details.modified else None,
+                        alternates=tuple((code, scope.publicly(url)) for code, url in details.alternates),
                     )
                     await pages.put(found)
 

@@ -1,70 +1,124 @@
-"""One URL's turn: the request, and what its answer is recorded as."""
+"""One URL's turn: the request, the parse, and what they come to."""
 
-from crawler.engine.conditions import conditions_for, has_header_directives
+from collections.abc import Awaitable, Callable
+from typing import NamedTuple
+
+from crawler import clock
+from crawler.engine import conditions
+from crawler.engine.answers import classify_parsed, classify_reply
 from crawler.engine.notices import Notices
-from crawler.engine.recorder import Recorder
+from crawler.engine.recorder import Recorder, is_in_grace
 from crawler.engine.site import Site
-from crawler.engine.traps import Traps
+from crawler.engine.study import Study
+from crawler.engine.walls import Walls, looks_replaced
 from crawler.fetch.reply import Reply
+from crawler.page.digests import digest
+from crawler.page.facts import Extra, Parsed
 from crawler.reasons import Reason
-from crawler.store.frontier import Frontier, Job
+from crawler.store.frontier import Job, Outcome
 from crawler.store.pages import StoredPage
+from crawler.store.tables import Tables
+
+OnRecorded = Callable[[Job, StoredPage | None, Reason], Awaitable[None]]
+_UNCHANGED = Outcome(Reason.OK, 200)
+_WALL = Outcome(Reason.BLOCKED, 200, "unrelated pages suddenly show the same")
+
+
+class _Answer(NamedTuple):
+    job: Job
+    reply: Reply
+    parsed: Parsed
+    page: StoredPage
+    outcome: Outcome
 
 
 class Visitor:
-    def __init__(self, site: Site, frontier: Frontier, traps: Traps, recorder: Recorder) -> None:
-        self._site, self._frontier, self._traps, self._recorder = site, frontier, traps, recorder
+    def __init__(self, site: Site, tables: Tables, study: Study, recorder: Recorder, on_recorded: OnRecorded) -> None:
+        self._site, self._tables, self._study, self._recorder = site, tables, study, recorder
+        self._on_recorded = on_recorded
+        self._walls = Walls[_Answer]()
+        self._now, self._is_folder = clock.now(), site.settings.folder is not None
         self.notices = Notices(is_rendering=site.settings.render)
 
     async def fetch(self, job: Job) -> Reply:
         site, stored = self._site, job.stored
-        if job.id == self._frontier.start:
-            return site.start_reply
-        # An unchanged shell says nothing of what its scripts load, and a dull page's words must be met again.
-        if stored is None or site.settings.render or (stored.is_dull and self._traps.is_on_trial(job)):
+        if job.id == self._tables.frontier.start:
+            return site.profile.start_reply
+        # An unchanged shell says nothing of what its scripts load.
+        if stored is None or site.settings.render or conditions.is_due_in_full(stored.read_at, self._now):
             return await site.get(job.path)
-        reply = await site.get(job.path, conditions_for(stored))
-        return await site.get(job.path) if reply.status == 304 and has_header_directives(reply) else reply
+        reply = await site.get(job.path, conditions.conditions_for(stored))
+        return await site.get(job.path) if reply.status == 304 and conditions.has_header_directives(reply) else reply
 
-    async def record(self, job: Job, reply: Reply) -> tuple[StoredPage | None, Reason]:
-        if reply.status == 304 and not reply.reason and job.stored:
-            return job.stored, self._recorder.page(job, job.stored)
-        if reply.is_page:
-            return await self._record_page(job, reply)
-        if reply.location:
-            return None, self._redirect(job, reply.status, reply.location)
-        detail = reply.detail or reply.media_type or None
-        return None, self._no_page(job, reply, reply.reason or Reason.NOT_A_PAGE, detail)
+    async def record(self, job: Job, reply: Reply) -> None:
+        stored = job.stored
+        if stored and reply.status == 304 and not reply.reason:
+            await self._page(job, stored, _UNCHANGED)
+        elif not reply.is_page:
+            await self._other(job, classify_reply(job.path, reply, self._site.rules))
+        elif stored and stored.answer_digest == conditions.answer_digest(reply, digest(reply.body)):
+            await self._page(job, self._recorder.with_validators(job, stored, reply), _UNCHANGED)
+        else:
+            await self._read(job, reply)
 
-    async def _record_page(self, job: Job, reply: Reply) -> tuple[StoredPage | None, Reason]:
+    async def _read(self, job: Job, reply: Reply) -> None:
         site = self._site
         if reply.url != site.scope.origin + job.path:
-            self._frontier.respell(job, site.scope.locate(reply.url) or job.path)
-        parsed = await site.parse(reply, wants_phrases=self._traps.is_suspect(job))
+            job.path = site.scope.locate(reply.url) or job.path
+            self._tables.urls.respell(job.id, job.path)
+        parsed = await site.parse(reply, self._extras(job, reply) if reply.is_html else Extra.NOTHING)
         if isinstance(parsed, str):
-            return None, self._no_page(job, reply, Reason.UNREADABLE, parsed)
-        if parsed.moved_to and not site.is_same(parsed.moved_to, job.path):
-            links = self._recorder.store(job, reply, parsed)  # Such a page often offers a choice, as of languages.
-            return None, self._redirect(job, reply.status, parsed.moved_to, links)
-        if reply.is_cut_short and parsed.is_blank:
-            return None, self._no_page(job, reply, Reason.TOO_LARGE, None)
+            await self._other(job, Outcome(Reason.UNREADABLE, reply.status, parsed))
+            return
+        trusted = job.stored if is_in_grace(job) else None
+        outcome = classify_parsed(job.path, reply, parsed, trusted, site.rules, is_rendered=site.settings.render)
+        answer = _Answer(job, reply, parsed, self._recorder.as_stored(job, reply, parsed), outcome)
+        if outcome.reason is not Reason.OK:
+            await self._other(job, outcome, answer.page)
+        elif trusted and parsed.stock_digest and looks_replaced(trusted, parsed, answer.page.links):
+            if self._walls.is_wall(parsed.stock_digest):
+                await self._settle([answer])
+            else:
+                await self._settle(self._walls.hold(parsed.stock_digest, trusted.text_digest, answer))
+        else:
+            await self._believe(answer)
+
+    def _extras(self, job: Job, reply: Reply) -> Extra:
+        is_file = self._is_folder or bool(reply.header("Last-Modified") and reply.header("ETag"))
+        extras = Extra.PACKED_BODY
+        if self._study.wants_outline(job, is_file=is_file):
+            extras |= Extra.OUTLINE
+        return extras | Extra.FORMAT_1_FINGERPRINT if job.version and job.version.is_format_1 else extras
+
+    async def release_waiting(self) -> int:
+        """Records the answers that were held back in case they were a wall's."""
+        await self._settle(answers := self._walls.release())
+        return len(answers)
+
+    async def _settle(self, answers: list[_Answer]) -> None:
+        for answer in answers:
+            if self._walls.is_wall(answer.parsed.stock_digest):
+                await self._other(answer.job, _WALL)
+            else:
+                await self._believe(answer)
+
+    async def _believe(self, answer: _Answer) -> None:
+        job, reply, parsed, page, outcome = answer
         self.notices.page(job.path, parsed)
-        detail = "only its first 15 MB were read" if reply.is_cut_short else None
-        if detail:
-            self.notices.limit(job.path, detail)
-        elif parsed.is_script_shell and not site.settings.render:
-            detail = "it is empty until scripts run; see --render"
-        page = self._recorder.store(job, reply, parsed)
-        return page, self._recorder.page(job, page, detail)
+        if reply.is_cut_short and outcome.detail:
+            self.notices.limit(job.path, outcome.detail)
+        self._recorder.store_content(job, reply, parsed)
+        await self._page(job, page, outcome)
 
-    def _redirect(self, job: Job, status: int | None, url: str, page: StoredPage | None = None) -> Reason:
-        # To itself, and not followed: it has moved to a twin of the site.
-        path = None if self._site.is_same(url, job.path) else self._site.scope.locate(url)
-        self._recorder.redirect(job, status, path or url, page)
-        return Reason.REDIRECT
+    async def _page(self, job: Job, page: StoredPage, outcome: Outcome) -> None:
+        self._recorder.store(job, page)
+        await self._on_recorded(job, page, await self._recorder.page(job, page, outcome))
 
-    def _no_page(self, job: Job, reply: Reply, reason: Reason, detail: str | None) -> Reason:
-        if reason in (Reason.UNREADABLE, Reason.TOO_LARGE):
-            self.notices.limit(job.path, reason.explain(detail))
-        self._recorder.no_page(job, reason, reply.status, detail)
-        return reason
+    async def _other(self, job: Job, outcome: Outcome, stub: StoredPage | None = None) -> None:
+        if outcome.reason is Reason.REDIRECT:
+            self._recorder.redirect(job, outcome, stub)
+        else:
+            self._recorder.no_page(job, outcome)
+        if outcome.reason in (Reason.UNREADABLE, Reason.TOO_LARGE):
+            self.notices.limit(job.path, outcome.reason.explain(outcome.detail))
+        await self._on_recorded(job, None, outcome.reason)

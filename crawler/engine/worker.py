@@ -8,20 +8,18 @@ import sys
 
 import msgspec
 
-from crawler.page.facts import Parsed, Source
-from crawler.urls.scope import Scope
+from crawler.page.facts import Parsed, ParserSetup, Source
 
 FRAME = struct.Struct("<I")
 _MAX_MEMORY_BYTES = 2 << 30
 
 
-class Setup(msgspec.Struct, frozen=True):
-    scope: Scope
-    with_anchor_texts: bool
+class WorkerSetup(msgspec.Struct, frozen=True):
+    parser: ParserSetup
     timeout_s: float
 
 
-Request = tuple[Setup | None, Source]  # A setup holds until the next one.
+Request = tuple[WorkerSetup | None, Source]  # A setup holds until the next one.
 Result = Parsed | str | None  # The page, why it cannot be read, or the greeting of a new worker.
 
 
@@ -52,7 +50,7 @@ def main() -> None:
             return
         setup, source = decoder.decode(read(FRAME.unpack(head)[0]))
         if setup:
-            parser, timeout_s = PageParser(setup.scope, with_anchor_texts=setup.with_anchor_texts), setup.timeout_s
+            parser, timeout_s = PageParser(setup.parser), setup.timeout_s
         _end_after(timeout_s)
         try:
             result = parser.parse(source)

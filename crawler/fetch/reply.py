@@ -1,11 +1,11 @@
 """What one request came to, and what its headers mean."""
 
-import time
 from dataclasses import dataclass
 from functools import lru_cache
 
 from multidict import CIMultiDict, CIMultiDictProxy
 
+from crawler import clock
 from crawler.page.dates import as_moment, parse_date
 from crawler.reasons import Reason, remedy
 
@@ -94,7 +94,7 @@ def retry_after_s(value: str | None, server_date: str | None = None) -> float:
     try:
         seconds = float(value)
     except ValueError:
-        seconds = (http_time(value) or 0.0) - (http_time(server_date) or time.time())
+        seconds = (http_time(value) or 0.0) - (http_time(server_date) or clock.now())
     return min(seconds, MAX_RETRY_AFTER_S) if seconds > 0 else 0.0
 
 
@@ -103,4 +103,4 @@ def last_modified_age_s(reply: Reply) -> tuple[float, float] | None:
     modified = http_time(reply.header("Last-Modified"))
     if modified is None:
         return None
-    return modified, (http_time(reply.header("Date")) or time.time()) - modified
+    return modified, (http_time(reply.header("Date")) or clock.now()) - modified

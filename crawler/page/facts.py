@@ -1,8 +1,15 @@
 """What one page says about itself. The state stores these as MessagePack, so a new field needs a default."""
 
 from datetime import datetime
+from enum import IntEnum, IntFlag, auto
 
 from msgspec import Struct
+
+from crawler.urls.scope import Scope
+
+# Raise this when a parse gives other facts or outlines. Every page is then read again, and no date moves for that.
+PARSER_VERSION = 1
+MAX_SAMPLE_PAGE_BYTES = 128 * 1024
 
 
 class Clip(Struct, frozen=True, omit_defaults=True):
@@ -38,6 +45,47 @@ class Details(Struct, frozen=True, omit_defaults=True):
     anchor_texts: tuple[str, ...] = ()  # One for each link, followed ones first. Only an audit asks for them.
 
 
+class Kind(IntEnum):
+    TITLE = 0
+    HEADING = 1
+    TEXT = 2
+    CELL = 3  # Of a table or a definition list.
+    LINK = 4  # Nothing but a link to another page of the site.
+    MEDIA = 5  # An image, video or frame. Its text is its steady address.
+    FIELD = 6  # Of a form. Its text is its type and name.
+    CAPTION = 7  # Of a field or a button.
+
+
+class Block(Struct, array_like=True, gc=False):
+    kind: Kind
+    place: str  # The last few tags and classes above it, such as "main>div.price>p".
+    text: str
+    links: tuple[str, ...] = ()  # Steady paths on the site, and URLs elsewhere.
+    row: str = ""  # The text of the first cell of its table row.
+    is_margin: bool = False  # In a <nav>, <aside> or <footer> outside the main content.
+    is_in_card: bool = False  # In one of a list's items, each of which is about another page.
+    starts_with_link: bool = False
+
+
+class ParserSetup(Struct, frozen=True):
+    """What holds for every page of a crawl."""
+
+    scope: Scope
+    with_anchor_texts: bool = False
+    ignore_content: tuple[str, ...] = ()
+    sample_page: bytes = b""  # The dictionary that bodies are packed with.
+
+
+class Extra(IntFlag):
+    """What a parse gives only on request, since most pages do not need it."""
+
+    NOTHING = 0
+    PACKED_BODY = auto()
+    OUTLINE = auto()
+    BLOCKS = auto()
+    FORMAT_1_FINGERPRINT = auto()
+
+
 class Source(Struct, array_like=True):
     """An answer to parse. A document other than HTML has no body."""
 
@@ -46,7 +94,8 @@ class Source(Struct, array_like=True):
     body: bytes
     charset: str | None = None
     headers: tuple[tuple[str, str], ...] = ()  # Those in PAGE_HEADERS, by lower-case name.
-    wants_phrases: bool = False
+    extras: int = 0  # Of Extra.
+    is_packed: bool = False  # The body is as the state keeps it.
 
 
 PAGE_HEADERS = ("x-robots-tag", "link", "refresh", "content-language")
@@ -61,13 +110,20 @@ class Parsed(Struct, array_like=True, kw_only=True):
     canonical_fault: str | None  # Why the page's canonical is ignored.
     moved_to: str | None  # The URL to which a refresh or a script sends every visitor.
     noindex_from: int | None
-    body_digest: int | None
-    fingerprint: int  # Of the main content: text, title, links and media.
-    gist: int  # Of the same without the links and the page's own path.
-    phrases: list[int] | None
+    body_digest: int | None  # None for a document.
+    title_digest: int
+    text_digest: int  # Of its title, text and media, less the margins and less its own path.
+    content_digest: int  # The same with its links and its path. While it stays, there is no edit to look for.
+    text_chars: int
+    stock_digest: int | None  # Of a short page's text without its numbers, which a bot wall varies.
     is_blank: bool
     is_script_shell: bool
+    is_bare_script: bool  # It has a script or a frame, and no link to the site.
     sounds_missing: bool
     has_fragment_routes: bool
     missed_by_googlebot: str | None  # What lies past the 2 MB that it reads, such as "the canonical".
     details: bytes  # Details, packed, since they go to the store as they are.
+    packed_body: bytes | None = None
+    outline: bytes | None = None  # An Outline, packed.
+    blocks: list[Block] | None = None
+    format_1_fingerprint: int | None = None

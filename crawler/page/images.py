@@ -16,7 +16,7 @@ _LAZY_NAME = re.compile(r"data-(?:src|original|echo|url|(?:\w+-)?lazy(?:-?load)?
 _IMAGE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif|svg|bmp)(?![^?#&])", re.IGNORECASE)
 _TEMPLATE = re.compile(r"\{\{|(?:\{|%7B)\w+(?:\}|%7D)", re.IGNORECASE)  # As in /tea_{width}x.jpg
 _PLACEHOLDER_FILE = re.compile(
-    r"(?:^|/)(?:(?:blank|spacer|pixel|1x1|transparent|dummy|(?:ajax-|pre)?loader|loading|spinner|lazy)\.(?:gif|png|svg)"
+    r"(?:^|/)(?:(?:blank|spacer|pixel|1x1|transparent|dummy|(?:ajax-|pre)?loader|loading|spinner)\.(?:gif|png|svg)"
     r"|(?:[a-z]+[-_])?(?:placeholder|no[-_]?image|image[-_]not[-_]found)(?:-\d+x\d+)?\.\w+)(?:\?|$)",
     re.IGNORECASE,
 )

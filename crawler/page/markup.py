@@ -7,8 +7,11 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 from crawler.page.document import read_tree
 from crawler.page.facts import Source
 from crawler.page.head import Declarations
-from crawler.page.main_content import Regions
-from crawler.page.regions import CONTAINERS, HEADINGS, REGION_OF_TAG, Region, heads_a_widget, region_named
+
+# The little that we assume of any theme: outside its main content, these are a page's margins.
+MARGIN_TAGS = frozenset({"nav", "aside", "footer", "dialog"})
+MARGIN_ROLES = frozenset({"navigation", "complementary", "contentinfo", "search", "dialog"})
+CONTENT_TAGS = frozenset({"main", "article"})
 
 _UPDATED = frozenset({"updated", "dt-updated"})  # The microformats that blog themes mark a modified date with.
 
@@ -19,22 +22,10 @@ def _tag_ids(*tags: str) -> frozenset[int]:
 
 
 [_ANCHOR] = _tag_ids("a")
-_CONTAINERS = _tag_ids(*CONTAINERS)
 _ANY = _tag_ids(
-    "a",
-    *CONTAINERS,
-    *HEADINGS,
-    *REGION_OF_TAG,
-    "meta",
-    "link",
-    "title",
-    "base",
-    "img",
-    "area",
-    "frame",
-    "iframe",
-    "video",
-    "time",
+    *MARGIN_TAGS,
+    *("a", "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video", "time"),
+    *("script", "style", "noscript", "textarea"),
 )
 
 
@@ -45,13 +36,14 @@ class Markup:
     declared: Declarations = field(default_factory=Declarations)
     base: str | None = None
     images: list[LexborNode] = field(default_factory=list)
-    anchor_hrefs: list[str] = field(default_factory=list)  # One for each <a>; empty if it is nofollow.
-    other_hrefs: list[str] = field(default_factory=list)  # Of frames and <area>s, and inside <noscript>.
+    anchor_hrefs: list[str] = field(default_factory=list)  # Of <a> and <area>, also inside <noscript>.
+    frame_sources: list[str] = field(default_factory=list)
     nofollow_hrefs: list[str] = field(default_factory=list)
     updated_times: list[str] = field(default_factory=list)
     has_scripts: bool = False
     may_hold_structured_data: bool = False
-    regions: Regions = field(default_factory=lambda: [[] for _ in Region])
+    margins: list[LexborNode] = field(default_factory=list)
+    code: list[LexborNode] = field(default_factory=list)  # Elements whose text is not for reading.
 
 
 def read_markup(source: Source) -> Markup:
@@ -64,16 +56,11 @@ def read_markup(source: Source) -> Markup:
         if (tag_id := node.tag_id) not in _ANY:
             continue
         if tag_id == _ANCHOR:
-            attributes = node.attributes
-            if "rel" in attributes and _is_nofollow(node):
+            attributes = node.attrs
+            if "rel" in attributes:
                 _add_link(node, markup)
-                hrefs.append("")
             else:
                 hrefs.append(attributes.get("href") or "")
-        elif tag_id in _CONTAINERS:
-            get = node.attributes.get
-            if (region := region_named(get("class"), get("id"), get("role"))) is not None:
-                markup.regions[region].append((node, len(hrefs)))
         else:
             _sort(node, markup)
     return markup
@@ -81,12 +68,11 @@ def read_markup(source: Source) -> Markup:
 
 def _sort(node: LexborNode, markup: Markup) -> None:
     tag = node.tag
-    if tag in REGION_OF_TAG:
-        markup.regions[REGION_OF_TAG[tag]].append((node, len(markup.anchor_hrefs)))
+    if tag in ("script", "style", "noscript", "textarea"):
+        markup.code.append(node)
     match tag:
-        case "h2" | "h3" | "h4":
-            if heads_a_widget(node.text()) and (widget := _headed_by(node)):
-                markup.regions[Region.MAYBE_ASIDE].append((widget, len(markup.anchor_hrefs)))
+        case _ if tag in MARGIN_TAGS and _is_margin(node):
+            markup.margins.append(node)
         case "meta":
             markup.declared.add_meta(node)
         case "script":
@@ -99,7 +85,7 @@ def _sort(node: LexborNode, markup: Markup) -> None:
         case "area":
             _add_link(node, markup)
         case "frame" | "iframe":
-            markup.other_hrefs.append(node.attrs.sget("src"))
+            markup.frame_sources.append(node.attrs.sget("src"))
             markup.may_hold_structured_data = True
         case "time" if not _UPDATED.isdisjoint(node.attrs.sget("class").split()):
             markup.updated_times.append(node.attrs.sget("datetime"))
@@ -116,21 +102,13 @@ def _sort(node: LexborNode, markup: Markup) -> None:
             markup.declared.add_title(node)
 
 
-def _headed_by(heading: LexborNode) -> LexborNode | None:
-    """The box that starts with this heading, or else the list that follows it."""
-    box = heading.parent
-    if box is None or heading.css_first("a"):
-        return None
-    children = [child for child in box.iter() if child.is_element_node]
-    at = [child.mem_id for child in children].index(heading.mem_id)
-    if at == 0 and box.tag not in ("body", "main", "article"):
-        return box
-    return next((child for child in children[at + 1 : at + 2] if child.tag in ("ul", "ol", "div")), None)
-
-
-def _is_nofollow(link: LexborNode) -> bool:
-    return "nofollow" in link.attrs.sget("rel").lower()
+def _is_margin(node: LexborNode) -> bool:
+    ancestor = node.parent
+    while ancestor is not None and ancestor.tag not in CONTENT_TAGS:
+        ancestor = ancestor.parent
+    return ancestor is None
 
 
 def _add_link(link: LexborNode, markup: Markup) -> None:
-    (markup.nofollow_hrefs if _is_nofollow(link) else markup.other_hrefs).append(link.attrs.sget("href"))
+    is_nofollow = "nofollow" in link.attrs.sget("rel").lower()
+    (markup.nofollow_hrefs if is_nofollow else markup.anchor_hrefs).append(link.attrs.sget("href"))

@@ -1,29 +1,34 @@
 """One answer in, the facts of its page out."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 
 import msgspec
 from selectolax.lexbor import LexborNode
 
-from crawler.page import content
+from crawler.page.addresses import is_another_page, steady_link, steady_media
+from crawler.page.blocks import Addresses, read_blocks
 from crawler.page.dates import parse_date
-from crawler.page.directives import Directives, read_directives, read_refresh
-from crawler.page.facts import Details, Parsed, Source
+from crawler.page.digests import digest
+from crawler.page.directives import Directives, Refresh, read_directives, read_refresh
+from crawler.page.facts import Block, Details, Extra, Parsed, ParserSetup, Source
 from crawler.page.head import query_encoding
 from crawler.page.images import image_source, without_proxy
 from crawler.page.links import Resolver, absolute, without_fragments
-from crawler.page.main_content import main_content
 from crawler.page.markup import Markup, read_markup
+from crawler.page.outline import make_outline, pack_outline
 from crawler.page.oversize import missed_by_googlebot
+from crawler.page.packing import Packer
 from crawler.page.structured import Described, describe, has_telling_meta
 from crawler.page.stubs import STUB_TEXT_CHARS, has_visible_form, redirect_target
-from crawler.urls.scope import Scope
+from crawler.page.text import PageText
+from crawler.urls.relations import location
 from crawler.urls.spelling import identity
 
 MAX_IMAGES = 1_000
 _SHELL_TEXT_CHARS = 60
+_NEED_BLOCKS = int(Extra.OUTLINE | Extra.BLOCKS)
 _FRAGMENT_ROUTE = re.compile(r"\n/?#!?/")
 
 
@@ -33,66 +38,132 @@ class _Base:
 
     url: str
     encoding: str
-    scope: Scope
 
     def absolute(self, href: str) -> str | None:
         return absolute(href, self.url, self.encoding)
 
 
 class PageParser:
-    def __init__(self, scope: Scope, *, with_anchor_texts: bool = False) -> None:
-        self._scope, self._with_anchor_texts = scope, with_anchor_texts
-        self._resolver = Resolver(scope)
+    def __init__(self, setup: ParserSetup) -> None:
+        self._setup, self._scope = setup, setup.scope
+        self._resolver = Resolver(setup.scope)
+        self._packer = Packer(setup.sample_page)
 
     def parse(self, source: Source) -> Parsed:
+        if source.is_packed:
+            source = msgspec.structs.replace(source, body=self._packer.unpack(source.body))
         markup = read_markup(source)
         declared = markup.declared
         base_url = (markup.base and absolute(markup.base, source.url)) or source.url
-        base = _Base(base_url, query_encoding(markup.encoding), self._scope)
+        base = _Base(base_url, query_encoding(markup.encoding))
         directives = read_directives(declared.robots)
         refresh = read_refresh(declared.meta.get("refresh", ""))
         canonical, canonical_fault = self._canonical(declared.canonicals, base)
-        details = _details(source, markup, base, directives)
+        images = self._own_images(markup, base, source.path)
+        details = _details(source, markup, base, directives, images)
         missed = missed_by_googlebot(source, markup)
-
-        declared_hrefs = [
-            *declared.neighbours,
-            *(href for _, href in declared.alternates),
-            refresh.target if refresh else "",
-        ]
-        hrefs = without_fragments(markup.anchor_hrefs + markup.other_hrefs + declared_hrefs)
-        links = self._resolver.paths(hrefs, base.url, base.encoding)
-        nofollow_links = self._resolver.paths(without_fragments(markup.nofollow_hrefs), base.url, base.encoding)
-        if directives.nofollow:
-            links, nofollow_links = [], list(dict.fromkeys(links + nofollow_links))
-        if self._with_anchor_texts:
+        anchors = without_fragments(markup.anchor_hrefs)
+        links, nofollow_links = self._links(markup, base, anchors, refresh, is_nofollow=directives.nofollow)
+        if self._setup.with_anchor_texts:
             anchor_texts = self._anchor_texts(markup, base)
             texts = tuple(anchor_texts.get(path, "") for path in links + nofollow_links)
             details = msgspec.structs.replace(details, anchor_texts=texts)
+        blocks = self._blocks(markup, base, source.path) if source.extras & _NEED_BLOCKS else []
 
-        parts = main_content(markup.regions, markup.anchor_hrefs, has_images=bool(markup.images))
-        media = [*_images(parts.images, base), *(clip.media or clip.player for clip in details.clips)]
-        main = content.Content(declared.title, parts.text, media, parts.hrefs, self._scope.origin)
-        is_bare = not links and not media and len(main.words) < _SHELL_TEXT_CHARS and not has_visible_form(markup.tree)
-        moved_to = redirect_target(markup.tree, refresh, is_stub=not media and len(main.words) < STUB_TEXT_CHARS)
-        return Parsed(
+        text = PageText(markup)
+        players = [*markup.frame_sources, *(clip.media or clip.player for clip in details.clips)]
+        media = " ".join([*map(steady_media, images), *map(steady_link, players)])
+        is_bare = not links and not media and len(text.words) < _SHELL_TEXT_CHARS and not has_visible_form(markup.tree)
+        moved_to = redirect_target(markup.tree, refresh, is_stub=not media and len(text.words) < STUB_TEXT_CHARS)
+        parsed = Parsed(
             links=links,
             nofollow_links=nofollow_links,
             canonical=canonical,
             canonical_fault=canonical_fault,
             moved_to=base.absolute(moved_to) if moved_to else None,
             noindex_from=directives.noindex_from,
-            body_digest=content.digest(source.body) if source.body else None,
-            fingerprint=main.fingerprint,
-            gist=main.gist(source.path),
-            phrases=main.phrases() if source.wants_phrases else None,
-            is_blank=is_bare and not main.words and not declared.title,
+            body_digest=digest(source.body) if source.body else None,
+            title_digest=digest(declared.title),
+            text_digest=digest(f"{text.digest_without(source.path)} {media} {'' if text.words else links}"),
+            content_digest=digest(f"{text.digest} {media} {' '.join(anchors)}"),
+            text_chars=len(text.words),
+            stock_digest=text.stock_digest(),
+            is_blank=is_bare and not text.words and not declared.title,
             is_script_shell=is_bare and markup.has_scripts,
-            sounds_missing=main.sounds_missing,
+            is_bare_script=(markup.has_scripts or bool(markup.frame_sources))
+            and not self._resolver.paths(anchors, base.url, base.encoding),
+            sounds_missing=text.sounds_missing,
             has_fragment_routes=_has_fragment_routes(markup.anchor_hrefs),
             missed_by_googlebot=missed,
             details=msgspec.msgpack.encode(details),
         )
+        self._add_extras(parsed, source, blocks, details)
+        return parsed
+
+    def _add_extras(self, parsed: Parsed, source: Source, blocks: list[Block], details: Details) -> None:
+        extras = Extra(source.extras)
+        if Extra.PACKED_BODY in extras:
+            parsed.packed_body = self._packer.pack(source.body)
+        if Extra.OUTLINE in extras:
+            parsed.outline = pack_outline(make_outline(blocks, steady_link(source.path), details.language))
+        if Extra.BLOCKS in extras:
+            parsed.blocks = blocks
+        if Extra.FORMAT_1_FINGERPRINT in extras:
+            from crawler.page.format_1_fingerprint import page_fingerprint
+
+            parsed.format_1_fingerprint = page_fingerprint(source, self._scope.origin, details.clips)
+
+    def _links(
+        self, markup: Markup, base: _Base, anchors: dict[str, None], refresh: Refresh | None, *, is_nofollow: bool
+    ) -> tuple[list[str], list[str]]:
+        """Those to follow, and those not to."""
+        declared = markup.declared
+        others = [*markup.frame_sources, *declared.neighbours, *(href for _, href in declared.alternates)]
+        others += [refresh.target] if refresh else []
+        links = self._resolver.paths(anchors | without_fragments(others), base.url, base.encoding)
+        nofollow_links = self._resolver.paths(without_fragments(markup.nofollow_hrefs), base.url, base.encoding)
+        return ([], list(dict.fromkeys(links + nofollow_links))) if is_nofollow else (links, nofollow_links)
+
+    def _blocks(self, markup: Markup, base: _Base, path: str) -> list[Block]:
+        @cache
+        def link(href: str) -> str | None:
+            if not href:
+                return None
+            address = next(iter(self._resolver.paths([href], base.url, base.encoding)), None) or base.absolute(href)
+            return address and steady_link(address)
+
+        def media(source: str) -> str | None:
+            url = base.absolute(source)
+            return url and steady_media(self._scope.params.clean(without_proxy(url, self._scope)))
+
+        def link_or_self(href: str) -> str | None:
+            """A post's link to itself, as in ?post=7#p7, leads into this page."""
+            target = link(href.partition("#")[0])
+            return page if target and "#" in href and location(target) == location(page) else target
+
+        page = steady_link(path)
+        addresses = Addresses(page, link_or_self, media)
+        return read_blocks(markup.tree, markup.declared.title, addresses, self._setup.ignore_content)
+
+    def _own_images(self, markup: Markup, base: _Base, path: str) -> tuple[str, ...]:
+        """Not those in the margins, nor other pages' thumbnails. Only the whole site shows which are the theme's."""
+        if not markup.images:
+            return ()
+        margins = {node.mem_id for node in markup.margins}
+
+        def is_own(image: LexborNode) -> bool:
+            node = image.parent
+            while node is not None and node.mem_id not in margins:
+                if node.tag == "a" and (href := node.attrs.sget("href").partition("#")[0]):
+                    targets = self._resolver.paths([href], base.url, base.encoding)
+                    if targets and is_another_page(steady_link(targets[0]), steady_link(path)):
+                        return False
+                node = node.parent
+            return node is None
+
+        sources = dict.fromkeys(filter(None, map(image_source, filter(is_own, markup.images))))
+        urls = filter(None, map(base.absolute, sources))
+        return tuple(dict.fromkeys(without_proxy(url, self._scope) for url in urls))[:MAX_IMAGES]
 
     def _canonical(self, hrefs: list[str], base: _Base) -> tuple[str | None, str | None]:
         """The page's canonical, or why it has none that counts."""
@@ -122,7 +193,7 @@ def _anchor_text(anchor: LexborNode) -> str:
     return " ".join(text[:200].split())[:80]
 
 
-def _details(source: Source, markup: Markup, base: _Base, directives: Directives) -> Details:
+def _details(source: Source, markup: Markup, base: _Base, directives: Directives, images: tuple[str, ...]) -> Details:
     tree, meta, title = markup.tree, markup.declared.meta, markup.declared.title
     language = (tree.root and tree.root.attrs.sget("lang")) or meta.get("content-language", "")
     described = Described()
@@ -134,19 +205,11 @@ def _details(source: Source, markup: Markup, base: _Base, directives: Directives
         title=title,
         language=language[:35],
         modified=modified.isoformat() if modified else None,
-        images=() if directives.noimageindex else _images(markup.images, base),
+        images=() if directives.noimageindex else images,
         clips=described.clips,
         article=None if directives.noindex_news else described.article,
         alternates=tuple((code, url) for code, href in markup.declared.alternates if (url := base.absolute(href))),
     )
-
-
-def _images(nodes: Sequence[LexborNode], base: _Base) -> tuple[str, ...]:
-    if not nodes:
-        return ()
-    sources = dict.fromkeys(filter(None, map(image_source, nodes)))
-    urls = filter(None, map(base.absolute, sources))
-    return tuple(dict.fromkeys(without_proxy(url, base.scope) for url in urls))[:MAX_IMAGES]
 
 
 def _has_fragment_routes(hrefs: list[str]) -> bool:

@@ -1,6 +1,5 @@
 """A connection to the state file."""
 
-import json
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -18,13 +17,6 @@ class Database(sqlite3.Connection):
         with suppress(sqlite3.Error):
             self.rollback()
         super().close()
-
-    def remember(self, name: str, value: object) -> None:
-        self.execute("REPLACE INTO meta VALUES (?, ?)", (name, json.dumps(value)))
-
-    def recall(self, name: str) -> Any:
-        value = self.value("SELECT value FROM meta WHERE name = ?", name)
-        return None if value is None else json.loads(value)
 
     def value(self, sql: str, *parameters: object) -> Any:
         """The first column of the first row, or None."""

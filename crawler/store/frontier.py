@@ -3,227 +3,257 @@
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from enum import IntEnum
-from itertools import islice
+from typing import Any
 
 import msgspec
 
+from crawler.learning.pages import Standing
 from crawler.reasons import Reason
 from crawler.store.database import Database
-from crawler.store.pages import PAGE_COLUMNS, StoredPage, unpack
-from crawler.urls.spelling import identity
+from crawler.store.pages import PAGE_COLUMNS, StoredPage, unpack_links
+from crawler.store.urls import Urls
+from crawler.store.versions import VERSION_COLUMNS, Version
+from crawler.urls.relations import choices
 
-UNLINKED = 1_000_000_000  # The depth of a seed. Whatever lies deeper has no chain of links from the start.
+# A distance counts links from the start page or, with this added, from a seed. So any chain from the start is shorter.
+_FROM_SEED = 1_000_000_000
 _UNMET = 2**32 - 1
-_REMEMBERED_PATHS = 60_000
 _BATCH = 256
-_RANK_UNVOUCHED, _RANK_SEED = 3, 6  # A query adds 1, several parameters 2.
+_RANK_NO_REAL_LINK, _RANK_SEED = 3, 6  # One parameter adds 1 and several add 2, the page number apart.
 
 _JOBS = f"""
-SELECT visits.id, urls.path, hops, visits.parent, coalesce(parents.path, ''), coalesce(seeds.kind, 0),
-       urls.failing_since, {PAGE_COLUMNS}
+SELECT visits.id, urls.path, hops, parents.path, seeds.kind, urls.failing_since, outlines.id NOT NULL,
+       {VERSION_COLUMNS}, {PAGE_COLUMNS}
 FROM json_each(?) AS wanted CROSS JOIN visits ON visits.id = wanted.value
 JOIN urls ON urls.id = visits.id LEFT JOIN urls AS parents ON parents.id = visits.parent
 LEFT JOIN seeds ON seeds.id = visits.id LEFT JOIN pages ON pages.id = visits.id
+LEFT JOIN outlines ON outlines.id = visits.id LEFT JOIN versions ON versions.id = visits.id
+LEFT JOIN baselines ON baselines.id = visits.id
 """
-_MEET = """
-INSERT INTO visits (id, depth, parent, hops, rank)
-SELECT id, ?2, ?3, ?4, ?5 + (instr(path, '?') > 0) + (instr(path, '&') > 0) FROM urls WHERE id = ?1
-ON CONFLICT (id) DO UPDATE SET depth = ?2, parent = ?3, hops = ?4, rank = excluded.rank,
-    outcome = iif(outcome IN ('nofollow', 'too_deep'), NULL, outcome)
+_MEET = f"""
+INSERT INTO visits (id, links_away, is_linked, parent, hops, rank)
+SELECT id, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, ?4, ?5 + iif(instr(path, '?'), query_rank(path), 0)
+FROM urls WHERE id = ?1
+ON CONFLICT (id) DO UPDATE SET links_away = excluded.links_away, is_linked = excluded.is_linked, parent = ?3, hops = ?4,
+    rank = excluded.rank, outcome = iif(outcome IN ('nofollow', 'too_deep'), NULL, outcome)
 """
-
-
-class Seed(IntEnum):
-    NONE = 0
-    IF_LINKED = 1  # Fetched only if a link leads to it.
-    KNOWN = 2  # Fetched in any case, unless a link shows it to be too deep.
-    WANTED = 3  # Fetched at any depth.
 
 
 class Job(msgspec.Struct, gc=False):
+    """A URL whose turn has come, with all that the state knows of it."""
+
     id: int
     path: str
     hops: int  # Redirects and canonicals in a row that led here.
-    parent: int | None
-    parent_path: str
-    seed: int
+    parent: str | None
+    seed: int | None  # Of Seed.
     failing_since: int | None
+    has_outline: bool
+    version: Version | None
     stored: StoredPage | None
 
 
+class Outcome(msgspec.Struct, frozen=True, gc=False):
+    """What one URL came to, before the whole crawl is known."""
+
+    reason: Reason
+    status: int | None = None
+    detail: str | None = None
+    target_url: str | None = None  # Of a redirect: a path, or a URL on another site.
+    pattern: str | None = None  # The shape for which it was not fetched.
+    is_read_in_part: bool = False
+
+
+def clear_visits(db: Database) -> None:
+    db.execute("DELETE FROM visits")
+
+
 class Frontier:
-    def __init__(self, db: Database, start_path: str) -> None:
-        self._db = db
-        self._ids: dict[str, int] = {}
-        size = (db.value("SELECT max(id) FROM urls") or 0) + 1
-        self.depths = array("I", [_UNMET]) * size
-        self.vouched = bytearray(size)  # A page with content of its own links to it.
+    def __init__(self, db: Database, urls: Urls, start_path: str) -> None:
+        self._db, self._urls = db, urls
+        db.create_function("query_rank", 1, lambda path: min(len(choices(path)), 2), deterministic=True)
+        self._distances = array("I")
+        self._has_real_link = bytearray()  # By id, whether a real page links to it.
         self._ready: deque[Job] = deque()
+        self._ready_rank = 0
         self._taken: set[int] = set()
-        self._may_have_more = True
+        self._may_have_more = self._may_have_better = True
         self.queued = 0
+        [self.start] = urls.ids([start_path])
         self._resume()
-        [self.start] = self.ids([start_path])
-        self._vouch_for([self.start])
+        self.mark_real_links([self.start])
         self._meet([self.start], None, 0, 0, 0)
 
     def _resume(self) -> None:
-        met = "SELECT id, depth, outcome IS NULL FROM visits WHERE outcome IS NOT 'nofollow'"
-        for url_id, depth, is_pending in self._db.execute(met):
-            self.depths[url_id] = depth
+        self._make_room()
+        for url_id, distance, is_pending in self._db.execute(
+            f"""SELECT id, links_away + iif(is_linked, 0, {_FROM_SEED}), outcome IS NULL FROM visits
+                WHERE outcome IS NOT 'nofollow'"""
+        ):
+            self._distances[url_id] = distance
             self.queued += is_pending
-        for links in self._db.column("SELECT links FROM visits JOIN pages USING (id) WHERE vouches"):
-            self._vouch_for(unpack(links))
+        for links in self._db.column(
+            "SELECT links FROM visits JOIN pages USING (id) WHERE standing IN ('page', 'thin')"
+        ):
+            self.mark_real_links(unpack_links(links))
 
-    def ids(self, paths: Sequence[str]) -> list[int]:
-        if len(self._ids) > _REMEMBERED_PATHS:
-            self._ids.clear()
-        known = self._ids.get
-        return [known(path) or self._intern(path) for path in paths]
+    def _make_room(self) -> None:
+        if (missing := self._urls.last_id + 1 - len(self._distances)) > 0:
+            self._distances += array("I", [_UNMET]) * (missing + 1024)
+            self._has_real_link += bytes(missing + 1024)
 
-    def _intern(self, path: str) -> int:
-        key = identity(path)
-        if row := self._db.execute("SELECT id, path FROM urls WHERE key = ?", (key,)).fetchone():
-            url_id: int = row[0]
-            if row[1] != path:
-                self._db.execute("REPLACE INTO spellings VALUES (?, ?)", (url_id, path))
-        else:
-            url_id = self._db.execute("INSERT INTO urls (key, path) VALUES (?, ?)", (key, path)).lastrowid or 0
-            self.depths.append(_UNMET)
-            self.vouched.append(0)
-        self._ids[path] = url_id
-        return url_id
+    def links_away(self, url_id: int) -> int:
+        """From the start page or, if no chain of links leads here, from a seed."""
+        return self._distances[url_id] % _FROM_SEED
 
-    def add_seed(self, path: str, kind: Seed) -> int:
-        [url_id] = self.ids([path])
-        self._db.execute(
-            "INSERT INTO seeds VALUES (?, ?) ON CONFLICT (id) DO UPDATE SET kind = max(kind, excluded.kind)",
-            (url_id, kind.value),
-        )
-        return url_id
+    def has_real_link(self, url_id: int) -> bool:
+        return bool(self._has_real_link[url_id])
 
-    def seed_by_key(self, entries: Iterable[tuple[str, str]], kind: Seed) -> Iterator[str]:
-        """Yields the URLs that must be looked at one by one: new ones, and those whose parameters may be stripped."""
-        known = "FROM json_each(?) AS entry LEFT JOIN urls ON urls.key = entry.value AND NOT instr(urls.key, '?')"
-        entries = iter(entries)
-        while batch := list(islice(entries, 2_000)):
-            keys = msgspec.json.encode([key for key, _ in batch]).decode()
-            self._db.execute(
-                f"INSERT OR IGNORE INTO seeds SELECT urls.id, {kind.value} {known} WHERE urls.id NOT NULL", (keys,)
-            )
-            for index in list(self._db.column(f"SELECT entry.key {known} WHERE urls.id IS NULL", (keys,))):
-                yield batch[index][1]
+    def mark_real_links(self, links: Iterable[int]) -> None:
+        self._make_room()
+        has_real_link = self._has_real_link
+        for url_id in links:
+            has_real_link[url_id] = 1
 
     def release_seeds(self) -> int:
         """Queues the seeds that no link has led to."""
+        self._make_room()
         before = self.queued
-        for url_id in self._db.column("SELECT id FROM seeds WHERE kind >= ?", (Seed.KNOWN.value,)):
-            if self.depths[url_id] == _UNMET:
-                self._meet([url_id], None, UNLINKED, 0, _RANK_SEED)
+        for url_id in self._urls.seeds_to_fetch():
+            if self._distances[url_id] == _UNMET:
+                self._meet([url_id], None, _FROM_SEED, 0, _RANK_SEED)
         return self.queued - before
 
-    def follow(self, job: Job, links: Sequence[int], *, vouch: bool) -> None:
+    def follow(self, job: Job, page: StoredPage, *, is_real: bool) -> None:
         """Queues a page's links."""
-        if vouch:
-            self._vouch_for(links)
-        self._meet(links, job.id, self.depths[job.id] + 1, 0, 0 if vouch else _RANK_UNVOUCHED)
+        links, distance = unpack_links(page.links), self._distances[job.id] + 1
+        self.mark_real_links(links if is_real else ())
+        self._meet(links, job.id, distance, 0, 0 if is_real else _RANK_NO_REAL_LINK)
+        if page.nofollow_links:
+            self._db.executemany(
+                f"""INSERT OR IGNORE INTO visits (id, links_away, is_linked, parent, outcome)
+                    VALUES (?1, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, 'nofollow')""",
+                [(i, distance, job.id) for i in unpack_links(page.nofollow_links) if self._distances[i] == _UNMET],
+            )
 
-    def hand_over(self, job: Job, target: int) -> None:
-        """Queues the target of a redirect or canonical, which is no click further and inherits the trust."""
-        self.vouched[target] |= self.vouched[job.id]
-        self._meet([target], job.id, self.depths[job.id], job.hops + 1, 0 if self.vouched[target] else _RANK_UNVOUCHED)
+    def queue_target(self, job: Job, target: int) -> None:
+        """Of a redirect or canonical. It is no click further, and a link to the one is a link to the other."""
+        self.mark_real_links([target] if self._has_real_link[job.id] else ())
+        rank = 0 if self._has_real_link[target] else _RANK_NO_REAL_LINK
+        self._meet([target], job.id, self._distances[job.id], job.hops + 1, rank)
 
-    def note_nofollow(self, job: Job, links: Sequence[int]) -> None:
-        self._db.executemany(
-            "INSERT OR IGNORE INTO visits (id, depth, parent, outcome) VALUES (?, ?, ?, 'nofollow')",
-            [(url_id, self.depths[job.id] + 1, job.id) for url_id in links if self.depths[url_id] == _UNMET],
-        )
-
-    def _vouch_for(self, links: Iterable[int]) -> None:
-        vouched = self.vouched
-        for url_id in links:
-            vouched[url_id] = 1
-
-    def _meet(self, ids: Sequence[int], parent: int | None, depth: int, hops: int, rank: int) -> None:
+    def _meet(self, ids: Sequence[int], parent: int | None, distance: int, hops: int, rank: int) -> None:
         """Pages finish out of order, so a shorter way to a fetched page is passed on to all that lies behind it."""
-        depths = self.depths
-        work = deque([(ids, parent, depth, hops)])
+        distances = self._distances
+        work = deque([(ids, parent, distance, hops)])
         while work:
-            ids, parent, depth, hops = work.popleft()
-            for url_id in [url_id for url_id in ids if depths[url_id] > depth]:
-                if depths[url_id] == _UNMET:
+            ids, parent, distance, hops = work.popleft()
+            for url_id in [url_id for url_id in ids if distances[url_id] > distance]:
+                if distances[url_id] == _UNMET:
                     self.queued += 1
-                elif depths[url_id] > depth:
-                    work.extend(self._onward(url_id, depth, hops))
-                depths[url_id] = depth
-                self._db.execute(_MEET, (url_id, depth, parent, hops, rank))
+                elif distances[url_id] > distance:
+                    work.extend(self._onward(url_id, distance, hops))
+                distances[url_id] = distance
+                self._db.execute(_MEET, (url_id, distance, parent, hops, rank))
                 self._may_have_more = True
+                self._may_have_better |= rank < self._ready_rank
 
-    def _onward(self, url_id: int, depth: int, hops: int) -> list[tuple[Sequence[int], int, int, int]]:
+    def _onward(self, url_id: int, distance: int, hops: int) -> list[tuple[Sequence[int], int, int, int]]:
         outcome, target, links = self._db.execute(
-            "SELECT outcome, target, iif(leads_on, links, NULL) FROM visits LEFT JOIN pages USING (id) WHERE id = ?",
+            "SELECT outcome, target, iif(is_followed, links, NULL) FROM visits LEFT JOIN pages USING (id) WHERE id = ?",
             (url_id,),
         ).fetchone()
         self.queued += outcome == Reason.TOO_DEEP
-        onward: list[tuple[Sequence[int], int, int, int]] = [([target], url_id, depth, hops + 1)] if target else []
-        return [*onward, (unpack(links), url_id, depth + 1, 0)] if links else onward
+        onward: list[tuple[Sequence[int], int, int, int]] = [([target], url_id, distance, hops + 1)] if target else []
+        return [*onward, (unpack_links(links), url_id, distance + 1, 0)] if links else onward
 
     def take(self) -> Job | None:
-        """The most promising URL that is waiting: plain before parameters, vouched for before not, shallow first."""
+        """The most promising URL that is waiting: a real page's links first, of those the plain, then the shallow."""
+        if self._may_have_better and self._ready:
+            self._put_back_if_outranked()
         if not self._ready and self._may_have_more:
-            waiting = "SELECT id FROM visits WHERE outcome IS NULL ORDER BY rank, depth LIMIT ?"
-            ids = [i for i in self._db.column(waiting, (len(self._taken) + _BATCH,)) if i not in self._taken]
-            self._may_have_more = len(ids) >= _BATCH
+            waiting = "SELECT id, rank FROM visits WHERE outcome IS NULL ORDER BY rank, links_away LIMIT ?"
+            rows = [row for row in self._db.execute(waiting, (len(self._taken) + _BATCH,)) if row[0] not in self._taken]
+            ids = [url_id for url_id, rank in rows if rank == rows[0][1]]
+            self._ready_rank = rows[0][1] if rows else 0
+            self._may_have_more = len(ids) >= _BATCH or len(ids) < len(rows)
             self._taken.update(ids)
             self._ready.extend(self.jobs(ids))
+        self._may_have_better = False
         return self._ready.popleft() if self._ready else None
+
+    def _put_back_if_outranked(self) -> None:
+        better = "SELECT id FROM visits WHERE outcome IS NULL AND rank < ? LIMIT ?"
+        if not self._taken.issuperset(self._db.column(better, (self._ready_rank, len(self._taken) + 1))):
+            self._taken.difference_update(job.id for job in self._ready)
+            self._ready.clear()
 
     def jobs(self, ids: Sequence[int]) -> Iterator[Job]:
         for start in range(0, len(ids), _BATCH):
-            for row in self._db.execute(_JOBS, (str(list(ids[start : start + _BATCH])),)).fetchall():
-                yield Job(*row[:7], None if row[-1] is None else StoredPage(*row[7:]))  # type: ignore[call-arg]
+            yield from map(_job, self._db.execute(_JOBS, (str(list(ids[start : start + _BATCH])),)).fetchall())
 
     def finish(
         self,
         job: Job,
-        outcome: Reason,
-        status: int | None = None,
-        detail: str | None = None,
-        *,
+        outcome: Outcome,
         target: int | None = None,
-        leads_on: bool = False,
-        vouches: bool = False,
-        in_grace: bool = False,
+        *,
+        is_followed: bool = False,
+        is_failing: bool = False,
     ) -> None:
+        """`target` is that of its redirect or canonical. `is_followed` says whether its stored links count."""
         self._db.execute(
-            "UPDATE visits SET (outcome, status, detail, target, leads_on, vouches, in_grace) = (?, ?, ?, ?, ?, ?, ?) "
-            "WHERE id = ?",
-            (outcome.value, status, detail, target, leads_on, vouches, in_grace, job.id),
+            """UPDATE visits SET (outcome, status, detail, target_url, pattern, is_read_in_part, target, is_followed,
+                   is_failing, standing, original) = (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL) WHERE id = ?""",
+            (outcome.reason.value, *msgspec.structs.astuple(outcome)[1:], target, is_followed, is_failing, job.id),
         )
         self._taken.discard(job.id)
         self.queued -= 1
 
+    def set_standing(self, url_id: int, standing: Standing, original: int | None) -> None:
+        self._db.execute(
+            "UPDATE visits SET standing = ?, original = ? WHERE id = ?", (standing.value, original, url_id)
+        )
+
+    def set_credited(self, url_id: int) -> None:
+        self._db.execute("UPDATE visits SET is_credited = 1 WHERE id = ?", (url_id,))
+
     def requeue(self, ids: Iterable[int]) -> int:
-        again = "UPDATE visits SET outcome = NULL, detail = NULL, in_grace = 0 WHERE id = ? AND outcome IS NOT NULL"
-        count = self._db.executemany(again, ((url_id,) for url_id in ids)).rowcount
+        again = """UPDATE visits SET (outcome, detail, pattern, target_url, is_failing) = (NULL, NULL, NULL, NULL, 0)
+                   WHERE id = ? AND outcome NOT NULL"""
+        count = self._db.executemany(again, zip(ids)).rowcount
         self.queued += count
         self._may_have_more = True
         return count
 
+    def _ids(self, condition: str, parameters: Sequence[object] = ()) -> "array[int]":
+        return array("I", self._db.column(f"SELECT id FROM visits WHERE {condition}", parameters))
+
     def with_outcome(self, *outcomes: Reason) -> "array[int]":
-        marks = ", ".join("?" * len(outcomes))
-        return array("I", self._db.column(f"SELECT id FROM visits WHERE outcome IN ({marks})", outcomes))
+        return self._ids(f"outcome IN ({', '.join('?' * len(outcomes))})", outcomes)
 
-    def respell(self, job: Job, path: str) -> None:
-        self._db.execute("UPDATE urls SET path = ? WHERE id = ?", (path, job.id))
-        job.path = path
+    def passed_over(self, pattern: str | None = None) -> "array[int]":
+        """Those not fetched on account of this pattern, or of any."""
+        return self._ids("pattern = ?", (pattern,)) if pattern else self._ids("pattern NOT NULL")
 
-    def try_other_spellings(self) -> int:
-        """A site may know /a%2fb and not /a%2Fb. Queues, in another spelling, what was not found in the first."""
-        rows = self._db.execute(
-            "SELECT id, spellings.path FROM spellings JOIN visits USING (id) WHERE outcome = 'not_found'"
-        ).fetchall()
-        self._db.executemany("UPDATE urls SET path = ?2 WHERE id = ?1", rows)
-        self._db.execute("DELETE FROM spellings")
-        return self.requeue(url_id for url_id, _ in rows)
+    def refused(self) -> "array[int]":
+        return self._ids("outcome NOT NULL AND status IN (429, 503)")
+
+    def lost(self) -> "array[int]":
+        """Those that were pages once, and now answer with something else."""
+        return self._ids("status NOT NULL AND outcome != 'ok' AND id IN (SELECT id FROM versions)")
+
+    def robots_verdicts(self) -> Iterator[tuple[int, str, bool]]:
+        """Each decided URL's id and path, and whether robots.txt kept us from it."""
+        decided = """SELECT id, path, outcome = 'robots' AND status IS NULL FROM visits JOIN urls USING (id)
+                     WHERE outcome != 'nofollow'"""
+        yield from self._db.execute(decided)
+
+    def outcome_of(self, path: str) -> Reason | None:
+        outcome = self._db.value("SELECT outcome FROM visits WHERE id = ?", self._urls.find(path))
+        return Reason(outcome) if outcome else None
+
+
+def _job(row: tuple[Any, ...]) -> Job:
+    version = None if row[7] is None else Version(*row[7:11])
+    return Job(*row[:7], version, None if row[-1] is None else StoredPage(*row[11:]))  # type: ignore[call-arg]

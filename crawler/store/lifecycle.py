@@ -1,41 +1,45 @@
-"""What the state remembers about the latest crawl as a whole."""
+"""What becomes of the latest crawl once it has been published, refused or replaced."""
 
-import msgspec
+from msgspec.structs import replace
 
+from crawler import clock
 from crawler.store.database import Database
-from crawler.store.pages import forget_unused
-from crawler.store.record import forget_record, load_record
-from crawler.urls.scope import Scope
+from crawler.store.frontier import clear_visits
+from crawler.store.pages import Pages
+from crawler.store.record import forget_record, load_record, save_record
+from crawler.store.urls import Urls
+from crawler.store.verdicts import Verdicts
+from crawler.store.versions import Versions
 
 
 def close_crawl(db: Database) -> None:
     """The next crawl starts from the beginning."""
-    db.remember("is open", False)
+    if record := load_record(db):
+        save_record(db, replace(record, is_open=False))
 
 
 def accept_crawl(db: Database) -> None:
     """Call it in the transaction that records a publication. Later edits are judged against this crawl."""
+    Versions(db).accept(clock.now())
     record = load_record(db)
     if record and record.stopped_by != "max_time":
         close_crawl(db)
-        forget_unused(db)
+        _forget_unused(db)
 
 
 def forget_crawl(db: Database) -> None:
     """For when the latest crawl no longer explains what is published. Stored pages stay."""
-    close_crawl(db)
-    db.remember("scope", None)
     forget_record(db)
-    db.execute("DELETE FROM visits")
+    clear_visits(db)
+    Verdicts(db).clear()
 
 
-def stored_scope(db: Database) -> Scope | None:
-    scope: Scope | None = msgspec.convert(db.recall("scope"), Scope | None)
-    return scope
-
-
-def has_changed(db: Database, name: str, value: object) -> bool:
-    """Remembers `value`, and says whether it differs from the one before."""
-    before = db.recall(name)
-    db.remember(name, msgspec.to_builtins(value))
-    return bool(before != db.recall(name))
+def _forget_unused(db: Database) -> None:
+    """Drops what the latest crawl did not meet and no seed names, so that the state follows the site's size."""
+    urls, pages = Urls(db), Pages(db)
+    has_unused = urls.has_unused()
+    if has_unused:
+        pages.forget_unused()
+    Versions(db).forget_unused()
+    if has_unused:
+        urls.forget_unused(pages.all_links())

@@ -1,9 +1,11 @@
 """Opening the state file, in today's format whatever it was written in."""
 
+import os
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from pathlib import Path
+from pathlib import Path, PurePath
+from urllib.parse import quote
 
 from crawler.errors import InputError
 from crawler.store import migrations
@@ -13,6 +15,7 @@ from crawler.store.schema import APPLICATION_ID, FORMAT_VERSION
 # Creates or migrates the tables that another package keeps in the file, given the format found; 0 is a new file.
 Upgrade = Callable[[Database, int], None]
 
+OLDEST_SQLITE = (3, 33)
 _CACHE_KIB = 24_000
 
 
@@ -21,7 +24,12 @@ def connect(path: Path | None, *, read_only: bool = False, upgrade_others: Upgra
 
     Raises sqlite3.DatabaseError for a damaged file.
     """
-    address = "" if path is None else path.absolute().as_uri() + ("?mode=rw" if read_only else "")
+    if sqlite3.sqlite_version_info < OLDEST_SQLITE:
+        raise InputError(
+            f"This Python has SQLite {sqlite3.sqlite_version}, and Sitemapper needs 3.33 or later. "
+            "Install it under a newer Python, such as one from `uv python install`."
+        )
+    address = "" if path is None else as_uri(path.absolute()) + ("?mode=rw" if read_only else "")
     # Long steps run in a thread so that the event loop stays free; never two threads at once.
     db = sqlite3.connect(address, uri=True, factory=Database, check_same_thread=False)
     with _closed_on_error(db):
@@ -39,6 +47,12 @@ def connect(path: Path | None, *, read_only: bool = False, upgrade_others: Upgra
         if read_only:
             db.execute("PRAGMA query_only = ON")  # Unlike mode=ro, this lets SQLite tidy its log files away.
     return db
+
+
+def as_uri(path: PurePath) -> str:
+    """Unlike Path.as_uri, this keeps the server of a Windows share out of the URI's authority, which SQLite refuses."""
+    text = path.as_posix()
+    return "file:" + "//" * text.startswith("/") + quote(os.fsencode(text), safe="/:")
 
 
 def _format_of(db: Database, path: Path | None) -> int:

@@ -1,4 +1,4 @@
-"""What the state remembers about the latest crawl as a whole. This module owns the table `meta`."""
+"""What the state remembers about the latest crawl as a whole."""
 
 from typing import Literal
 
@@ -11,6 +11,23 @@ from crawler.urls.scope import Scope
 Limit = Literal["max_pages", "max_time"]
 
 
+class Reading(msgspec.Struct, frozen=True, kw_only=True):
+    """What a stored page depends on, beside the scope. When it changes, every page is read again."""
+
+    follow_nofollow: bool
+    render: bool
+    user_agent: str | None  # None for our own, whatever its version.
+    ignore_content: tuple[str, ...] = ()
+    parser_version: int = 1
+
+
+class MissingPage(msgspec.Struct, frozen=True):
+    """What a made-up address gets, if it is a 200."""
+
+    text_digest: int | None = None
+    landing: str | None = None  # The path that it is sent to, if that may be a real page such as the shop.
+
+
 class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     """Stored as JSON, so a new field needs a default."""
 
@@ -18,8 +35,13 @@ class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     start_path: str
     robots_txt: str
     filters: Filters
+    reading: Reading
     session_params: tuple[str, ...] = ()  # Learned from the site.
+    missing_page: MissingPage = MissingPage()
+    begun_at: int  # When its latest run began.
+    is_open: bool = True  # It may be resumed.
     is_resumed: bool = False
+    has_ended: bool = False  # Its latest run came to an end or to a limit, and was not cut off.
     requests: int = 0  # Of the latest run.
     stopped_by: Limit | None = None
 
@@ -35,3 +57,12 @@ def save_record(db: Database, record: CrawlRecord) -> None:
 
 def forget_record(db: Database) -> None:
     db.execute("DELETE FROM meta WHERE name = 'crawl'")
+
+
+def load_fetched(db: Database) -> int:
+    """How many URLs the crawl has fetched in all its runs. It is saved every second, so it stands apart."""
+    return int(db.value("SELECT value FROM meta WHERE name = 'fetched'") or 0)
+
+
+def save_fetched(db: Database, count: int) -> None:
+    db.execute("REPLACE INTO meta VALUES ('fetched', ?)", (str(count),))

@@ -1,14 +1,17 @@
 """Reading a finished crawl, as typed rows of the view `url_results`."""
 
 from collections.abc import Collection, Iterator
+from itertools import filterfalse
 from typing import Any
 
-from msgspec import Struct
+from msgspec import Struct, json
+from msgspec.structs import replace
 
+from crawler.page.addresses import steady_media
 from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.store.database import Database
-from crawler.store.pages import unpack_details
+from crawler.store.pages import unpack_details, unpack_links
 
 
 class UrlResult(Struct, frozen=True):
@@ -46,6 +49,12 @@ class Pattern(Struct, frozen=True):
     linked_from: str | None
 
 
+class EditEvidence(Struct, frozen=True):
+    edit: str | None = None  # A few words of the last edit.
+    edited_at: int | None = None  # When a crawl first saw it.
+    ignored: tuple[tuple[str, str], ...] = ()  # Why a change was no edit, and a few words of it.
+
+
 _URLS = """
 SELECT it.path, reason, detail, status, depth, parents.path, target_url, pattern, is_failing, is_junk, details
 FROM url_results AS it LEFT JOIN urls AS parents ON parents.id = parent
@@ -56,6 +65,7 @@ _PAGES = "SELECT key, path, details, fingerprint, changed_at, header_date FROM u
 class Results:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self._has_theme_images = bool(db.value("SELECT 1 FROM theme_images"))
 
     def url(self, key: str) -> UrlResult | None:
         row = self._db.execute(_URLS + "WHERE it.key = ?", (key,)).fetchone()
@@ -67,10 +77,34 @@ class Results:
 
     def page(self, key: str) -> ListablePage | None:
         row = self._db.execute(_PAGES + " AND key = ?", (key,)).fetchone()
-        return _listable_page(row) if row else None
+        return self._listable_page(row) if row else None
 
     def pages(self) -> Iterator[ListablePage]:
-        return map(_listable_page, self._db.execute(_PAGES + " ORDER BY key"))
+        return map(self._listable_page, self._db.execute(_PAGES + " ORDER BY key"))
+
+    def _listable_page(self, row: tuple[Any, ...]) -> ListablePage:
+        key, path, packed, fingerprint, changed_at, header_date = row
+        details = unpack_details(packed)
+        if details.images and self._has_theme_images:
+            details = replace(details, images=tuple(filterfalse(self._is_theme_image, details.images)))
+        return ListablePage(key, path, details, fingerprint, changed_at, header_date)
+
+    def _is_theme_image(self, url: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM theme_images WHERE address = ?", steady_media(url)))
+
+    def edits(self, key: str) -> EditEvidence:
+        row = self._db.execute(
+            """SELECT quote, iif(quote IS NULL, NULL, changed_at), ignored FROM urls JOIN versions USING (id)
+               LEFT JOIN edits USING (id, fingerprint) WHERE key = ?""",
+            (key,),
+        ).fetchone()
+        quote, edited_at, ignored = row or (None, None, None)
+        return EditEvidence(quote, edited_at, json.decode(ignored or "[]", type=tuple[tuple[str, str], ...]))
+
+    def excluded_page_linking(self, key: str) -> str | None:
+        url_id = self._db.value("SELECT id FROM urls WHERE key = ?", key)
+        pages = self._db.execute("SELECT path, links FROM url_results WHERE reason = 'excluded' AND links NOT NULL")
+        return next((path for path, links in pages if url_id in unpack_links(links)), None) if url_id else None
 
     def patterns(self, limit: int) -> list[Pattern]:
         # SQLite takes the bare columns from the row with the least depth.
@@ -92,8 +126,3 @@ def _url_result(row: tuple[Any, ...]) -> UrlResult:
     return UrlResult(
         path, Reason(reason), detail, status, depth, parent, target, pattern, bool(is_failing), bool(is_junk), title
     )
-
-
-def _listable_page(row: tuple[Any, ...]) -> ListablePage:
-    key, path, details, fingerprint, changed_at, header_date = row
-    return ListablePage(key, path, unpack_details(details), fingerprint, changed_at, header_date)

@@ -38,7 +38,8 @@ class ParamFilter:
             location = _SESSION_IN_PATH.sub("", location)
         if not query:
             return location
-        kept = "&".join(pair for pair in query.split("&") if pair and not self._is_noise(pair))
+        pairs = dict.fromkeys(query.split("&"))  # A filter's link often adds its own pair again, without end.
+        kept = "&".join(pair for pair in pairs if pair and not self._is_noise(pair))
         return f"{location}?{kept}" if kept else location
 
     def _is_noise(self, pair: str) -> bool:

@@ -1,19 +1,26 @@
-"""What can be said against a URL without fetching it. The first objection wins and is recorded."""
+"""What can be said against a URL from its text alone. The first objection wins and is recorded."""
 
 import re
+from collections.abc import Callable
+from typing import NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
 
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
-from crawler.urls.families import repeats_itself
+from crawler.urls.loops import repeats_itself
 from crawler.urls.patterns import Patterns
 from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope
 
 MAX_URL_CHARS = 2_047
-Objection = tuple[Reason, str | None]
+
+
+class Objection(NamedTuple):
+    reason: Reason
+    detail: str | None = None
+    pattern: str | None = None  # For our own judgement: what --always-list would need to overrule it.
 
 
 class Filters(Struct, frozen=True):
@@ -24,6 +31,8 @@ class Filters(Struct, frozen=True):
     exclude_regex: tuple[str, ...] = ()
     max_depth: int | None = None
     not_trap: tuple[str, ...] = ()
+    always_list: tuple[str, ...] = ()
+    unlist: tuple[str, ...] = ()
 
 
 def filters_of(settings: CrawlSettings) -> Filters:
@@ -32,37 +41,52 @@ def filters_of(settings: CrawlSettings) -> Filters:
 
 class Rules:
     def __init__(self, filters: Filters, scope: Scope, robots: Robots) -> None:
-        self._scope, self._robots = scope, robots
-        self._include, self._exclude = Patterns(filters.include), Patterns(filters.exclude)
-        self._exclude_regex = [re.compile(expression) for expression in filters.exclude_regex]
-        self._not_trap = Patterns(filters.not_trap)
+        self.scope, self.robots, self.max_depth = scope, robots, filters.max_depth
+        self.include, self.exclude = Patterns(filters.include), Patterns(filters.exclude)
+        self.exclude_regex = [re.compile(expression) for expression in filters.exclude_regex]
+        self.always_list, self.unlist = Patterns(filters.always_list), Patterns(filters.unlist)
+        self.always_fetch = Patterns(filters.not_trap + filters.always_list)
 
     def objection(self, path: str) -> Objection | None:
-        return self._outside(path) or self._too_long(path) or self.excluded(path) or self.disallowed(path)
-
-    def _outside(self, path: str) -> Objection | None:
-        return None if self._scope.contains(path) else (Reason.OUT_OF_SCOPE, None)
-
-    def _too_long(self, path: str) -> Objection | None:
-        return (Reason.TOO_LONG, None) if len(self._scope.loc(path)) > MAX_URL_CHARS else None
-
-    def excluded(self, path: str) -> Objection | None:
-        if pattern := self._exclude.match(path):
-            return Reason.EXCLUDED, f"--exclude {pattern}"
-        if self._include and not self._include.match(path):
-            return Reason.EXCLUDED, "no --include matches"
-        for expression in self._exclude_regex:
-            # People anchor an expression at the path or at the scheme, and type letters or escapes.
-            if any(map(expression.search, (path, unquote(path), self._scope.loc(path)))):
-                return Reason.EXCLUDED, f"--exclude-regex {expression.pattern}"
+        for rule in URL_RULES:
+            if objection := rule(path, self):
+                return objection
         return None
 
-    def disallowed(self, path: str) -> Objection | None:
-        return None if self._robots.allows(path) else (Reason.ROBOTS, None)
 
-    def may_be_trap(self, path: str) -> bool:
-        return not self._not_trap.match(path)
+def out_of_scope(path: str, rules: Rules) -> Objection | None:
+    return None if rules.scope.contains(path) else Objection(Reason.OUT_OF_SCOPE)
 
-    def repeating(self, path: str) -> Objection | None:
-        pattern = repeats_itself(path)
-        return (Reason.TRAP, pattern) if pattern and self.may_be_trap(path) else None
+
+def too_long(path: str, rules: Rules) -> Objection | None:
+    return Objection(Reason.TOO_LONG) if len(rules.scope.loc(path)) > MAX_URL_CHARS else None
+
+
+def excluded(path: str, rules: Rules) -> Objection | None:
+    if pattern := rules.exclude.match(path):
+        return Objection(Reason.EXCLUDED, f"--exclude {pattern}")
+    if rules.include and not rules.include.match(path):
+        return Objection(Reason.EXCLUDED, "no --include matches")
+    for expression in rules.exclude_regex:
+        # People anchor an expression at the path or at the scheme, and type letters or escapes.
+        if any(map(expression.search, (path, unquote(path), rules.scope.loc(path)))):
+            return Objection(Reason.EXCLUDED, f"--exclude-regex {expression.pattern}")
+    return None
+
+
+def disallowed(path: str, rules: Rules) -> Objection | None:
+    return None if rules.robots.allows(path) else Objection(Reason.ROBOTS)
+
+
+def repeating_path(path: str, rules: Rules) -> Objection | None:
+    pattern = repeats_itself(path)
+    return Objection(Reason.TRAP, pattern=pattern) if pattern and not rules.always_fetch.match(path) else None
+
+
+URL_RULES: list[Callable[[str, Rules], Objection | None]] = [
+    out_of_scope,
+    too_long,
+    excluded,
+    disallowed,
+    repeating_path,
+]

@@ -5,7 +5,6 @@ certificates and time-out as every other.
 """
 
 import json
-import time
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -13,6 +12,7 @@ from urllib.parse import quote
 import aiohttp
 import msgspec
 
+from crawler import clock
 from crawler.errors import InputError
 from crawler.extras import install_command
 from crawler.urls.spelling import printable, resolve
@@ -97,7 +97,7 @@ def _read_account(key_file: Path) -> _Account:
     if not token_uri:
         raise unusable('has a "token_uri" that is not an http(s) URL')
 
-    now = int(time.time())
+    now = clock.now()
     claims = {"iss": email, "scope": _SCOPE, "aud": token_uri, "iat": now, "exp": now + _ASSERTION_LIFE_S}
     try:
         signer = crypt.RSASigner.from_service_account_info(info)  # type: ignore[no-untyped-call]

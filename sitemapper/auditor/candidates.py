@@ -8,7 +8,7 @@ from typing import NamedTuple
 from crawler.engine.crawl import Crawl
 from crawler.errors import InputError, SiteError
 from crawler.result import load_result
-from crawler.store.frontier import Seed
+from crawler.store.urls import Seed
 from crawler.threads import interruptible
 from crawler.urls.scope import host_of, twins
 from crawler.urls.spelling import identity, readable

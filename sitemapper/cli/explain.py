@@ -15,6 +15,10 @@ def run(settings: Settings, address: str) -> int:
     print(readable(answer.url))
     print(_verdict(answer))
     print(readable(answer.message))
+    if answer.edit and answer.edited_at:
+        print(f"Last edit, seen on {answer.edited_at:%Y-%m-%d at %H:%M} UTC: {readable(answer.edit)}.")
+    for change in answer.ignored:
+        print(f'Ignored a change in "{readable(change.text)}": {change.why}.')
     if len(answer.path) > 1:
         print("Shortest way from the start page:", *map(readable, answer.path), sep="\n  ")
     return Exit.DONE

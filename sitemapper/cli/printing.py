@@ -14,7 +14,8 @@ from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 
 _SHOWN_FILES = 6
-_SHOWN_TRAPS = 10
+_SHOWN_PATTERNS = 8
+_LESSONS = {"view": "views", "form": "forms", "not_a_page": "files", "trap": "no new pages"}
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 
 
@@ -77,7 +78,7 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
             yield f"  {count:>{digits},} {reason:<{letters}}  {_short(summary.left_out_examples[reason])}"
     if is_crawl:  # `pages` knows nothing of the rows that `build` left out.
         yield f"To see every URL and its reason: {_pages_command(summary, settings)} > pages.csv"
-    yield from _trap_lines(summary)
+    yield from _learned_lines(summary)
     yield ""
     yield from _file_lines(summary)
     yield from summary.announced
@@ -98,15 +99,18 @@ def _short(url: str) -> str:
     return text if len(text) <= 120 else text[:117] + "..."
 
 
-def _trap_lines(summary: Summary) -> Iterator[str]:
-    if not summary.traps:
-        return
-    yield "\nNot crawled, since they seem to go on without end (if they are real pages, add --not-trap PATTERN):"
-    for trap in summary.traps[:_SHOWN_TRAPS]:
-        linked = f", linked from {_short(trap.linked_from)}" if trap.linked_from else ""
-        yield f"  '{_short(trap.pattern)}'  {counted(trap.count, 'URL')}{linked}"
-    if len(summary.traps) > _SHOWN_TRAPS:
-        yield "  and more; --json names them."
+def _learned_lines(summary: Summary) -> Iterator[str]:
+    lessons = [(each.reason, each.pattern, each.count) for each in summary.learned]
+    lessons += [("trap", each.pattern, each.count) for each in summary.traps]
+    if lessons:
+        yield "\nLearned from the site, and from then on only sampled (--always-list PATTERN if they are real pages):"
+    for reason, meaning in _LESSONS.items():
+        # A parameter goes by its name alone: "sort, colour: views".
+        names = [pattern.partition("?*")[2].removesuffix("=") or pattern for of, pattern, _ in lessons if of == reason]
+        if names := list(dict.fromkeys(map(_short, names))):
+            more = f" and {len(names) - _SHOWN_PATTERNS:,} more" if len(names) > _SHOWN_PATTERNS else ""
+            count = sum(count for of, _, count in lessons if of == reason)
+            yield f"  {', '.join(names[:_SHOWN_PATTERNS])}{more}: {meaning} ({counted(count, 'URL')})"
 
 
 def _file_lines(summary: Summary) -> Iterator[str]:

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from crawler.reasons import Reason, remedy
-from crawler.result import UrlResult
+from crawler.result import CrawlResult, EditEvidence, UrlResult
 from crawler.urls.scope import typed_url
 from crawler.urls.spelling import identity
 from sitemapper.jobs.inspecting import SiteRecord, load_site, no_record
@@ -14,6 +14,13 @@ from sitemapper.settings import Settings
 from sitemapper.state.location import existing_states
 from sitemapper.state.opening import reading
 from sitemapper.state.standing import Standing
+
+
+class Ignored(Struct, frozen=True):
+    """A change that moved no date."""
+
+    text: str
+    why: str
 
 
 class Explanation(Struct, frozen=True, kw_only=True):
@@ -29,6 +36,9 @@ class Explanation(Struct, frozen=True, kw_only=True):
     lastmod: str | None = None
     file: str | None = None  # The sitemap file that lists it.
     chunk: int | None = None  # The number in that file's name.
+    edit: str | None = None  # A few words of the last edit that a crawl saw.
+    edited_at: datetime | None = None
+    ignored: list[Ignored] = []  # When the page last differed.
 
 
 def explain(address: str, settings: Settings) -> Explanation:
@@ -50,6 +60,7 @@ def explain(address: str, settings: Settings) -> Explanation:
 def _explain(site: SiteRecord, path: str) -> Explanation:
     standing = site.standings.of(identity(path))
     result = site.why(path, standing)
+    edits = site.crawl.edits(path) if site.crawl else EditEvidence()
     return Explanation(
         url=standing.loc or site.loc(result.path),
         listed=standing.is_published,
@@ -61,6 +72,9 @@ def _explain(site: SiteRecord, path: str) -> Explanation:
         lastmod=standing.lastmod,
         file=_file_of(site, standing),
         chunk=standing.chunk,
+        edit=edits.edit,
+        edited_at=datetime.fromtimestamp(edits.edited_at, UTC) if edits.edited_at else None,
+        ignored=[Ignored(text, why) for why, text in edits.ignored],
     )
 
 
@@ -83,7 +97,14 @@ def _message(site: SiteRecord, result: UrlResult, standing: Standing) -> str:
         return f"It is {'' if is_listed else 'not '}in the list that the sitemap was built from."
     if is_listed and reason is not Reason.OK:
         return f"It was published earlier. In the latest crawl, {reason.explain(detail)}."
+    if result.pattern and result.status is None and reason is not Reason.TRAP:
+        return (
+            f"It was not fetched, since a dozen or more URLs like {result.pattern} gave no page. "
+            f"Most likely {reason.explain()}. If these are real pages, add --always-list '{result.pattern}'."
+        )
     sentence = reason.sentence(detail)
+    if reason is Reason.UNLINKED and (in_the_way := _excluded_in_the_way(site, site.crawl, result.path)):
+        return f"{sentence} {in_the_way} To follow a page's links without listing it, use --unlist, not --exclude."
     if reason is Reason.OK and not is_listed:
         cause = (
             "The latest crawl was not published."
@@ -92,3 +113,11 @@ def _message(site: SiteRecord, result: UrlResult, standing: Standing) -> str:
         )
         return f"{sentence} {cause}"
     return sentence if reason in (Reason.CANONICAL, Reason.NOT_A_PAGE) else f"{sentence} {remedy(reason)}".rstrip()
+
+
+def _excluded_in_the_way(site: SiteRecord, crawl: CrawlResult, path: str) -> str | None:
+    if known := crawl.excluded_page_before(path):
+        return f"{site.loc(known)} linked to it, but is now excluded."
+    if some := next(crawl.urls(Reason.EXCLUDED), None):
+        return f"Excluded pages such as {site.loc(some.path)} were not read, and one of them may link to it."
+    return None

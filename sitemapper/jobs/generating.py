@@ -6,10 +6,11 @@ from contextlib import contextmanager
 from crawler.engine.crawl import Crawl, open_crawl
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import SiteError
+from crawler.reasons import Reason
 from crawler.result import CrawlResult
 from crawler.store.database import Database
-from crawler.store.frontier import Seed
 from crawler.store.lifecycle import accept_crawl, close_crawl
+from crawler.store.urls import Seed
 from crawler.threads import in_thread, interruptible
 from sitemapper.downloads import on_their_own, through_site
 from sitemapper.errors import PublishError
@@ -87,6 +88,8 @@ def _review(
     draft, videos_left_out = select(ledger, result, settings, transform)
     if not draft.count():
         raise SiteError(outcome.why_nothing(result))
+    if (start := result.start()).reason is Reason.BLOCKED and not settings.force:
+        raise PublishError(outcome.why_walled_off(start, result.scope))
     publisher = Publisher(ledger, draft, settings, result.scope, adoption, is_resumed=result.is_resumed)
     summary = publisher.review(on_change)
     summary.videos_left_out = videos_left_out

@@ -6,7 +6,7 @@ from crawler.reasons import FAILURES, Reason, remedy
 from crawler.result import CrawlResult, UrlResult
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable, resolve, split_origin
-from sitemapper.publish.summary import Summary, Trap
+from sitemapper.publish.summary import Lesson, Summary, Trap
 from sitemapper.state.draft import Draft
 
 log = logging.getLogger(__name__)
@@ -22,16 +22,16 @@ def add_crawl_figures(summary: Summary, result: CrawlResult, draft: Draft) -> No
     left_out = draft.left_out()
     summary.left_out = {tally.reason: tally.urls for tally in left_out}
     summary.left_out_examples = {tally.reason: scope.loc(tally.example) for tally in left_out}
-    summary.traps = [
-        Trap(
-            pattern=found.pattern,
-            count=found.count,
-            example=scope.loc(found.example),
-            linked_from=found.linked_from and scope.loc(found.linked_from),
-        )
-        for found in result.patterns(_MAX_PATTERNS)
-        if found.reason is Reason.TRAP
-    ]
+    for found in result.patterns(_MAX_PATTERNS):
+        example, linked_from = scope.loc(found.example), found.linked_from and scope.loc(found.linked_from)
+        if found.reason is Reason.TRAP:
+            summary.traps.append(
+                Trap(pattern=found.pattern, count=found.count, example=example, linked_from=linked_from)
+            )
+        else:
+            summary.learned.append(
+                Lesson(pattern=found.pattern, reason=found.reason.value, count=found.count, example=example)
+            )
     summary.failing, failing_path = draft.failing()
     if failing_path:
         # Where much of a site is failing, even a quiet run should say so.
@@ -53,6 +53,10 @@ def why_nothing(result: CrawlResult) -> str:
     if start.reason is Reason.OK:
         return "Nothing to list: transform dropped every entry."
     return f"Nothing to list. {_describe(start, result.scope)}"
+
+
+def why_walled_off(start: UrlResult, scope: Scope) -> str:
+    return f"Not published, since even the start page cannot be read. {_describe(start, scope)}"
 
 
 def _why_no_more(result: CrawlResult, summary: Summary) -> str:

@@ -34,6 +34,8 @@ ALTER TABLE {table} ADD original BLOB;
 ALTER TABLE {table} ADD added_in INTEGER NOT NULL DEFAULT 0;
 """
 _TO_FORMAT_2 = """
+-- Format 1 dropped the content of a page that was gone, so there is nothing to compare it with if it returns.
+UPDATE removed SET fingerprint = NULL WHERE key NOT IN (SELECT key FROM url_results WHERE fingerprint NOT NULL);
 ALTER TABLE removed ADD original BLOB;
 ALTER TABLE removed ADD reason TEXT;
 ALTER TABLE removed ADD is_retried INTEGER NOT NULL DEFAULT 1;

@@ -2,6 +2,7 @@ import asyncio
 import subprocess
 import sys
 from contextlib import aclosing
+from datetime import UTC, date, datetime
 
 import psutil
 import pytest
@@ -21,6 +22,21 @@ def test_pages_are_yielded(site):
         crawler.Page(url=home, title="خانه", depth=0, noindex=False, canonical=None, images=(site.url("/i.png"),)),
         crawler.Page(url=site.url("/a"), title="", depth=1, noindex=True, canonical=home, images=()),
     ]
+
+
+@pytest.mark.parametrize(
+    ("stated", "modified"),
+    [("2024-01-02", date(2024, 1, 2)), ("2024-01-02T06:34:00+03:30", datetime(2024, 1, 2, 3, 4, tzinfo=UTC))],
+)
+def test_a_page_has_its_own_date_and_its_alternates(site, stated, modified):
+    head = f'<meta property="article:modified_time" content="{stated}"><link rel="alternate" hreflang="fa" href="/fa">'
+    site.page("/", head=head)
+
+    async def collect():
+        return [page async for page in crawler.crawl(site.url(), public_url="https://shop.test")]
+
+    [page] = asyncio.run(collect())
+    assert (page.modified, page.alternates) == (modified, (("fa", "https://shop.test/fa"),))
 
 
 def test_the_crawl_waits_for_its_caller_and_ends_with_it(site):

@@ -10,5 +10,5 @@ def test_generate_reports_progress_and_lets_a_program_change_or_drop_entries(sit
 
     assert mapper.crawl(transform=transform, on_progress=seen.append).listed() == {"/", "/page-0"}
     assert mapper.texts("/page-0", "{*}priority") == ["0.8"]
-    assert seen[-1].done <= 3 and seen[-1].errors == 0
+    assert (seen[-1].done, seen[-1].queued, seen[-1].errors) == (3, 0, 0)
     assert "transform" in mapper.explain("/page-1").message

@@ -202,7 +202,7 @@ def test_a_url_that_trips_a_firewall_is_given_up(site, mapper):
 
 
 def test_max_time_ends_a_crawl_that_cannot_begin(site, mapper, monkeypatch):
-    monkeypatch.setattr("crawler.engine.site._TIME_TO_BEGIN_S", 0.3)
+    monkeypatch.setattr("crawler.engine.discovery.TIME_TO_BEGIN_S", 0.3)
     site.pages(1)
     site.text("/robots.txt", "User-agent: *\nCrawl-delay: 3600")
     with pytest.raises(SiteError, match="--max-time"):

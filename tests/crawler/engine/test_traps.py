@@ -35,7 +35,7 @@ def test_a_calendar_is_cut_named_and_does_not_creep(site, mapper, headers):
     assert len(first) < 150
     assert len(site.seen) < 900
     trap = mapper.summary.traps[0]
-    assert trap.pattern.startswith("/cal/*/*")
+    assert trap.pattern.startswith("/cal/*")
     assert trap.linked_from.startswith(site.url("/cal/"))
     assert mapper.crawl().crawl().listed() == first
     assert len(site.seen) < 900

@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.page.directives import read_directives, read_link_header, read_refresh
-from crawler.page.facts import Details, Source
+from crawler.page.facts import Details, Extra, ParserSetup, Source
 from crawler.page.parse import PageParser
 from crawler.urls.scope import Scope
 
@@ -14,7 +14,9 @@ SITE = "https://shop.test"
 def parse(html, path="/a/b", charset=None, **headers):
     body = html if isinstance(html, bytes) else html.encode()
     named = tuple((name.replace("_", "-"), value) for name, value in headers.items())
-    return PageParser(Scope(SITE, SITE), with_anchor_texts=True).parse(Source(SITE + path, path, body, charset, named))
+    return PageParser(ParserSetup(Scope(SITE, SITE), with_anchor_texts=True)).parse(
+        Source(SITE + path, path, body, charset, named, Extra.OUTLINE | Extra.BLOCKS)
+    )
 
 
 def details(html):
@@ -127,6 +129,8 @@ def test_refresh(value, expected):
         ('<img src="/i/spacer.gif"><img src="/shop-placeholder-300x300.png"><img src="/loader.jpg">', ["/loader.jpg"]),
         ('<img src="/resize?url=%2Fa.jpg&w=64"><img src="//cdn.test/w_9/https://shop.test/a.jpg">', ["/a.jpg"]),
         ('<img src="/resize?url=https://other.test/a.jpg">', ["/resize?url=https://other.test/a.jpg"]),
+        ('<nav><img src="/logo.png"></nav><main><aside><img src="/a.jpg"></aside></main>', ["/a.jpg"]),
+        ('<a href="/other"><img src="/t.jpg"></a><a href="/big.jpg"><img src="/a.jpg"></a>', ["/a.jpg"]),
         ('<img src="/a.jpg" style="border-width:0">', ["/a.jpg"]),
         ('<img src="/a.jpg"><meta name="googlebot" content="noimageindex">', []),
     ],
@@ -144,66 +148,12 @@ def test_a_themes_one_updated_time_is_the_pages_date(classes, modified):
     assert details("".join(times)).modified == modified
 
 
-THEMES = {
-    "main": "<header>{noise}</header><main>{content}</main><div>{noise}</div>",
-    "role": '<div>{noise}</div><div role="main">{content}<aside>{noise}</aside></div>',
-    "divs": '<div id="header">{noise}</div><div class="post">{content}</div><div id="sidebar">{noise}</div>'
-    '<div class="site-footer">{noise}</div>',
-    "widget in main": '<main class="has-sidebar">{content}<div class="col recent-posts">{noise}</div></main>',
-    "wrapper": '<div class="layout-sidebar-left"><h1>Tea</h1>{content}<ul class="widget">{noise}</ul></div>',
-    "one form": '<form><input type="hidden" value="{noise}">{content}<footer>{noise}</footer></form>',
-    "article": "<header>{noise}</header><article><header>{content}</header></article>",
-    "empty skip target": '<div id="content"></div><h1>T</h1>{content}<p id="footer">{noise}</p>',
-    "hidden first main": "<main hidden>Wait</main><main>{content}</main>{noise}",
-    "small wrapper first": '<div id="main"><a href="/">{noise}</a></div><div id="content">{content}</div>',
-    "content in a widget": '<main><h1>T</h1><div class="widget">{content}<div class="ads">{noise}</div></div></main>',
-    "sidebar with a title": '<div id="sidebar1"><h1>Site</h1><a href="/">{noise}</a></div><h1>T</h1>{content}',
-    "post header": '<div class="post"><header><h1>T</h1>{content}</header><p>{noise_free}</p></div>',
-    "a restaurant's menu": '<h1>T</h1><div class="menu">{content}</div><div class="copyright">{noise}</div>',
-    "unnamed widget": '<div>{content}</div><div><h3>Recent posts</h3><a href="/{noise}">{noise}</a></div>',
-    "Persian widget": '<main>{content}<h3>آخرین مطالب</h3><ul><li><a href="/{noise}">{noise}</a></ul></main>',
-    "counter": '<main>{content}<span class="postViewsCount">{noise}</span><label>{noise}</label></main>',
-    "all in a box named like a widget": '<nav>{noise}</nav><div class="latest-news">{content}</div>',
-}
-
-
-@pytest.mark.parametrize("theme", THEMES)
-def test_the_fingerprint_follows_the_content_in_any_theme(theme):
-    def fingerprint(content, noise):
-        return parse(
-            THEMES[theme].format(content=f"<p>{content}</p>", noise=noise, noise_free="Words. " * 20)
-        ).fingerprint
-
-    assert fingerprint("Green tea", "one") == fingerprint("Green tea", "two") != fingerprint("Black tea", "one")
-
-
-@pytest.mark.parametrize(
-    ("one", "other", "same"),
-    [
-        ("Now 10:15:02", "Now 9:59:59 PM", True),
-        ("Posted 3 hours ago", "Posted a day ago", True),
-        ("۳ ساعت پیش", "۲ روز پیش", True),
-        ("© 2019–2026 Shop", "© 2019–2027 Shop", True),
-        ("1,204 views", "7 views", True),
-        ("Generated in 0.031 seconds", "Generated in 0.4 seconds", True),
-        ("<p>a\n  b</p>", "<p class=x>a b</p>", True),
-        ('<img src="/a.jpg?v=1">', '<img src="//cdn2.test/a.jpg?v=2">', True),
-        ('<img src="/a.0a1b2c3d.png">', '<img src="/a.99887f66.png">', True),
-        ('<a href="/like?_wpnonce=a1&id=1">x</a>', '<a href="/like?_wpnonce=b2&id=1">x</a>', True),
-        ("<style>a{}</style><script>1</script>", "<style>b{}</style><script>2</script>", True),
-        ("Open at 9:00", "Open at 10:00", False),
-        ("Price 120", "Price 125", False),
-        ('<img src="/a.jpg">', '<img src="/b.jpg">', False),
-        ('<img src="/image.php?id=1">', '<img src="/image.php?id=2">', False),
-        ('<a href="/a?id=1">x</a>', '<a href="/a?id=2">x</a>', False),
-    ],
-)
-def test_what_moves_the_fingerprint(one, other, same):
-    assert (parse(f"<main>Tea {one}</main>").fingerprint == parse(f"<main>Tea {other}</main>").fingerprint) is same
-
-
-def test_the_gist_leaves_out_the_pages_own_path():
-    assert parse("No /س here", "/%D8%B3").gist == parse("No /x/y here", "/x/y").gist != parse("No page here").gist
+def test_the_text_digest_leaves_out_the_pages_own_path():
+    assert (
+        parse("No /س here", "/%D8%B3").text_digest
+        == parse("No /x/y here", "/x/y").text_digest
+        != parse("No page here").text_digest
+    )
 
 
 @pytest.mark.parametrize(
@@ -248,7 +198,10 @@ def segment(name, html, call='$RC("B:{0}","S:{0}")'):
     ],
 )
 def test_streamed_segments_go_where_a_browser_puts_them(main, tail):
-    assert parse(f"<main>{main}</main>{tail}").fingerprint == parse("<main><p>one</p><p>two</p></main>").fingerprint
+    assert [block.text for block in parse(f"<main>{main}</main>{tail}").blocks if "main" in block.place] == [
+        "one",
+        "two",
+    ]
 
 
 @pytest.mark.parametrize(

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from selectolax.lexbor import LexborHTMLParser
 
-from crawler.page.facts import Article, Clip, Source
+from crawler.page.facts import Article, Clip, ParserSetup, Source
 from crawler.page.parse import PageParser
 from crawler.page.structured import Described, describe
 from crawler.store.pages import unpack_details
@@ -25,7 +25,7 @@ def described(html, meta=None, title="Page"):
     result = describe(LexborHTMLParser(html), meta, url=URL, base=URL, title=title, language="en")
     if not meta:  # The parser skips `describe` on ordinary pages, and must lose nothing by that.
         source = Source(URL, "/tea/", f"<html lang=en><title>{title}</title>{html}".encode(errors="replace"))
-        details = unpack_details(PageParser(Scope(SITE, SITE)).parse(source).details)
+        details = unpack_details(PageParser(ParserSetup(Scope(SITE, SITE))).parse(source).details)
         assert any(result) <= any((details.modified, details.clips, details.article))
     return result
 

@@ -1,11 +1,15 @@
 import pytest
 
 from crawler.errors import InputError
-from crawler.urls import families
+from crawler.reasons import Reason
+from crawler.urls.loops import repeats_itself
 from crawler.urls.patterns import Patterns
+from crawler.urls.relations import first_page, varies
 from crawler.urls.robots import Robots
+from crawler.urls.rules import Filters, Rules
 from crawler.urls.scope import Scope, related, typed_url
 from crawler.urls.sessions import changing_parameters
+from crawler.urls.shapes import names_a_date, shapes_of
 
 
 @pytest.mark.parametrize(
@@ -82,20 +86,73 @@ def test_a_bad_start_is_named(text):
 
 
 @pytest.mark.parametrize(
-    ("path", "parent", "name"),
+    ("path", "objection"),
     [
-        ("/events?month=24001", "/events?month=24000", "/events?month*"),
-        ("/shop?a=1&b=2", "/shop?a=1", "/shop?*&*"),
-        ("/cal/2031/5", "/cal/2031/4", "/cal/*/*"),
-        ("/go/9f3ab07c11de/next", "/go/c41d8e02aa7b/next", "/go/*/*"),
-        ("/cal/june", "/cal/may", "/cal/*"),
-        ("/wiki/Tea/diff/3", "/wiki/Tea/history", "/wiki/*/diff/*"),
-        ("/shop/red/large/wool", "/shop/red/large", "/shop/*/*/*"),
+        ("/docs/a", None),
+        ("/blog", (Reason.OUT_OF_SCOPE, None, None)),
+        ("/docs/" + "x" * 2048, (Reason.TOO_LONG, None, None)),
+        ("/docs/tag/private", (Reason.EXCLUDED, "--exclude /docs/tag/", None)),
+        ("/docs/private", (Reason.ROBOTS, None, None)),
+        ("/docs/a/a/a/a", (Reason.TRAP, None, "*/a/a/a/a")),
+        ("/docs/b/b/b/b", None),
     ],
 )
-def test_a_familys_name_is_a_pattern_for_its_members(path, parent, name):
-    assert families.family(path, parent) == name
-    assert Patterns([name]).match(path)
+def test_the_first_rule_against_a_url_wins(path, objection):
+    filters = Filters(exclude=("/docs/tag/",), always_list=("/docs/b/",))
+    scope, robots = (
+        Scope("https://shop.test", "https://shop.test", "/docs/"),
+        Robots("User-agent: *\nDisallow: /*private"),
+    )
+    assert Rules(filters, scope, robots).objection(path) == objection
+
+
+@pytest.mark.parametrize(
+    ("path", "parent", "patterns"),
+    [
+        ("/about", "/", []),
+        ("/shop?sort=up&size=42", "/shop", ["*?*sort=", "*?*sort=up", "*?*size="]),
+        ("/wiki/Tea?rev=3", "/timeline", ["/wiki/*?*rev="]),
+        ("/w/index.php?oldid=7", "/wiki/Tea", ["/w/index.php?*oldid="]),
+        ("/cal/2031/5/9", "/cal/2031/6", ["/cal/*/*/*"]),
+        ("/go/9f3ab07c11de/next", "/", ["/go/*/next"]),
+        ("/shop/tea/reviews/add", "/shop/tea/", ["/shop/*/reviews/add"]),
+        ("/wiki/Special:Log/Tea", "/wiki/Tea", ["/wiki/Special:Log/*"]),
+    ],
+)
+def test_a_shape_is_a_pattern_that_matches_its_urls(path, parent, patterns):
+    assert [shape.pattern for shape in shapes_of(path, parent)] == patterns
+    assert all(Patterns([pattern]).match(path) for pattern in patterns)
+
+
+@pytest.mark.parametrize(
+    ("path", "other", "expected"),
+    [
+        ("/shop?a=1&b=2", "/shop?b=2", True),
+        ("/rev/2/wiki/Tea", "/wiki/Tea", True),
+        ("/w/index.php?title=Green+tea&action=edit", "/wiki/Green_tea", True),
+        ("/shop?a=1", "/shop?a=2", False),
+        ("/w/index.php?title=Milk", "/wiki/Tea", False),
+        ("/list?id=5", "/post/5", False),
+        ("/a", "/", False),
+    ],
+)
+def test_which_url_varies_which(path, other, expected):
+    assert varies(path, other) is expected
+
+
+@pytest.mark.parametrize(
+    ("path", "first"),
+    [
+        ("/shop?page=2&cat=5", "/shop?cat=5"),
+        ("/news?tx_news%5BcurrentPage%5D=3", "/news"),
+        ("/blog/page/2/", "/blog/"),
+        ("/index.php?page=about", None),
+        ("/?page_id=7", None),
+        ("/shop?per_page=50", None),
+    ],
+)
+def test_page_numbers(path, first):
+    assert first_page(path) == first
 
 
 @pytest.mark.parametrize(
@@ -111,52 +168,22 @@ def test_a_familys_name_is_a_pattern_for_its_members(path, parent, name):
     ],
 )
 def test_repeating_paths(path, repeats):
-    pattern = families.repeats_itself(path)
+    pattern = repeats_itself(path)
     assert bool(pattern and Patterns([pattern]).match(path)) is repeats
 
 
 @pytest.mark.parametrize(
-    ("path", "parent", "is_action"),
-    [
-        ("/w/index.php?title=Green_tea&action=edit", "/wiki/Green_tea", True),
-        ("/doku.php?id=tea&do=diff", "/doku.php?id=tea", True),
-        ("/shop?page=2", "/shop", False),
-        ("/index.php?title=Tea/Green", "/index.php?title=Tea", False),
-        ("/w/index.php?title=Milk", "/wiki/Tea", False),
-    ],
+    ("path", "is_date"),
+    [("/c/1405/7", True), ("/c?d=20260605", True), ("/c?month=9", True), ("/p/202699", False), ("/python311", False)],
 )
-def test_actions(path, parent, is_action):
-    assert families.is_action(path, parent) is is_action
+def test_dates_in_addresses(path, is_date):
+    assert names_a_date(path) is is_date
 
 
-@pytest.mark.parametrize(
-    ("path", "far"), [("/c/2031/05", True), ("/c/1950-01", True), ("/c/2020/05", False), ("/c/1403/02", False)]
-)
-def test_far_dates(path, far):
-    assert families.is_far_date(path, 2026) is far
-
-
-@pytest.mark.parametrize(
-    ("path", "parent", "is_item"),
-    [
-        ("/events/812", "/events?page=41", True),
-        ("/item?cat=1&id=812", "/list?cat=1&page=41", True),
-        ("/index.php?view=item&id=812", "/index.php?view=list&page=41", True),
-        ("/shop?colour=red&size=48", "/shop?colour=red&page=2", False),
-        ("/list?page=42", "/list?page=41", False),
-        ("/c?view=day&d=9", "/c?view=month&m=41", False),
-    ],
-)
-def test_numbered_items(path, parent, is_item):
-    assert families.is_numbered_item(path, parent) is is_item
-
-
-@pytest.mark.parametrize(
-    ("path", "generated"),
-    [("/c/1405/7", True), ("/c?d=20260605", True), ("/go/x7Kq2mZp", True), ("/p/202699", False), ("/python311", False)],
-)
-def test_generated_addresses(path, generated):
-    assert families.looks_generated(path) is generated
+def test_a_repeated_pair_makes_no_new_url():
+    assert (
+        Scope("https://shop.test", "https://shop.test").locate("https://shop.test/?a=1&b=2&a=1&a=2") == "/?a=1&b=2&a=2"
+    )
 
 
 def test_only_a_parameter_that_shares_no_value_is_a_suspect():

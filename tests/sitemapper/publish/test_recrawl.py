@@ -29,15 +29,15 @@ def test_an_unchanged_site_costs_304s_and_touches_nothing(site, mapper):
     assert (site.statuses[304], changes(mapper)) == (0, (0, 0, 0))
 
 
-def test_a_server_that_never_matches_its_etag_is_asked_by_date(site, mapper):
+def test_an_etag_that_apache_marks_is_offered_without_the_mark_too(site, mapper):
     def apache(request):
-        if request.headers["If-Modified-Since"] and not request.headers["If-None-Match"]:
+        if '"1"' in (request.headers["If-None-Match"] or ""):
             return Answer(status=304)
         return Answer(document("a"), headers={"etag": '"1-gzip"', **OLD})
 
     site.page("/", ["/a"])
     site.routes["/a"] = apache
-    assert [mapper.crawl().site.statuses[304] for _ in range(4)] == [0, 0, 1, 1]
+    assert [mapper.crawl().site.statuses[304] for _ in range(3)] == [0, 1, 1]
 
 
 def test_new_rules_apply_to_pages_that_answer_304(site, mapper):

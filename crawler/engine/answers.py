@@ -1,0 +1,68 @@
+"""What one answer comes to. These are plain functions: the recorder writes down what they decide."""
+
+from crawler.fetch.reply import Reply
+from crawler.page.facts import Parsed
+from crawler.reasons import Reason
+from crawler.store.frontier import Outcome
+from crawler.store.pages import StoredPage
+from crawler.urls.robots import Agent
+from crawler.urls.rules import Rules
+from crawler.urls.spelling import identity
+
+_WALL_CHARS = 300
+
+
+def classify_reply(path: str, reply: Reply, rules: Rules) -> Outcome:
+    """For an answer that is no page."""
+    if reply.location:
+        return _redirect(path, reply.status, reply.location, rules)
+    return Outcome(reply.reason or Reason.NOT_A_PAGE, reply.status, reply.detail or reply.media_type or None)
+
+
+def classify_parsed(
+    path: str, reply: Reply, parsed: Parsed, trusted: StoredPage | None, rules: Rules, *, is_rendered: bool
+) -> Outcome:
+    """For a 200. `trusted` is what the URL held before, unless it has been failing for too long to believe in that."""
+    if parsed.moved_to and not _is_same(parsed.moved_to, path, rules):
+        return _redirect(path, reply.status, parsed.moved_to, rules)
+    if reply.is_cut_short and parsed.is_blank:
+        return Outcome(Reason.TOO_LARGE, reply.status)
+    if reply.is_html and parsed.is_blank and not parsed.is_script_shell:
+        return Outcome(Reason.BLOCKED, reply.status, "the answer is empty")
+    if trusted and _is_next_to_nothing(parsed, trusted):
+        return Outcome(Reason.BLOCKED, reply.status, "its content has given way to a few words and a script")
+    if reply.is_cut_short:
+        return Outcome(Reason.OK, 200, "only its first 15 MB were read", is_read_in_part=True)
+    if parsed.is_script_shell and not is_rendered:
+        return Outcome(Reason.OK, 200, "it is empty until scripts run; see --render", is_read_in_part=True)
+    return Outcome(Reason.OK, 200)
+
+
+def _is_next_to_nothing(parsed: Parsed, before: StoredPage) -> bool:
+    if not parsed.is_bare_script or parsed.text_chars >= _WALL_CHARS or parsed.body_digest == before.body_digest:
+        return False
+    if before.text_chars is None:  # Format 1 did not measure it.
+        return len(before.links) > 8
+    has_lost_its_frame = parsed.title_digest != before.title_digest or bool(before.links)
+    return has_lost_its_frame and 2 * parsed.text_chars < before.text_chars
+
+
+def classify_page(path: str, page: StoredPage, rules: Rules, missing_digest: int | None, now: int) -> Outcome | None:
+    """What the site itself says against listing a page, fresh or stored. None if nothing."""
+    if page.noindex_from is not None and page.noindex_from <= now:
+        return Outcome(Reason.NOINDEX, 200)
+    if not rules.robots.allows(path, Agent.GOOGLEBOT):
+        return Outcome(Reason.ROBOTS, 200, f"for Googlebot: {rules.robots.rule_against(path, Agent.GOOGLEBOT)}")
+    if missing_digest is not None and page.text_digest == missing_digest and not rules.always_list.match(path):
+        return Outcome(Reason.SOFT_404, 200)
+    return None
+
+
+def _redirect(path: str, status: int | None, url: str, rules: Rules) -> Outcome:
+    # To itself, and not followed: it has moved to another scheme or host of the site.
+    target = None if _is_same(url, path, rules) else rules.scope.locate(url)
+    return Outcome(Reason.REDIRECT, status, target_url=target or url)
+
+
+def _is_same(url: str, path: str, rules: Rules) -> bool:
+    return identity(rules.scope.locate(url) or "") == identity(path)

@@ -1,0 +1,163 @@
+"""Judging the pages whose content differs from what was published: which were edited, and which are only noisy."""
+
+import asyncio
+import time
+from collections import Counter, deque
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from crawler import clock
+from crawler.engine.site import Site
+from crawler.learning.edits import Comparison, Edit, Noise, compare
+from crawler.learning.habits import Habits
+from crawler.page.digests import digest
+from crawler.page.facts import Block, Extra, Parsed
+from crawler.store.tables import Tables
+from crawler.store.versions import Body, ChangedPage
+
+_BATCH_PAGES = 250  # These are compared together, and show each other what is usual.
+_BATCH_BYTES = 4_000_000  # Packed. It bounds the memory.
+_SAMPLE_PAGES = 60  # Unchanged neighbours, for a batch of few pages.
+_AT_ONCE = 16
+_LEAST_SECOND_LOADS = 10
+_SECOND_LOADS_A_PLACE = 2
+_SWITCHES = 2
+
+
+@dataclass(slots=True)
+class _Pair:
+    page: ChangedPage
+    old: list[Block]
+    new: list[Block]
+
+
+class Dating:
+    def __init__(self, site: Site, tables: Tables, *, has_had_304: bool, time_left_s: float | None) -> None:
+        self._site, self._versions, self._start = site, tables.versions, tables.frontier.start
+        self._has_had_304, self._now = has_had_304, clock.now()
+        self._deadline = time.monotonic() + time_left_s if time_left_s else None
+        self._loads_left = max(site.fetcher.requests // 50, 2 if site.settings.max_pages else _LEAST_SECOND_LOADS)
+        self._second_loads = deque[tuple[str, list[Block], list[Block]]](maxlen=50)  # Those that differed.
+
+    async def judge_changes(self) -> None:
+        ids = self._versions.changed_ids()
+        size = -(-len(ids) // (len(ids) // _BATCH_PAGES + 1))  # Even, so that the last batch is no tiny one.
+        batch: list[ChangedPage] = []
+        batch_bytes = 0
+        for number, page in enumerate(map(self._versions.changed_page, ids), 1):
+            if page.old and page.new:
+                batch.append(page)
+                batch_bytes += len(page.old.packed) + len(page.new.packed)
+            else:
+                await self._judge_without_html(page)
+            if batch and (len(batch) >= size or batch_bytes > _BATCH_BYTES or number == len(ids)):
+                await self._judge(batch)
+                batch, batch_bytes = [], 0
+
+    async def _judge(self, batch: list[ChangedPage]) -> None:
+        blocks = await self._blocks([body for page in batch for body in (page.old, page.new)])
+        pairs = [_Pair(page, blocks[2 * n], blocks[2 * n + 1]) for n, page in enumerate(batch)]
+        habits = await self._habits(pairs)
+        comparisons = [compare(pair.page.path, pair.old, pair.new, habits) for pair in pairs]
+        if await self._ask_again(pairs, comparisons, habits):
+            comparisons = [
+                compare(pair.page.path, pair.old, pair.new, habits) if comparison.edit else comparison
+                for pair, comparison in zip(pairs, comparisons, strict=True)
+            ]
+        for pair, comparison in zip(pairs, comparisons, strict=True):
+            self._record(pair.page, comparison)
+
+    async def _blocks(self, bodies: Sequence[Body | None]) -> list[list[Block]]:
+        async def read(body: Body | None) -> list[Block]:
+            parsed = body and await self._site.parse_stored(body, Extra.BLOCKS)
+            return (parsed and parsed.blocks) or []
+
+        blocks: list[list[Block]] = []
+        for start in range(0, len(bodies), _AT_ONCE):
+            blocks += await asyncio.gather(*map(read, bodies[start : start + _AT_ONCE]))
+        return blocks
+
+    async def _habits(self, pairs: list[_Pair]) -> Habits:
+        habits, ids = Habits(), [pair.page.id for pair in pairs]
+        for pair in pairs:
+            habits.add_page(pair.new, pair.old)
+        spread = ids[:: len(ids) // 30 + 1]
+        each_side = max(_SAMPLE_PAGES // (2 * len(spread)), 3)
+        others = {self._start, *(other for url_id in spread for other in self._versions.neighbours(url_id, each_side))}
+        for blocks in await self._blocks([self._versions.body(url_id) for url_id in sorted(others.difference(ids))]):
+            if blocks:
+                habits.add_page(blocks)
+        for load in self._second_loads:
+            habits.add_second_load(*load)
+        return habits
+
+    async def _ask_again(self, pairs: list[_Pair], comparisons: list[Comparison], habits: Habits) -> bool:
+        """Loads a few of the pages that seem edited once more, the commonest places first. True if any differed."""
+        edits = [(pair, each.edit.places) for pair, each in zip(pairs, comparisons, strict=True) if each.edit]
+        edits = [(pair, places) for pair, places in edits if not self._is_static(pair.page)]
+        pages_by_place = Counter(place for _, places in edits for place in places)
+        edits.sort(key=lambda edit: -max(map(pages_by_place.__getitem__, edit[1])))
+        asked, has_learned = Counter[str](), False
+        for pair, places in edits:
+            if any(asked[place] < _SECOND_LOADS_A_PLACE for place in places):
+                asked.update(places)
+                second = await self._load(pair.page, Extra.BLOCKS)
+                # A page of another layout, such as an error's, shows nothing about this one.
+                if second and second.blocks and second.blocks != pair.new and _has_one_frame(pair.new, second.blocks):
+                    self._second_loads.append(load := (pair.page.path, pair.new, second.blocks))
+                    habits.add_second_load(*load)
+                    has_learned = True
+        return has_learned
+
+    def _is_static(self, page: ChangedPage) -> bool:
+        """Then a second load would give the same file."""
+        return page.has_date_validator or (page.has_validator and self._has_had_304)
+
+    async def _load(self, page: ChangedPage, extras: Extra) -> Parsed | None:
+        if self._loads_left <= 0:
+            return None
+        self._loads_left -= 1
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self._deadline and self._deadline - time.monotonic()):
+                reply = await self._site.get(page.path)
+                parsed = await self._site.parse(reply, extras) if reply.is_page and reply.is_html else ""
+                return parsed if isinstance(parsed, Parsed) else None
+        self._loads_left = 0
+        return None
+
+    async def _judge_without_html(self, page: ChangedPage) -> None:
+        """A document, or a page of which format 1 kept only a fingerprint."""
+        quote = "the file's size or ETag changed"
+        if page.new:
+            quote = "it differs from what version 1.0 last saw"
+            if await self._differs_by_format_1(page, page.new):
+                self._record(page, Comparison(None, {Noise.RESTLESS: "the page as a whole"}))
+                return
+        self._record(page, Comparison(Edit(quote, page.content_digest, frozenset()), {}))
+
+    async def _differs_by_format_1(self, page: ChangedPage, body: Body) -> bool:
+        """Whether that fingerprint changes from one load to the next. It is asked once ever, so every page may be."""
+        if self._is_static(page):
+            return False
+        self._loads_left += 1
+        first = await self._site.parse_stored(body, Extra.FORMAT_1_FINGERPRINT)
+        second = await self._load(page, Extra.FORMAT_1_FINGERPRINT)
+        return bool(first and second and first.format_1_fingerprint != second.format_1_fingerprint)
+
+    def _record(self, page: ChangedPage, comparison: Comparison) -> None:
+        versions, (edit, ignored) = self._versions, comparison
+        if edit and page.old and versions.count_recent_edits(page.id, edit.signature, self._now) >= _SWITCHES:
+            versions.see_edit_again(page.id, edit.signature, self._now)
+            ignored[Noise.SEEN_BEFORE], edit = edit.quote, None
+        if edit:
+            fingerprint = digest(f"{page.baseline_fingerprint} {edit.signature}")
+            versions.rule_edited(page.id, fingerprint, edit.signature, edit.quote, self._now)
+        else:
+            versions.rule_unedited(page.id)
+        versions.note_ignored(page.id, ((noise.value, example) for noise, example in ignored.items()))
+
+
+def _has_one_frame(first: list[Block], second: list[Block]) -> bool:
+    ours, theirs = ({block.place for block in blocks} for blocks in (first, second))
+    return 2 * len(ours & theirs) > len(ours)

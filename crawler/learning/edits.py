@@ -1,0 +1,204 @@
+"""What is an edit: a change of a page's own content. Two versions of a page go in, and a verdict comes out."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+from crawler.learning.content import MEDIA_CHARS
+from crawler.learning.habits import LABEL_CHARS, Habits, key_of, words_of
+from crawler.page.addresses import names_a_file
+from crawler.page.digests import digest, without_numbers
+from crawler.page.facts import Block, Kind
+from crawler.page.prices import has_measure, has_price
+from crawler.urls.relations import location
+
+_QUOTED_WORDS = 12
+_LEAST_ITEMS = 3
+_COMMENT_CHARS = 30
+# For sites too small to learn from: clocks, ages, view counters, the © year and the time that a page took to make.
+_AGE = r"(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]*"
+_CHANGES_BY_ITSELF = re.compile(
+    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
+    rf"|\b(?:{_AGE},? ){{1,3}}ago\b|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
+    r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"
+    rf"|(?:ted|red|ded|ilt|ved) in \d[\d.,]* ?m?s[a-z]*|(?<=[Dd]ue in ){_AGE}"
+)
+
+
+class Noise(StrEnum):
+    """Why a change is no edit. `explain` prints the values."""
+
+    MARGIN = "it is in a menu, sidebar or footer"
+    RESTLESS = "that place differs from one load to the next"
+    SHARED = "many pages have the same"
+    LABEL = "it is a label, such as an age or a counter"
+    OTHER_PAGE = "it only links to another page, or tells of one"
+    SAME_WORDS = "the same words were only laid out anew"
+    SEEN_BEFORE = "the page keeps switching between these versions"
+
+
+class Edit(NamedTuple):
+    quote: str  # A few words of what changed.
+    signature: int  # The same for a change and for its reverse.
+    places: frozenset[str]
+
+
+class Comparison(NamedTuple):
+    edit: Edit | None
+    ignored: dict[Noise, str]  # An example of each kind.
+
+
+@dataclass(frozen=True, slots=True)
+class _Change:
+    block: Block
+    number: int  # Among the blocks of its place.
+    is_added: bool
+
+
+def compare(path: str, old: Sequence[Block], new: Sequence[Block], habits: Habits) -> Comparison:
+    changes = [*_only_in(old, new, is_added=False), *_only_in(new, old, is_added=True)]
+    page = _Page(path, changes, habits, is_list=_is_list(old, habits) or _is_list(new, habits))
+    layouts = _Layout(old), _Layout(new)
+    ignored: dict[Noise, str] = {}
+    counted: list[tuple[_Change, str]] = []
+    for change in changes:
+        other_version = layouts[not change.is_added]
+        verdict = Noise.SAME_WORDS if other_version.has_elsewhere(change.block) else page.weigh(change)
+        if isinstance(verdict, Noise):
+            if change.block.text and (change.is_added or verdict not in ignored):
+                ignored[verdict] = _shortened(change.block.text.split())
+        else:
+            counted.append((change, verdict))
+    removed, added = (" ".join(text for change, text in counted if change.is_added is side) for side in (False, True))
+    if _letters(removed) == _letters(added):
+        return Comparison(None, ignored or ({Noise.SAME_WORDS: _shortened(added.split())} if added.strip() else {}))
+    places = frozenset(change.block.place for change, _ in counted)
+    return Comparison(Edit(_quote([change for change, _ in counted]), digest(removed) ^ digest(added), places), ignored)
+
+
+def _only_in(blocks: Sequence[Block], others: Sequence[Block], *, is_added: bool) -> Iterator[_Change]:
+    theirs, numbers = set(map(key_of, others)), Counter[str]()
+    for block in blocks:
+        if block.kind is not Kind.FIELD and key_of(block) not in theirs:
+            yield _Change(block, numbers[block.place], is_added)
+        numbers[block.place] += 1
+
+
+class _Page:
+    def __init__(self, path: str, changes: list[_Change], habits: Habits, *, is_list: bool) -> None:
+        self._path, self._habits, self._is_list = path, habits, is_list
+        titles = [change.block for change in changes if change.block.kind is Kind.TITLE]
+        self._is_site_renamed = len(titles) == 2 and habits.is_shared_title_change(*titles)
+        # Cards that are only added are new comments, say. Cards that come with new links are other pages' teasers.
+        self._has_swapped_cards = any(
+            change.block.is_in_card and change.block.links and not change.is_added for change in changes
+        )
+
+    def weigh(self, change: _Change) -> Noise | str:
+        """Why the change is noise, or else what counts of it."""
+        block, habits = change.block, self._habits
+        is_fact = block.kind is not Kind.MEDIA and len(block.text) <= LABEL_CHARS and _states_a_fact(block)
+        if block.is_margin:
+            return Noise.MARGIN
+        if habits.is_restless(self._path, block.place, change.number):
+            return Noise.RESTLESS
+        if habits.is_shared(block, site_wide=is_fact) or (block.kind is Kind.TITLE and self._is_site_renamed):
+            return Noise.SHARED
+        if block.kind is Kind.LINK:
+            is_control = location(block.links[0]) == location(self._path) and "?" not in self._path
+            is_own = self._is_list or not (block.is_in_card or habits.has_links_on_many_pages(block.place))
+            return block.links[0] if is_own and not is_control else Noise.OTHER_PAGE
+        if block.is_in_card and not self._is_list and (self._has_swapped_cards or len(block.text) < _COMMENT_CHARS):
+            return Noise.OTHER_PAGE
+        if is_fact or block.kind in (Kind.TITLE, Kind.MEDIA) or ">h1" in block.place:
+            return _with_links(block.text, block)
+        if len(block.text) > LABEL_CHARS:
+            return _with_links(block.text, block)
+        rest = _CHANGES_BY_ITSELF.sub("", block.text)
+        if (words := habits.unusual_words(block)) is not None:
+            lead = block.links[:1] if block.is_in_card and block.starts_with_link else ()
+            files = filter(names_a_file, block.links)
+            return " ".join([*filter(words_of(rest).__contains__, words), *lead, *files]) or Noise.LABEL
+        if block.is_in_card:
+            rest = without_numbers(rest)  # The replies and views of each topic, say.
+        return _with_links(rest, block) if rest == block.text or words_of(rest) else Noise.LABEL
+
+
+def _states_a_fact(block: Block) -> bool:
+    """A price, a measure or a number in the page's own table is an edit, though it looks like a counter."""
+    if has_price(block.text):
+        return True
+    is_datum = (
+        block.kind is Kind.CELL and len(words_of(block.text)) <= 1 and len(re.findall(r"\d+[-:/]", block.text)) < 2
+    )
+    return not block.is_in_card and (has_measure(block.text) or (is_datum and any(map(str.isdigit, block.text))))
+
+
+def _is_list(blocks: Sequence[Block], habits: Habits) -> bool:
+    own = [block for block in blocks if not block.is_margin and not habits.is_shared(block)]
+    items = [block for block in own if block.kind is Kind.LINK or block.is_in_card]
+    if len({block.links[0] for block in items if block.links}) < _LEAST_ITEMS:
+        return False
+    rest = [block for block in own if not block.is_in_card and block.kind in (Kind.TEXT, Kind.CELL, Kind.MEDIA)]
+    chars = sum(MEDIA_CHARS if block.kind is Kind.MEDIA else len(block.text) for block in rest)
+    # A product's related products may well outweigh its description.
+    is_a_thing = any(block.kind is Kind.MEDIA or has_price(block.text[:LABEL_CHARS]) for block in rest)
+    return sum(len(block.text) for block in items) > chars * (6 if is_a_thing else 2)
+
+
+class _Layout:
+    """One version's places and runs of words. A new theme may join a label to its value, or split a line."""
+
+    def __init__(self, blocks: Sequence[Block]) -> None:
+        self._blocks, self._places = blocks, {block.place for block in blocks}
+
+    @cached_property
+    def _phrases(self) -> set[object]:
+        words = [word for block in self._blocks for word in block.text.split()]
+        return {*words, *pairwise(words), *(link for block in self._blocks for link in block.links)}
+
+    def has_elsewhere(self, block: Block) -> bool:
+        """Whether it lacks the block's place, but has its words and links all the same."""
+        words = block.text.split()
+        return block.place not in self._places and self._phrases.issuperset([*words, *pairwise(words), *block.links])
+
+
+def _with_links(text: str, block: Block) -> str:
+    return " ".join([text, *block.links])
+
+
+def _letters(text: str) -> str:
+    return text.replace(" ", "")
+
+
+def _quote(changes: list[_Change]) -> str:
+    """The words between what the two sides have in common at their start and at their end."""
+    old, new = (
+        [word for change in changes if change.is_added is side for word in _shown(change.block).split()]
+        for side in (False, True)
+    )
+    if old == new:
+        return f'a link in "{_shortened(new)}"'
+    same = min(len(old), len(new))
+    start = next((n for n in range(same) if old[n] != new[n]), same)
+    end = next((n for n in range(same - start) if old[-1 - n] != new[-1 - n]), same - start)
+    if start + end == len(old):
+        return f'added "{_shortened(new[start : len(new) - end])}"'
+    if start + end == len(new):
+        return f'removed "{_shortened(old[start : len(old) - end])}"'
+    start, end = max(start - 2, 0), max(end - 2, 0)  # Two words on either side say where it is.
+    return f'"{_shortened(old[start : len(old) - end])}" became "{_shortened(new[start : len(new) - end])}"'
+
+
+def _shown(block: Block) -> str:
+    return block.text or " ".join(block.links)
+
+
+def _shortened(words: list[str]) -> str:
+    text = " ".join(words[:_QUOTED_WORDS])[:200]
+    return text + " …" * (len(words) > _QUOTED_WORDS)

@@ -1,0 +1,127 @@
+"""What a sample of a site's pages shows to be usual at each place: shared blocks, labels, and noise."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from crawler.page.digests import without_numbers
+from crawler.page.facts import Block, Kind
+
+MANY_PAGES = 3
+LABEL_CHARS = 160
+_WORD = re.compile(r"[^\W\d_]+")
+BlockKey = tuple[str, tuple[str, ...], str]
+
+
+def key_of(block: Block) -> BlockKey:
+    """What must stay the same for a block to be unchanged. Its place need not, since a theme may change."""
+    if block.kind is Kind.LINK:
+        return "", block.links, ""
+    return block.text, block.links, block.row if block.kind is Kind.CELL and block.row != block.text else ""
+
+
+def words_of(text: str) -> list[str]:
+    return _WORD.findall(without_numbers(text).lower())
+
+
+@dataclass(slots=True)
+class _Place:
+    """Each count is of pages."""
+
+    pages: int = 0
+    pages_with_links: int = 0
+    changed: int = 0
+    blocks: Counter[BlockKey] = field(default_factory=Counter)
+    forms: Counter[str] = field(default_factory=Counter)  # Short texts without their numbers.
+    words: Counter[str] = field(default_factory=Counter)  # Of short texts.
+    long_texts: int = 0
+
+
+class Habits:
+    def __init__(self) -> None:
+        self._pages = 0
+        self._places: defaultdict[str, _Place] = defaultdict(_Place)
+        self._title_changes: Counter[tuple[frozenset[str], frozenset[str]]] = Counter()
+        self._restless: defaultdict[tuple[str, int | None], set[str]] = defaultdict(set)  # To the pages that showed it.
+        self._is_for_labels: dict[str, bool] = {}
+
+    def add_page(self, blocks: Sequence[Block], earlier: Sequence[Block] | None = None) -> None:
+        """`earlier` is the page's last version, if that differs. A page counts once, with all that either has."""
+        self._pages += 1
+        self._is_for_labels.clear()
+        now, before = by_place(blocks), by_place(blocks if earlier is None else earlier)
+        for name in now.keys() | before.keys():
+            place, ours, theirs = self._places[name], now.get(name, []), before.get(name, [])
+            texts = {block.text for block in ours + theirs if block.kind not in (Kind.LINK, Kind.MEDIA)}
+            short = [text for text in texts if len(text) <= LABEL_CHARS]
+            place.pages += 1
+            place.pages_with_links += any(block.kind is Kind.LINK for block in ours + theirs)
+            place.changed += list(map(key_of, ours)) != list(map(key_of, theirs))
+            place.blocks.update(set(map(key_of, ours + theirs)))
+            place.forms.update(set(map(without_numbers, short)))
+            place.words.update({word for text in short for word in words_of(text)})
+            place.long_texts += len(texts) - len(short)
+        if earlier is not None:
+            self._title_changes[_title_change(before.get("title", []), now.get("title", []))] += 1
+
+    def add_second_load(self, path: str, first: Sequence[Block], second: Sequence[Block]) -> None:
+        """What differs between two loads a moment apart is noise: a whole place, or its nth block if the rest stays."""
+        one, two = by_place(first), by_place(second)
+        for name in one.keys() | two.keys():
+            ours, again = one.get(name, []), set(map(key_of, two.get(name, [])))
+            gone = [number for number, block in enumerate(ours) if key_of(block) not in again]
+            if gone or len(ours) != len(two.get(name, [])):
+                prose = [block for block in ours if block.kind is not Kind.LINK and not block.is_in_card]
+                has_steady_prose = any(key_of(block) in again and len(block.text) > 20 for block in prose)
+                for number in gone if has_steady_prose else [None]:
+                    self._restless[name, number].add(path)
+
+    def is_restless(self, path: str, place: str, number: int) -> bool:
+        """Seen on this page, or on two others if the place has changed on most pages, as such a place does."""
+        shown_on = self._restless.get((place, None), set()) | self._restless.get((place, number), set())
+        return path in shown_on or (len(shown_on) > 1 and 2 * self._places[place].changed > self._places[place].pages)
+
+    def is_shared(self, block: Block, *, site_wide: bool = False) -> bool:
+        """Whether most of the pages that have its place have this very block there; or, if `site_wide`, of all."""
+        place = self._places[block.place]
+        count = place.blocks[key_of(block)]
+        return count >= min(MANY_PAGES, max(self._pages, 2)) and 2 * count > (self._pages if site_wide else place.pages)
+
+    def is_shared_title_change(self, old: Block, new: Block) -> bool:
+        """Such as a new name for the site."""
+        return self._title_changes[_title_change([old], [new])] >= MANY_PAGES
+
+    def has_links_on_many_pages(self, place: str) -> bool:
+        return self._places[place].pages_with_links >= MANY_PAGES
+
+    def unusual_words(self, block: Block) -> list[str] | None:
+        """None unless this short block is a label. Of a label, the words that are not the stock words of its place."""
+        place, words = self._places[block.place], words_of(block.text)
+        if place.forms[without_numbers(block.text)] >= MANY_PAGES:
+            return []
+        if len(words) <= 4 and self._holds_counting_labels(block.place):
+            return []  # "gestern", where other pages have "vor 3 Tagen".
+        usual = max(MANY_PAGES, place.pages / 3)
+        if not place.long_texts and words and 2 * sum(place.words[word] >= usual for word in words) >= len(words):
+            return [word for word in words if place.words[word] < MANY_PAGES]
+        return None
+
+    def _holds_counting_labels(self, name: str) -> bool:
+        if name not in self._is_for_labels:
+            place = self._places[name]
+            counting = sum(count for form, count in place.forms.items() if "#" in form and count >= MANY_PAGES)
+            self._is_for_labels[name] = not place.long_texts and 2 * counting >= place.forms.total() > 0
+        return self._is_for_labels[name]
+
+
+def by_place(blocks: Iterable[Block]) -> dict[str, list[Block]]:
+    places: dict[str, list[Block]] = {}
+    for block in blocks:
+        places.setdefault(block.place, []).append(block)
+    return places
+
+
+def _title_change(old: list[Block], new: list[Block]) -> tuple[frozenset[str], frozenset[str]]:
+    before, after = (frozenset(word for block in blocks for word in block.text.split()) for blocks in (old, new))
+    return before - after, after - before

@@ -1,0 +1,219 @@
+"""What is a page. The first rule that has an answer wins.
+
+Losing a real page is worse than listing a useless one, so a URL is left out only on evidence: a plainer URL shows
+the same, or it has a form and nothing else.
+"""
+
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import NamedTuple
+
+from crawler.learning.content import Content, weight
+from crawler.page.outline import Part, Role
+from crawler.urls.relations import choice_names, first_page, location, segments, varies
+
+_FORM_PROSE_CHARS = 120  # Room for "Enter your e-mail address, and we will send you a link."
+_SIGN_IN_PROSE_CHARS = 400
+_LEAST_OWN_CHARS = 40
+_TABLE_NUMBERS = 5
+_ENOUGH_OWN_CHARS = 200  # Beside a list of any length.
+# An empty basket has no fields, so only its usual name tells it from a short page.
+_TOOL_NAME = re.compile(
+    r"(?:log|sign)[-_]?(?:in|out|on|up)|register|(?:view|shopping)?[-_]?(?:cart|basket)|checkout|search|query"
+    r"|wish[-_]?list|pref(?:erence)?s|(?:(?:reset|forgot|lost)[-_]?password|password[-_]?reset)",
+    re.IGNORECASE,
+)
+
+
+class Standing(StrEnum):
+    """The values are stored."""
+
+    PAGE = "page"  # It has content of its own.
+    THIN = "thin"  # A page all the same: it has its own title, numbers or list of links.
+    DOUBTFUL = "doubtful"  # Thin, and at the end of a run of such pages. It is listed unless the run proves endless.
+    DUPLICATE = "duplicate"
+    VIEW = "view"
+    FORM = "form"
+
+    @property
+    def is_real(self) -> bool:
+        return self in (Standing.PAGE, Standing.THIN)
+
+
+class Judgement(NamedTuple):
+    standing: Standing
+    original: str | None = None  # The path that it is a copy or view of.
+
+
+@dataclass(frozen=True)
+class Case:
+    """A page, and the plainer pages that its address or its words point to."""
+
+    page: Content
+    plainer: Sequence[Content]
+    is_named: bool  # A menu or an article links to it.
+    previous: str | None  # The listed page that it would continue, if it is a further page of a list.
+
+    @cached_property
+    def bases(self) -> list[Content]:
+        """Those that it may be a view of."""
+        return [other for other in self.plainer if _may_be_view_of(self.page, other)]
+
+    @cached_property
+    def new(self) -> list[Part]:
+        """Its own content that no base has. A lone card has no siblings, but stands where the base's cards do."""
+        return [
+            part
+            for part in self.page.own
+            if not any(part.stock in base.stock or part.place in base.card_places for base in self.bases)
+        ]
+
+
+def form(case: Case) -> Judgement | None:
+    page = case.page
+    if page.is_start or page.has_media or page.has_price:
+        return None
+    prose = weight([part for part in case.new if part.role is Role.PROSE])
+    is_tool = [bool(_TOOL_NAME.fullmatch(name.partition(".")[0])) for name in ["", *segments(page.path)][-2:]]
+    if page.is_list and page.card_places:
+        is_form = is_tool[-1] and bool(page.fields) and prose <= _FORM_PROSE_CHARS  # A search, with its results.
+    elif page.fields:
+        is_form = prose <= (_SIGN_IN_PROSE_CHARS if any(is_tool) else _prose_of_a_form(page))
+    else:
+        is_form = is_tool[-1] and prose <= _FORM_PROSE_CHARS
+    return Judgement(Standing.FORM) if is_form else None
+
+
+def _prose_of_a_form(page: Content) -> int:
+    """How much a page with these fields may say and still be only a form; -1 if it is never one."""
+    roles = {part.role for part in page.fields if not page.census.is_template(part)}
+    if Role.PASSWORD in roles:
+        return _SIGN_IN_PROSE_CHARS
+    if page.is_list and len(page.items) > 2 * len(page.fields):
+        return -1  # A list with a box to filter it.
+    # A contact page, or an article above its comment form, may be short.
+    return _FORM_PROSE_CHARS if roles == {Role.FIELD} else 0
+
+
+def duplicate(case: Case) -> Judgement | None:
+    original = next((other for other in case.plainer if _shows_the_same(case.page, other)), None)
+    return Judgement(Standing.DUPLICATE, original.path) if original else None
+
+
+def _shows_the_same(page: Content, other: Content) -> bool:
+    """Numbers count here, since two products may differ in nothing but their price."""
+    ours, theirs = page.outline, other.outline
+    is_translation = ours.language != theirs.language and "?" not in page.path
+    if is_translation or not (ours.title == theirs.title or (ours.heading and ours.heading == theirs.heading)):
+        return False
+    for one, two in ((page, other), (other, page)):
+        for part in one.outline.parts:
+            if part.exact not in two.exact and part.role <= Role.MEDIA:
+                is_label_with_number = part.role is not Role.MEDIA and part.exact != part.stock
+                if is_label_with_number or not one.census.is_template(part):
+                    return False
+    if page.prose and not page.is_list:
+        return True  # Its breadcrumbs and related links may differ with the way that led to it.
+    items, their_items = ([link.target for link in each.items if link.kind] for each in (page, other))
+    return ours.title == theirs.title and items == their_items
+
+
+def next_page(case: Case) -> Judgement | None:
+    """It continues a list."""
+    if case.previous is None:
+        return None
+    previous = next((other for other in case.plainer if other.path == case.previous), None)
+    items = {link.target for link in case.page.items if link.kind and not link.is_refinement}
+    again = items & {link.target for link in previous.items} if previous else set()
+    # Under a name of the site's own, ?colour=2 is told from a second page by showing some items of the first again.
+    if again and not first_page(case.page.path):
+        return None
+    if again == items and all(part.role is Role.HEADING for part in case.new):
+        return None
+    return _listed(case)
+
+
+def own_content(case: Case) -> Judgement | None:
+    """It has content that no plainer URL has. An old version has a little, beside much that is the same."""
+    if not case.bases:
+        return None
+    if any(part.role is Role.MEDIA for part in case.new) and not case.page.is_list:
+        return Judgement(Standing.PAGE)
+    chars = weight([part for part in case.new if part.role is Role.PROSE])
+    articles = [base for base in case.bases if _is_subject(base, case.page) and not base.is_list]
+    same = weight([part for part in case.page.prose if any(part.stock in base.stock for base in articles)])
+    is_enough = chars >= (1 if case.is_named else _LEAST_OWN_CHARS) and 2 * chars >= same
+    return Judgement(Standing.PAGE) if is_enough and chars >= min(case.page.item_chars / 6, _ENOUGH_OWN_CHARS) else None
+
+
+def view(case: Case) -> Judgement | None:
+    bases = sorted(case.bases, key=lambda base: not _repeats(case.page, base))
+    base = next((base for base in bases if not _stands_apart(case, base)), None)
+    return Judgement(Standing.VIEW, base.path) if base else None
+
+
+def _stands_apart(case: Case, base: Content) -> bool:
+    """Whether a page with little content of its own is still another thing than `base`."""
+    page = case.page
+    is_subject = _is_subject(base, page)
+    repeats = _repeats(page, base)
+    if repeats and not page.is_list:
+        return False
+    if is_subject and not base.is_list:  # Such as an article's history, whose title holds the article's.
+        return case.is_named and not base.name <= page.name
+    first_heading = next((part for part in page.own if part.role is Role.HEADING), None)
+    if case.is_named and (page.name - base.name or first_heading in case.new):
+        return True
+    kinds = {link.kind for link in base.outline.links}
+    other_things = [link for link in page.items if link.kind and link.kind not in kinds]
+    if len(other_things) > max(1, len(page.items) / 2):
+        return True  # An album's photos, say, where the base shows albums.
+    prose = (part for part in page.outline.parts if part.role is Role.PROSE)
+    numbers = sum(part.exact != part.stock and part.exact not in base.exact for part in prose)
+    # An empty filter has one number of its own, in "0 results". A timetable has many.
+    return not is_subject and not page.is_list and numbers >= (_TABLE_NUMBERS if base.is_list else 1)
+
+
+def _is_subject(base: Content, page: Content) -> bool:
+    """Whether `page` is about `base`. Never so for a sibling, or a start page that may be every page's script."""
+    return not base.is_start and varies(page.path, base.path)
+
+
+def _repeats(page: Content, base: Content) -> bool:
+    return 2 * weight([part for part in base.prose if part.stock in page.stock]) > weight(base.prose)
+
+
+def _may_be_view_of(page: Content, other: Content) -> bool:
+    if location(page.path) == location(other.path):
+        is_same_choice = choice_names(page.path) == choice_names(other.path)
+        is_like_it = page.name == other.name or (_repeats(page, other) and not is_same_choice)
+        return is_like_it or varies(page.path, other.path)
+    if other.is_start or not varies(page.path, other.path):
+        return False
+    if "?" in page.path:
+        return other.name <= page.name or _repeats(page, other)
+    # Below a page lie its tabs and old versions, but also pages in their own right, and beside it its translations.
+    if page.outline.language != other.outline.language:
+        return False
+    if page.is_list and other.is_list:
+        return page.name == other.name and not {link.target for link in page.items}.isdisjoint(
+            link.target for link in other.items
+        )
+    is_named_after = other.name <= page.name or page.outline.heading == other.outline.heading != ""
+    return is_named_after and _repeats(page, other)
+
+
+def _listed(case: Case) -> Judgement:
+    says_something = any(part.role is Role.MEDIA or part.chars >= _LEAST_OWN_CHARS for part in case.new)
+    return Judgement(Standing.PAGE if says_something else Standing.THIN)
+
+
+Rule = Callable[[Case], Judgement | None]
+PAGE_RULES: tuple[Rule, ...] = (form, duplicate, next_page, own_content, view)
+
+
+def judge(case: Case, rules: Sequence[Rule] = PAGE_RULES) -> Judgement:
+    return next(filter(None, (rule(case) for rule in rules)), None) or _listed(case)

@@ -1,0 +1,165 @@
+"""Each page's content from edit to edit: its HTML, its fingerprint, and the evidence for its last change.
+
+When a page's content differs, its old version becomes its baseline. That stays until a crawl is published with the
+page in it, so a refused run, a dry run or a night of noindex leaves no trace.
+"""
+
+from array import array
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import msgspec
+
+from crawler.clock import DAY_S
+from crawler.store.database import Database
+
+RECENT_S = 14 * DAY_S  # For so long an edit is remembered, in case the page switches back and forth.
+
+
+class Version(msgspec.Struct, gc=False):
+    fingerprint: int
+    content_digest: int | None  # None if there is nothing to compare the page with.
+    is_format_1: bool  # The fingerprint is one that format 1 took.
+    has_baseline: bool
+
+
+class Body(NamedTuple):
+    path: str
+    charset: str | None
+    packed: bytes
+
+
+class ChangedPage(NamedTuple):
+    id: int
+    path: str
+    baseline_fingerprint: int
+    content_digest: int
+    old: Body | None  # None for a document, and for a page from format 1.
+    new: Body | None
+    has_validator: bool
+    has_date_validator: bool
+
+
+VERSION_COLUMNS = (
+    "coalesce(baselines.fingerprint, versions.fingerprint), versions.content_digest, is_format_1, baselines.id NOT NULL"
+)
+
+
+class Versions:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def sample_page(self) -> bytes | None:
+        """The dictionary of every packed body, so it never changes."""
+        sample: bytes | None = self._db.value("SELECT body FROM sample_page")
+        return sample
+
+    def keep_sample_page(self, body: bytes) -> None:
+        self._db.execute("INSERT INTO sample_page SELECT ? WHERE NOT EXISTS (SELECT 1 FROM sample_page)", (body,))
+
+    def add(self, url_id: int, content_digest: int, now: int) -> None:
+        first = "INSERT INTO versions (id, fingerprint, changed_at, content_digest) VALUES (?1, ?2, ?3, ?2)"
+        self._db.execute(first, (url_id, content_digest, now))
+
+    def adopt(self, url_id: int, content_digest: int) -> None:
+        """Takes this content for that of the published version."""
+        self.rule_unedited(url_id)
+        self._db.execute("DELETE FROM baselines WHERE id = ?", (url_id,))
+        self._db.execute(
+            "UPDATE versions SET content_digest = ?, is_format_1 = 0 WHERE id = ?", (content_digest, url_id)
+        )
+
+    def change(self, url_id: int, content_digest: int) -> None:
+        """Call it before `save_body`. Whether the change is an edit is judged when the crawl ends."""
+        self._db.execute(
+            """INSERT OR IGNORE INTO baselines SELECT id, fingerprint, changed_at, content_digest, charset, packed
+               FROM versions LEFT JOIN bodies USING (id) WHERE id = ?""",
+            (url_id,),
+        )
+        self._db.execute("UPDATE versions SET content_digest = ? WHERE id = ?", (content_digest, url_id))
+
+    def baseline_digest(self, url_id: int) -> int | None:
+        content_digest: int | None = self._db.value("SELECT content_digest FROM baselines WHERE id = ?", url_id)
+        return content_digest
+
+    def save_body(self, url_id: int, charset: str | None, packed: bytes) -> None:
+        self._db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (url_id, charset, packed))
+
+    def body(self, url_id: int) -> Body | None:
+        row = self._db.execute("SELECT path, charset, packed FROM bodies JOIN urls USING (id) WHERE id = ?", (url_id,))
+        return next(map(Body._make, row), None)
+
+    def forget_contents(self) -> None:
+        """The next version of each page is no edit, as when pages are rendered from now on."""
+        self._db.execute("UPDATE versions SET content_digest = NULL, is_format_1 = 0")
+
+    def changed_ids(self) -> "array[int]":
+        """Of the pages to be listed, in the order of their keys, so that neighbours are of one kind."""
+        changed = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok' ORDER BY key"
+        return array("I", self._db.column(changed))
+
+    def changed_page(self, url_id: int) -> ChangedPage:
+        path, fingerprint, content, charset, packed, etag, date = self._db.execute(
+            """SELECT path, baselines.fingerprint, versions.content_digest, charset, packed, etag, last_modified
+               FROM baselines JOIN versions USING (id) JOIN urls USING (id) JOIN pages USING (id) WHERE id = ?""",
+            (url_id,),
+        ).fetchone()
+        old = Body(path, charset, packed) if packed else None
+        return ChangedPage(url_id, path, fingerprint, content, old, self.body(url_id), bool(etag), bool(date))
+
+    def neighbours(self, url_id: int, count: int) -> list[int]:
+        """Listed pages on either side of this one, in the order of their keys."""
+        near = """SELECT id FROM (SELECT id FROM urls WHERE key {} (SELECT key FROM urls WHERE id = ?1)
+                                  ORDER BY key {} LIMIT 50 * ?2)
+                  CROSS JOIN url_results USING (id) WHERE reason = 'ok' LIMIT ?2"""
+        sides = (near.format("<", "DESC"), near.format(">", "ASC"))
+        return [other for side in sides for other in self._db.column(side, (url_id, count))]
+
+    def count_recent_edits(self, url_id: int, signature: int, now: int) -> int:
+        recent = "SELECT count(*) FROM edits WHERE id = ? AND signature = ? AND is_published AND seen_at > ?"
+        return int(self._db.value(recent, url_id, signature, now - RECENT_S))
+
+    def see_edit_again(self, url_id: int, signature: int, now: int) -> None:
+        self._db.execute("UPDATE edits SET seen_at = ? WHERE id = ? AND signature = ?", (now, url_id, signature))
+
+    def rule_edited(self, url_id: int, fingerprint: int, signature: int, quote: str, now: int) -> None:
+        self._db.execute("DELETE FROM edits WHERE id = ? AND NOT is_published", (url_id,))
+        self._db.execute("REPLACE INTO edits VALUES (?, ?, ?, ?, ?, 0)", (url_id, fingerprint, signature, now, quote))
+        self._db.execute(
+            "UPDATE versions SET fingerprint = ?2, changed_at = ?3 WHERE id = ?1 AND fingerprint != ?2",
+            (url_id, fingerprint, now),
+        )
+
+    def rule_unedited(self, url_id: int) -> None:
+        self._db.execute("DELETE FROM edits WHERE id = ? AND NOT is_published", (url_id,))
+        self._db.execute(
+            """UPDATE versions SET fingerprint = was.fingerprint, changed_at = was.changed_at FROM baselines AS was
+               WHERE was.id = versions.id AND versions.id = ?""",
+            (url_id,),
+        )
+
+    def note_ignored(self, url_id: int, ignored: Iterable[tuple[str, str]]) -> None:
+        """Each is a reason and a few words of the change that it applies to."""
+        packed = msgspec.json.encode(list(ignored)).decode()
+        self._db.execute("UPDATE versions SET ignored = nullif(?, '[]') WHERE id = ?", (packed, url_id))
+
+    def accept(self, now: int) -> None:
+        """The crawl is published, so the listed pages' next changes are judged against what they hold now."""
+        db = self._db
+        done = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok'"
+        done += " UNION SELECT id FROM baselines WHERE id NOT IN (SELECT id FROM seeds)"
+        db.execute(f"UPDATE edits SET is_published = 1 WHERE id IN ({done})")
+        db.execute(f"UPDATE versions SET is_format_1 = 0 WHERE id IN ({done}) AND is_format_1")
+        db.execute(f"DELETE FROM baselines WHERE id IN ({done})")
+        db.execute(
+            """DELETE FROM edits
+               WHERE seen_at < ? AND fingerprint != (SELECT fingerprint FROM versions WHERE id = edits.id)""",
+            (now - RECENT_S,),
+        )
+
+    def forget_unused(self) -> None:
+        """A page that is gone keeps its version while it is a seed, so that it gets its date back if it returns."""
+        gone = "SELECT id FROM versions WHERE id NOT IN (SELECT id FROM pages) AND id NOT IN (SELECT id FROM seeds)"
+        if self._db.value(gone):
+            for table in ("bodies", "baselines", "edits", "versions"):
+                self._db.execute(f"DELETE FROM {table} WHERE id IN ({gone})")

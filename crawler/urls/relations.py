@@ -1,0 +1,98 @@
+"""How two URLs of a site are related: which is plainer, which varies which, and which turns a page."""
+
+import re
+from urllib.parse import unquote, unquote_plus
+
+from crawler.urls.params import parameters
+
+_NUMBER = re.compile(r"(\d+)")
+# The usual names spare a list the proof that its numbered parts continue it.
+_PAGE_PARAMETER = re.compile(
+    r"(?!.*per.page)(?:.*[^a-z]|.*current)?(?:page|paged|pagina|seite|pg|start|offset|skip)(?:_?n\w*|_\d)?\]?"
+)
+_PAGE_IN_PATH = re.compile(r"/page[/-]?\d+(?:\.html?|/)?$")
+_MOST_PARAMETERS_TRIED = 6
+
+
+def location(path: str) -> str:
+    return path.partition("?")[0]
+
+
+def segments(path: str) -> list[str]:
+    return [segment for segment in unquote(location(path)).split("/") if segment]
+
+
+def is_page_number(name: str, value: str) -> bool:
+    return value.isdigit() and bool(_PAGE_PARAMETER.fullmatch(unquote_plus(name).lower()))
+
+
+def choices(path: str) -> list[tuple[str, str]]:
+    """The parameters that choose what is shown: all but the page number."""
+    return [pair for pair in parameters(path) if not is_page_number(*pair)]
+
+
+def choice_names(path: str) -> frozenset[str]:
+    return frozenset(name for name, _ in choices(path))
+
+
+def plainness(path: str) -> tuple[int, int, int, str]:
+    """Sorts the plainest URL first: /shop, /shop?page=2, /shop?sort=up, /shop?sort=up&page=2."""
+    if "?" not in path:
+        return 0, 0, len(path), path
+    return len(choices(path)), len(parameters(path)), len(path), path
+
+
+def plainer_paths(path: str) -> list[str]:
+    """What is left of `path` without one parameter, without all of them, or without its last one or two segments."""
+    bare = location(path)
+    if bare != path:
+        pairs = path[len(bare) + 1 :].split("&")
+        rests = ["&".join(pairs[:n] + pairs[n + 1 :]) for n in range(min(len(pairs), _MOST_PARAMETERS_TRIED))]
+        return list(dict.fromkeys([*(f"{bare}?{rest}" for rest in rests if rest), bare]))
+    folders = [bare.rstrip("/").rsplit("/", n)[0] for n in (1, 2)]
+    return [folder + slash for folder in dict.fromkeys(folders) if folder for slash in ("", "/")]
+
+
+def varies(path: str, other: str) -> bool:
+    """Whether `path` holds all that names `other`, and more: /wiki/Tea?rev=2, /rev/2/wiki/Tea, /edit?title=Tea."""
+    if location(path) == location(other):
+        return set(parameters(other)) < set(parameters(path))
+    names, ours = segments(other), segments(path)
+    if not names or choices(other):
+        return False
+    values = [unquote_plus(value).replace(" ", "_").rpartition("/")[2] for _, value in parameters(path)]
+    return (len(ours) > len(names) and all(name in ours for name in names)) or (
+        names[-1] in values and not names[-1].isdigit()
+    )
+
+
+def first_page(path: str) -> str | None:
+    """The same list without its page number, if `path` has one under a usual name."""
+    bare, _, query = path.partition("?")
+    if not query:
+        return _PAGE_IN_PATH.sub("/", bare) if _PAGE_IN_PATH.search(bare) else None
+    pairs = query.split("&")
+    kept = [pair for pair in pairs if not is_page_number(*pair.partition("=")[::2])]
+    return None if kept == pairs else bare + "?" * bool(kept) + "&".join(kept)
+
+
+def counts_on(path: str, previous: str) -> bool:
+    """Whether `path` is `previous` with one number raised by one, or with a parameter added that is 2."""
+    if location(path) == location(previous) and len(added := set(parameters(path)) ^ set(parameters(previous))) == 1:
+        return (pair := added.pop())[1] == "2" and pair in parameters(path)
+    ours, theirs = _NUMBER.split(path), _NUMBER.split(previous)
+    if ours[::2] != theirs[::2]:
+        return False
+    return [int(a[:18]) - int(b[:18]) for a, b in zip(ours[1::2], theirs[1::2], strict=True) if a != b] == [1]
+
+
+def previous_paths(path: str) -> list[str]:
+    """If `path` is a further page of a list: where that begins or, under a name of the site's own, the page before."""
+    if first := first_page(path):
+        return list(dict.fromkeys([first, first.rstrip("/") or first]))
+    pairs, found = parameters(path), []
+    for name, value in pairs[:_MOST_PARAMETERS_TRIED]:
+        if value.isdecimal() and (number := int(value[:9])) > 1:
+            rest = [f"{key}={number - 1 if key == name else old}" for key, old in pairs if key != name or number > 2]
+            found.append(location(path) + "?" * bool(rest) + "&".join(rest))
+    return found

@@ -1,0 +1,141 @@
+"""What is learned from a site, through whole crawls, night after night."""
+
+import secrets
+
+import pytest
+
+from crawler.reasons import Reason
+from crawler.urls import rules
+from sitemapper import InputError, PublishError
+from tests.support.graph import cards, links, prose, query, themed
+from tests.support.site import Answer, document, words
+
+ITEMS = [f"/item/{words(number, 1)}" for number in range(20)]
+SORTED = [f"/shop?sort={number}" for number in range(100, 300, 2)]
+
+
+def shop(site, extra=lambda path: ""):
+    def answer(request):
+        path = request.path
+        if path.startswith("/shop"):
+            return Answer(themed("Shop", cards(ITEMS[:: -1 if query(path) else 1]), side=links(SORTED)))
+        content = prose(path) + f'<img src="/logo.png"><img src="{path}.jpg">' + extra(path)
+        return Answer(themed(words(path, 2), content, menu=["/", "/shop"]), 200 if path in ["/", *ITEMS] else 404)
+
+    site.otherwise = answer
+
+
+def test_views_are_named_then_sampled_and_the_verdict_holds_overnight(site, mapper):
+    shop(site)
+    assert mapper.crawl().listed() == {"/", "/shop", *ITEMS}
+    [lesson] = mapper.summary.learned
+    assert (lesson.pattern, lesson.reason) == ("*?*sort=", "view")
+    fetched, skipped = ([path for path in SORTED if (path in site.hits) is was] for was in (True, False))
+    assert len(fetched) < 55
+    assert site.url("/shop") in mapper.explain(fetched[0]).message
+    assert "--always-list '*?*sort='" in mapper.explain(skipped[0]).message
+    assert mapper.texts(ITEMS[0], "{*}image/{*}loc") == [ITEMS[0] + ".jpg"]
+    assert mapper.crawl().summary.written == []
+    assert sum(path in site.hits for path in SORTED) < 20
+
+
+def test_what_never_was_a_page_leaves_without_the_guard_and_is_not_asked_for_again(site, mapper):
+    shop(site)
+    assert len(mapper.crawl(always_list="*?*sort=").listed()) == 122
+    assert mapper.crawl().summary.removed == 100
+    mapper.crawl()
+    assert sum(path in site.hits for path in SORTED) < 55
+    assert mapper.crawl(unlist="/item/").listed() == {"/", "/shop"}
+    assert mapper.reason(ITEMS[0]) == "unlisted"
+
+
+def test_real_pages_that_turn_into_forms_are_a_loss(site, mapper):
+    shop(site)
+    mapper.crawl()
+    form = '<p>Members only</p><form><input name="user"><input type="password" name="word"></form>'
+    site.routes |= {path: Answer(themed(words(path, 2), form, menu=["/", "/shop"])) for path in ITEMS}
+    with pytest.raises(PublishError, match="20 form"):
+        mapper.crawl()
+
+
+def test_explain_quotes_the_edit_and_the_noise(site, mapper):
+    def product(price, sold):
+        return lambda path: f"<p>£{price if path == ITEMS[0] else 5}.1</p><p>{sum(path.encode()) - sold} left</p>"
+
+    for price, sold in ((10, 0), (11, 1)):
+        shop(site, product(price, sold))
+        mapper.crawl()
+    told = mapper.explain(ITEMS[0])
+    assert (mapper.summary.changed, told.edit) == (1, '"£10.1" became "£11.1"')
+    assert [change.why for change in told.ignored] == ["it is a label, such as an age or a counter"]
+    assert (mapper.explain(ITEMS[1]).edit, mapper.explain(ITEMS[1]).lastmod) == (None, None)
+
+
+@pytest.mark.parametrize(("headers", "most"), [({}, 10), ({"Last-Modified": "Tue, 02 Jan 2024 03:04:05 GMT"}, 0)])
+def test_few_pages_are_asked_twice_and_no_static_file_is(site, mapper, headers, most):
+    paths = site.pages(40, headers=headers)
+    mapper.crawl()
+    for number, path in enumerate(paths[1:]):
+        site.page(path, body=f'<div class="{words(number, 1)}">{words(number)}</div>', headers=headers)
+    assert mapper.crawl().summary.changed == 40
+    assert sum(site.hits[path] - 1 for path in paths) == most
+
+
+def test_a_rotating_box_moves_no_date_and_hides_no_edit(site, mapper):
+    def rotating(path):
+        return f'<div class="x">{words(secrets.token_hex())}</div>'
+
+    shop(site, rotating)
+    mapper.crawl()
+    shop(site, lambda path: rotating(path) + "<p>It now has a lid.</p>" * (path == ITEMS[7]))
+    assert [path for path, date in mapper.crawl().lastmods().items() if date] == [ITEMS[7]]
+
+
+def test_switching_between_two_versions_stops_moving_the_date(site, mapper, clock):
+    moved = []
+    for night in range(6):
+        site.page("/", text=words(night % 2))
+        moved.append(mapper.crawl().summary.changed)
+        clock.advance(days=1)
+    assert moved == [0, 1, 1, 0, 0, 0]
+    clock.advance(days=15)
+    site.page("/", text=words(0))
+    assert mapper.crawl().summary.changed == 1
+
+
+def test_ignore_content(site, mapper):
+    for night in range(2):
+        site.page("/", body=f'<p id="quote">{words(night)}</p>')
+        assert mapper.crawl(ignore_content="#quote" if night else None).lastmods() == {"/": None}
+    with pytest.raises(InputError, match="not a CSS selector"):
+        mapper.crawl(ignore_content="p[")
+
+
+def test_a_page_that_is_closed_to_googlebot_is_followed_but_not_listed(site, mapper):
+    site.text("/robots.txt", "User-agent: Googlebot\nDisallow: /hub")
+    site.page("/", ["/hub"])
+    site.page("/hub", ["/leaf"])
+    site.page("/leaf")
+    assert mapper.crawl().listed() == {"/", "/leaf"}
+    assert "for Googlebot: Disallow: /hub" in mapper.explain("/hub").message
+
+
+def test_explain_names_what_excludes_a_url_or_stands_in_its_way(site, mapper):
+    site.page("/", ["/tag/a", "/b"])
+    site.page("/tag/a", ["/post"])
+    site.page("/b")
+    site.page("/post")
+    assert "may link to it" in mapper.crawl(exclude="/tag/").explain("/post").message
+    assert mapper.reason("/tag/never-met") == "excluded"
+    mapper.crawl().crawl(exclude="/tag/", drop_unlinked=True)
+    assert f"{site.url('/tag/a')} linked to it" in mapper.explain("/post").message
+
+
+def test_a_new_url_rule_is_one_function_whatever_its_reason(site, mapper, monkeypatch):
+    def no_drafts(path, _):
+        return rules.Objection(Reason.TRAP, pattern="/draft") if path.startswith("/draft") else None
+
+    monkeypatch.setattr(rules, "URL_RULES", [*rules.URL_RULES, no_drafts])
+    site.page("/", ["/a", "/draft"])
+    site.otherwise = lambda request: Answer(document(words(request.path)))
+    assert (mapper.crawl().listed(), mapper.reason("/draft"), site.hits["/draft"]) == ({"/", "/a"}, "trap", 0)

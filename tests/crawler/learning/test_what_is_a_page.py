@@ -1,0 +1,262 @@
+"""Each kind of site, and exactly what is to be listed of it."""
+
+import random
+from urllib.parse import quote, urlencode
+
+import pytest
+
+from crawler.learning.pages import PAGE_RULES, Standing
+from tests.support.graph import NOINDEX, Graph, cards, link, links, prose, query, themed
+from tests.support.site import words
+
+ITEMS = [f"/item/{words(number, 1)}" for number in range(36)]
+FORM = (
+    '<form method="post"><label>Name</label><input name="n"><textarea name="t"></textarea><button>Send</button></form>'
+)
+SITES = {}
+
+
+def site(*listed, requests=None):
+    def register(serve):
+        SITES[serve.__name__] = serve, {"/", *listed}, requests
+        return serve
+
+    return register
+
+
+def item(path, more="", **parts):
+    return themed(words(path, 2), prose(path) + more, **parts) if path in ITEMS else None
+
+
+def home(*paths):
+    return themed("Welcome", prose("home") + links(paths))
+
+
+def shop(path, page_name="page", titled=False):
+    chosen = query(path)
+    shown = ITEMS[int(chosen["colour"]) :: 12] if "colour" in chosen else ITEMS[:: -1 if "sort" in chosen else 1]
+    shown = shown[:1] if chosen.get("size") == "s" else [] if chosen.get("size") == "xl" else shown
+    at = int(chosen.get(page_name, 1))
+    options = [("sort", "down"), ("size", "s"), ("size", "xl"), *(("colour", n) for n in range(12))]
+    options += [(page_name, n + 1) for n in range(-(-len(shown) // 12))]
+    filters = links("/shop?" + urlencode(chosen | {name: value}) for name, value in options)
+    name = " ".join(["Shop", *(words(pair, 1) for pair in chosen.items() if titled)])
+    return themed(name, f"<p>Found {len(shown)} results.</p>{cards(shown[at * 12 - 12 : at * 12])}", side=filters)
+
+
+@site("/shop", "/shop?page=2", "/shop?page=3", *ITEMS, requests=120)
+def sorts_and_filters(path):
+    return home("/shop") if path == "/" else shop(path) if path.startswith("/shop") else item(path)
+
+
+@site("/shop", "/shop?page=2", "/shop?page=3", *ITEMS, requests=120)
+def filters_with_titles_of_their_own(path):
+    return home("/shop") if path == "/" else shop(path, titled=True) if path.startswith("/shop") else item(path)
+
+
+@site("/shop", "/shop?safhe=2", "/shop?safhe=3", *ITEMS, requests=220)
+def pages_numbered_under_an_unknown_name(path):
+    return home("/shop") if path == "/" else shop(path, "safhe") if path.startswith("/shop") else item(path)
+
+
+@site("/shop", *ITEMS[:12], requests=350)
+def filters_in_the_path(path):
+    if not path.startswith("/shop"):
+        return home("/shop") if path == "/" else item(path)
+    chosen = set(path.split("/")[2:])
+    filters = links("/".join(["/shop", *sorted(chosen | {name})]) for name in words("filters", 12).split())
+    return themed("Shop", cards(ITEMS[: max(12 - len(chosen), 2)]), side=filters)
+
+
+@site("/tickets", *ITEMS)
+def items_that_only_the_last_filter_links(path):
+    states = [*words("states", 25).split(), "closed"]
+    if not path.startswith("/tickets"):
+        return home("/tickets") if path == "/" else item(path)
+    filters = "".join(f"<p>{link(f'/tickets?state={state}', state)}</p>" for state in states)
+    return themed("Tickets", cards(ITEMS[20:] if query(path).get("state") == "closed" else ITEMS[:20]), side=filters)
+
+
+@site(*ITEMS, requests=110)
+def old_versions(path):
+    name, _, version = path.replace("?rev=", "/rev/").partition("/rev/")
+    if name not in ITEMS:
+        return home(*ITEMS) if path == "/" else None
+    others = links([f"{name}?rev=1", f"{name}/rev/2", f"{name}/rev/3"])
+    title = words(name, 2) + f" (version {version})" * bool(version)
+    return themed(title, prose(name, 4 - bool(version)) + prose(path) * bool(version) + others)
+
+
+@site(*ITEMS, requests=80)
+def histories_that_recent_changes_names(path):
+    name = path.partition("?")[0]
+    if "?" not in path:
+        return home(*ITEMS, *(f"{each}?do=log" for each in ITEMS)) if path == "/" else item(path)
+    return themed(f"History of {words(name, 2)}", links([name, "/"]) + "<p>3 days ago by Ann</p>")
+
+
+@site(*ITEMS[:6])
+def one_product_in_several_categories(path):
+    if path == "/":
+        return home(*ITEMS[:6], *(each.replace("/item/", "/green-things/") for each in ITEMS[:6]))
+    name = path.replace("/green-things/", "/item/")
+    return item(name, side=links(["/", ITEMS[len(path) % 6]]))
+
+
+@site(*(f"/shirt-{n}" for n in range(8)))
+def products_that_differ_only_in_price(path):
+    if path == "/":
+        return home(*(f"/shirt-{n}" for n in range(8)))
+    return themed("Shirt", f'{prose("shirt")}<p>£1{path[-1]}.00</p><form><input name="count"></form>')
+
+
+@site(*(f"/?id={n}" for n in range(30)))
+def one_script_and_one_title(path):
+    content = f"<p>{words(path, 2 + len(path) % 2 * 30)}</p>" if query(path) else links(f"/?id={n}" for n in range(30))
+    return themed("", content, title="Our society")
+
+
+@site(*ITEMS[:3], *(f"/news?id={n}" for n in range(20)), "/news")
+def one_title_and_a_list_that_alone_links_its_articles(path):
+    if path == "/news":
+        return themed("", cards(f"/news?id={n}" for n in range(20)), title="Our society")
+    return themed("", prose(path) + links(["/news", *ITEMS[:3]]), title="Our society")
+
+
+CATEGORIES = [f"/list?cat={n}" for n in range(18)]
+
+
+@site("/list", *CATEGORIES, *ITEMS)
+def categories_in_a_parameter(path):
+    menu = ["/", "/list", *CATEGORIES]
+    if not path.startswith("/list"):
+        return themed(words(path, 2), prose(path), menu=menu)
+    number = query(path).get("cat")
+    shown = ITEMS[int(number) :: 18] if number else ITEMS
+    return themed(
+        words(number, 1), cards(shown) + links(["/list?" + urlencode(query(path) | {"by": "price"})]), menu=menu
+    )
+
+
+@site(
+    "/gallery",
+    *(f"/gallery?album={a}" for a in "abc"),
+    *(f"/gallery?album={a}&photo={n}" for a in "abc" for n in range(9)),
+)
+def albums_of_pages_that_are_only_a_photo(path):
+    chosen = query(path)
+    if "photo" in chosen:
+        return themed("Gallery", f'<img src="/photos/{words(path, 1)}.jpg">')
+    targets = [f"{path}&photo={n}" for n in range(9)] if chosen else [f"/gallery?album={a}" for a in "abc"]
+    thumbnails = links(targets, '<img src="/thumbnail.jpg">')
+    return home("/gallery") if path == "/" else themed("Gallery", thumbnails)
+
+
+@site(*ITEMS[:15], *(f"{path}?lang=fa" for path in ITEMS[:15]))
+def translations_in_a_parameter(path):
+    name = path.partition("?")[0]
+    others = links([f"{name}?lang=fa", f"{name}?currency=eur"])
+    text = prose(path if "fa" in query(path).values() else name)
+    return home(*ITEMS[:15]) if path == "/" else themed(words(name, 2), text + others)
+
+
+@site("/contact", *ITEMS, requests=100)
+def forms(path):
+    sign_in = f'<p>{words("why sign in", 15)}</p><form><input name="user"><input type="password" name="word"></form>'
+    name = path.removesuffix("/review")
+    pages = {
+        "/": home(*ITEMS, "/contact", "/members", "/basket"),
+        "/contact": themed("Contact", f"<p>12 Rose Lane, Shiraz</p>{FORM}"),
+        "/basket": themed("Basket", "<p>Your basket is empty.</p>"),
+    }
+    if path.startswith("/members"):
+        return themed("Members", sign_in + links([f"/members?back={quote(path, safe='')}"]))
+    if name != path:
+        return themed(f"Review {words(name, 2)}", links([name]) + FORM)
+    return pages.get(path) or item(path, links([f"{path}/review", f"/members?back={path}"]))
+
+
+@site(*(f"/note/{n}" for n in range(20)))
+def short_notes_above_a_comment_form(path):
+    notes = [f"/note/{n}" for n in range(20)]
+    return home(*notes) if path == "/" else themed(words(path, 2), f"<p>{words(('note', path), 2)}</p>{FORM}")
+
+
+TOPICS = [f"/topic/{n}" for n in range(12)]
+
+
+@site(*TOPICS, *(f"{topic}?page=2" for topic in TOPICS), requests=100)
+def links_to_the_posts_of_a_thread(path):
+    topic, chosen = path.partition("?")[0], query(path)
+    if topic not in TOPICS:
+        return home(*TOPICS) if path == "/" else None
+    first = 10 * (int(chosen["post"]) // 10 if "post" in chosen else int(chosen.get("page", 1)) - 1)
+    posts = "".join(
+        f"<div>{link(f'{topic}?post={n}#{n}', '#')}{prose((topic, n))}</div>" for n in range(first, first + 10)
+    )
+    views = f"<p>Viewed {random.Random(path).randrange(999)} times</p>"
+    return themed(words(topic, 3), views + posts + links([f"{topic}?page=1", f"{topic}?page=2"]))
+
+
+@site(*(f"/go?do=read&id={n}" for n in range(60)), requests=130)
+def one_script_that_reads_and_edits(path):
+    chosen = query(path)
+    if chosen.get("do") == "read":
+        return themed(words(path, 2), prose(path) + links(f"/go?do={do}&id={chosen['id']}" for do in ("edit", "diff")))
+    return themed("Edit", prose(path), head=NOINDEX) if chosen else home(*(f"/go?do=read&id={n}" for n in range(60)))
+
+
+@site("/cal/2026/6", requests=300)
+def an_endless_calendar(path):
+    if path == "/":
+        return home("/cal/2026/6")
+    year, month, *day = map(int, path.split("/")[2:])
+    near = [divmod(year * 12 + month - 1 + step, 12) for step in (-12, -1, 1, 12)]
+    onward = [*(f"/cal/{y}/{m + 1}" for y, m in near), *(f"{path}/{n}" for n in range(1, 29))]
+    return themed(path[5:], "<p>Nothing is on.</p>" + links([] if day else onward))
+
+
+@site("/x/start", requests=200)
+def addresses_of_random_words(path):
+    onward = (f"/x/{words((path, n), 1)}-{words(n, 1)}" for n in range(3))
+    return home("/x/start") if path == "/" else themed("Keep going", links(onward), head=NOINDEX * (path != "/x/start"))
+
+
+@site(*(f"/results/{year}/{month}" for year in range(2001, 2005) for month in range(1, 13)))
+def tables_that_differ_only_in_numbers(path):
+    if path == "/":
+        return home(*(f"/results/{year}/{month}" for year in range(2001, 2005) for month in range(1, 13)))
+    cells = "".join(f"<td>{random.Random(path + str(n)).randrange(99)}</td>" for n in range(6))
+    return themed("Results", f"<table><tr>{cells}</tr></table>")
+
+
+@pytest.mark.parametrize("name", SITES)
+def test_the_real_pages_are_listed_and_nothing_else(name):
+    serve, wanted, requests = SITES[name]
+    graph = Graph(serve)
+    assert (sorted(wanted - graph.listed), sorted(graph.listed - wanted)) == ([], [])
+    assert len(graph.fetched) <= (requests or 4 * len(wanted) + 30)
+
+
+@pytest.mark.parametrize(
+    ("rule", "name"),
+    [
+        ("form", "forms"),
+        ("duplicate", "one_product_in_several_categories"),
+        ("next_page", "sorts_and_filters"),
+        ("own_content", "translations_in_a_parameter"),
+        ("view", "old_versions"),
+    ],
+)
+def test_each_rule_is_needed(rule, name):
+    serve, wanted, _ = SITES[name]
+    assert Graph(serve, rules=[each for each in PAGE_RULES if each.__name__ != rule]).listed != wanted
+
+
+def test_a_view_names_the_plain_page_that_it_shows():
+    graph = Graph(SITES["links_to_the_posts_of_a_thread"][0])
+    judged = {path: graph.met(path).judgement for path in graph.fetched if "post" in path}
+    assert len(judged) > 10
+    for path, (standing, original) in judged.items():
+        assert standing in (Standing.VIEW, Standing.DUPLICATE)
+        assert original == path.partition("?")[0] + "?page=2" * (int(query(path)["post"]) >= 10)

@@ -1,0 +1,30 @@
+"""What import rules cannot see."""
+
+import ast
+import re
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+SOURCES = [path for package in ("crawler", "sitemapper") for path in sorted((ROOT / package).rglob("*.py"))]
+SQL = re.compile(r"\b(?:SELECT .*\bFROM|(?:INSERT|REPLACE) (?:OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA)\b", re.S)
+OWNERS = ("crawler/store/", "sitemapper/state/", "sitemapper/auditor/queries.py")
+
+
+def has_sql(path):
+    return any(
+        (isinstance(node, ast.Constant) and isinstance(node.value, str) and SQL.search(node.value))
+        or (isinstance(node, ast.Attribute) and node.attr in ("execute", "executemany", "executescript", "run_script"))
+        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))
+    )
+
+
+def test_sql_stands_only_with_the_owners_of_the_tables():
+    found = [path.relative_to(ROOT).as_posix() for path in SOURCES if has_sql(path)]
+    assert [name for name in found if not name.startswith(OWNERS)] == []
+    assert all(any(name.startswith(owner) for name in found) for owner in OWNERS)
+
+
+def test_the_time_of_day_comes_from_the_clock():
+    reading = re.compile(r"time\.time\(\)|datetime\.now\(|date\.today\(")
+    found = [path.relative_to(ROOT).as_posix() for path in SOURCES if reading.search(path.read_text(encoding="utf-8"))]
+    assert found == ["crawler/clock.py"]
