@@ -111,8 +111,8 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
             return typed_url(self.url)
         if not self.public_url:
             raise InputError(
-                f"{self.url} is a folder, not a web address. To map a built site from disk, say where it will be "
-                "served with --public-url, such as https://example.com."
+                f"{self.url} is a folder, not a web address. To crawl or audit a built site from disk, say where it "
+                "will be served: --public-url https://example.com. Other commands take that address alone."
             )
         return typed_url(self.public_url, "--public-url").partition("?")[0].rstrip("/") + "/"
 

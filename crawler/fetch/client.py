@@ -129,8 +129,8 @@ async def _read_body(response: aiohttp.ClientResponse, request: Request, reply: 
     if reply.is_cut_short:
         reply.is_whole = False
     elif not _END_OF_HTML.search(reply.body[-_TAIL_BYTES:]):
-        if decompressor and decompressor.is_unfinished:
+        if decompressor and not decompressor.is_finished and response.content.total_bytes:
             raise GarbledError("its compressed body was cut off")
         # With neither header, the body ends when the connection does, by design or by accident.
         has_length = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
-        reply.is_whole = has_length or decompressor is not None
+        reply.is_whole = has_length or bool(decompressor and decompressor.is_finished)

@@ -59,12 +59,8 @@ class Decompressor:
     def __init__(self, coding: str) -> None:
         self._coding = coding
         self._stream: _Stream | None = None
-        self._has_ended_once = False
+        self.is_finished = False  # A stream has ended, and no other has given anything since.
         self._is_past_the_end = False
-
-    @property
-    def is_unfinished(self) -> bool:
-        return self._stream is not None and not self._is_past_the_end
 
     def feed(self, data: bytes, limit: int) -> bytes:
         """Once the result is longer than `limit`, the rest is lost, and nothing more may be fed."""
@@ -73,14 +69,17 @@ class Decompressor:
         while data and len(result) <= limit and not self._is_past_the_end:
             self._stream = self._stream or _STREAMS[self._coding](data[0])
             try:
-                result += self._stream.decompress(data, limit + 1 - len(result))
+                piece = self._stream.decompress(data, limit + 1 - len(result))
             except (zlib.error, brotli.error, zstd.ZstdError):
-                if not self._has_ended_once:
+                if not self.is_finished:
                     raise GarbledError(f"its body is not {self._coding}, as its Content-Encoding says") from None
                 self._is_past_the_end = True  # Browsers ignore what a plugin prints after the end.
+                break
+            result += piece
+            self.is_finished = self._stream.eof or (self.is_finished and not piece)
             if not self._stream.eof:
                 break
-            data, self._stream, self._has_ended_once = self._stream.unused_data, None, True
+            data, self._stream = self._stream.unused_data, None
         return bytes(result)
 
 

@@ -15,6 +15,7 @@ log = logging.getLogger(__name__)
 BRIEF_PAUSE_S = 3.0
 _LONGEST_WAIT_FOR_ONE_PAGE_S = 10.0
 _PAUSE_WORTH_A_WARNING_S = 30
+_WAIT_FOR_DROPPED_REQUEST_S = 2.0
 _REFUSALS = (429, 503)
 _REMEMBERED_REFUSALS = 2_000
 
@@ -40,7 +41,7 @@ class Throttle:
             if on_turn:
                 on_turn()
             started = time.monotonic()
-            reply = await self._send(request)
+            reply = await (self._send_for_page(request) if request.is_from_browser else self._send(request))
             if reply.status in _REFUSALS:
                 await self._heed_refusal(reply, started)
             elif reply.status and reply.reason not in WORTH_RETRYING:
@@ -48,6 +49,17 @@ class Throttle:
             return reply
         finally:
             self._gate.leave()
+
+    async def _send_for_page(self, request: Request) -> Reply:
+        """A page may drop a request that the server is still at work on, so it keeps its place a little longer."""
+        sending = asyncio.ensure_future(self._send(request))
+        try:
+            return await asyncio.shield(sending)
+        except asyncio.CancelledError:
+            await asyncio.wait([sending], timeout=_WAIT_FOR_DROPPED_REQUEST_S)
+            raise
+        finally:
+            sending.cancel()
 
     def _note_answer(self, request: Request, reply: Reply, started: float) -> None:
         if request.url in self._refused:

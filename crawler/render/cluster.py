@@ -4,6 +4,7 @@ import asyncio
 import logging
 from concurrent.futures import CancelledError as TaskCancelledError
 from contextlib import suppress
+from dataclasses import dataclass
 from importlib.util import find_spec
 from typing import Any
 from uuid import uuid4
@@ -15,19 +16,27 @@ from crawler.render.cluster_relay import ClusterRelay
 from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Send
 from crawler.render.notices import warn_once_a_topic
 
-CONNECT_LIMIT_S = 10.0
-NO_WORKERS_LIMIT_S = 30.0  # Time for a worker to be restarted.
-IDLE_LIMIT_S = 15.0
 _CLOSING_LIMIT_S = 10.0
 _SAME_VERSION = "Install the same version of sitemapper, with its `cluster` extra, on the scheduler and every worker."
+
+
+@dataclass(frozen=True, slots=True)
+class TimeLimits:
+    connect_s: float = 10.0
+    no_workers_s: float = 30.0  # Time for a worker to be restarted.
+    idle_s: float = 15.0  # Then a worker closes its browser.
+
+
+_USUAL_LIMITS = TimeLimits()
 
 
 class Cluster:
     """A `Backend`. TLS comes from Dask's own configuration."""
 
-    def __init__(self, address: str, setup: BrowserSetup, send: Send) -> None:
+    def __init__(self, address: str, setup: BrowserSetup, send: Send, limits: TimeLimits = _USUAL_LIMITS) -> None:
         self._address = address
-        self._crawl = cluster_worker.Crawl(uuid4().hex, setup, IDLE_LIMIT_S)
+        self._limits = limits
+        self._crawl = cluster_worker.Crawl(uuid4().hex, setup, limits.idle_s)
         self._warn = warn_once_a_topic(logging.getLogger(__name__))
         self._send = send
         self._client: Any = None
@@ -74,7 +83,7 @@ class Cluster:
 
         try:
             self._client = Client(  # type: ignore[no-untyped-call]
-                self._address, asynchronous=True, set_as_default=False, timeout=CONNECT_LIMIT_S
+                self._address, asynchronous=True, set_as_default=False, timeout=self._limits.connect_s
             )
             await self._client
         except (OSError, ValueError, TypeError, RuntimeError) as error:
@@ -84,7 +93,7 @@ class Cluster:
             ) from None
 
     async def _open_browsers(self) -> None:
-        if not await self._has_workers(CONNECT_LIMIT_S):
+        if not await self._has_workers(self._limits.connect_s):
             raise InputError(self._no_workers())
         self._has_browsers = True
         outcomes = await self._client.run(cluster_worker.start, self._crawl, on_error="return")
@@ -106,8 +115,8 @@ class Cluster:
         result = asyncio.ensure_future(future.result())
         try:
             # Dask would keep the task for ever, in the hope of a worker.
-            while not (await asyncio.wait([result], timeout=CONNECT_LIMIT_S))[0]:
-                if not await self._has_workers(NO_WORKERS_LIMIT_S):
+            while not (await asyncio.wait([result], timeout=self._limits.connect_s))[0]:
+                if not await self._has_workers(self._limits.no_workers_s):
                     raise SiteError(self._no_workers())
             return result.result()
         except (OSError, TaskCancelledError):

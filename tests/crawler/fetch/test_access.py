@@ -5,9 +5,10 @@ from base64 import b64encode
 
 import pytest
 import trustme
+import truststore
 
 from crawler import InputError, SiteError
-from crawler.fetch.access import Access
+from crawler.fetch.access import Access, system_tls
 from crawler.settings import CrawlSettings
 from tests.support.library import Mapper
 from tests.support.site import Answer, LocalSite, document
@@ -30,6 +31,14 @@ def test_https_needs_trust(secure, tmp_path):
         secure.crawl(retries=0)
     assert secure.crawl(ca_bundle=tmp_path / "ca.pem").listed() == {"/", "/page-0"}
     assert secure.crawl(insecure=True).summary.listed == 2
+
+
+def test_where_openssl_has_no_certificates_the_systems_store_is_asked(secure, tmp_path, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "none.pem"))
+    assert type(system_tls()) is truststore.SSLContext
+    with pytest.raises(SiteError, match="certificate not trusted"):
+        secure.crawl(retries=0)
+    assert secure.crawl(ca_bundle=tmp_path / "ca.pem").summary.listed == 2
 
 
 def test_a_bare_host_means_https_or_else_http(secure, site, tmp_path):

@@ -89,6 +89,12 @@ def test_what_browsers_forgive(site, coding, body):
     assert get(site).body == PAGE
 
 
+def test_a_line_break_after_the_end_is_no_second_stream_cut_off(site):
+    serve(site, gzip.compress(OPEN_ENDED) + b"\n", HTML, "Content-Encoding: gzip")
+    reply = get(site)
+    assert (reply.body, reply.is_whole) == (OPEN_ENDED, True)
+
+
 @pytest.mark.parametrize(("coding", "times"), [("identity", 1), ("gzip", 2)])
 def test_bytes_that_are_still_compressed_are_no_page(site, coding, times):
     serve(site, gzip.compress(gzip.compress(PAGE) if times == 2 else PAGE), HTML, f"Content-Encoding: {coding}")

@@ -126,6 +126,12 @@ def test_the_live_sitemap_is_adopted_and_nothing_else_is_asked_of_the_site(publi
     assert set(site.hits) == {"/sitemap.xml"}
 
 
+def test_an_audit_takes_the_folder_for_its_docroot(public):
+    write(public, {"forgotten.html": ["/"]})
+    report = asyncio.run(sitemapper.audit(public, public_url=ORIGIN))
+    assert [orphan.url for orphan in report.orphans] == [ORIGIN + "/forgotten.html"]
+
+
 def test_a_config_file_names_the_folder_from_its_own_place(tmp_path):
     (tmp_path / "site.toml").write_text('url = "./public"')
     assert load_settings({}, str(tmp_path / "site.toml")).folder == tmp_path / "public"

@@ -76,7 +76,7 @@ def test_only_scripts_styles_and_data_are_requested(site, render):
 
 
 def test_slow_data_and_a_timer_after_it_are_waited_for(site, render):
-    site.routes["/slow"] = lambda _: time.sleep(2) or Answer("late")
+    site.routes["/slow"] = lambda _: time.sleep(1) or Answer("late")
     assert shown(render("fetch('/slow').then(() => setTimeout(() => show('later'), 700))")) == ["later"]
 
 

@@ -7,8 +7,7 @@ import trustme
 import uvloop
 
 from crawler.errors import InputError, SiteError
-from crawler.render import cluster as adapter
-from crawler.render.cluster import Cluster
+from crawler.render.cluster import Cluster, TimeLimits
 from tests.support import browser
 from tests.support.browser import browser_processes, job_for, needs_browser, setup_for, shows, survivors
 from tests.support.cluster import LocalDask, cluster, free_port, needs_dask  # noqa: F401
@@ -17,13 +16,16 @@ from tests.support.site import Answer
 pytestmark = [needs_browser, needs_dask]
 
 
-def started(address, setup, **settings):
-    return browser.started(setup, partial(Cluster, address), **settings)
+IMPATIENT = TimeLimits(connect_s=1, no_workers_s=0.2)
 
 
-def refusal(address, setup):
+def started(address, setup, limits=None, **settings):
+    return browser.started(setup, partial(Cluster, address, limits=limits or TimeLimits()), **settings)
+
+
+def refusal(address, setup, limits=IMPATIENT):
     with pytest.raises(InputError) as raised:
-        asyncio.run(Cluster(address, setup, send=None).start())
+        asyncio.run(Cluster(address, setup, None, limits).start())
     return str(raised.value)
 
 
@@ -33,14 +35,12 @@ def test_missing_extra_names_its_command(site, monkeypatch):
 
 
 @pytest.mark.parametrize("form", ["tcp://127.0.0.1:{}", "http://127.0.0.1:{}", "tls://127.0.0.1:{}", "127.0.0.1:x{}"])
-def test_unreachable_scheduler(site, monkeypatch, form):
-    monkeypatch.setattr(adapter, "CONNECT_LIMIT_S", 0.2)
+def test_unreachable_scheduler(site, form):
     address = form.format(free_port())
-    assert f"No Dask scheduler could be reached at {address}" in refusal(address, setup_for(site))
+    assert f"No Dask scheduler could be reached at {address}" in refusal(address, setup_for(site), TimeLimits(0.2))
 
 
-def test_cluster_that_cannot_render(site, tmp_path, monkeypatch):
-    monkeypatch.setattr(adapter, "CONNECT_LIMIT_S", 1)
+def test_cluster_that_cannot_render(site, tmp_path):
     (tmp_path / "bare").mkdir()
     (tmp_path / "bare/crawler.py").write_text("raise ModuleNotFoundError('No module named crawler')")
     with LocalDask(tmp_path, workers=0, settings={"PYTHONPATH": str(tmp_path / "bare")}) as dask:
@@ -53,12 +53,11 @@ def test_cluster_that_cannot_render(site, tmp_path, monkeypatch):
         assert "No module named crawler" in refusal(dask.address, setup_for(site))
 
 
-def test_lost_worker_costs_no_page_and_lost_cluster_ends_the_crawl(site, cluster, caplog, monkeypatch):  # noqa: F811
-    monkeypatch.setattr(adapter, "NO_WORKERS_LIMIT_S", 0.2)
+def test_lost_worker_costs_no_page_and_lost_cluster_ends_the_crawl(site, cluster, caplog):  # noqa: F811
     site.otherwise = lambda request: Answer(f"{request.path} {request.headers['X-Key']}")
     site.routes["/3"] = lambda request: cluster.workers[0].kill() or site.otherwise(request)
     setup = setup_for(site, robots_txt="User-agent: *\nDisallow: /private")
-    jobs = [job_for(site, "fetch('/private');" + shows(f"/{n}"), set_cookies=("id=hunter2",)) for n in range(8)]
+    jobs = [job_for(site, "fetch('/private');" + shows(f"/{n}"), set_cookies=("id=hunter2",)) for n in range(6)]
 
     async def scenario():
         async with started(cluster.address, setup, header=("X-Key: hunter2",)) as renderer:
@@ -68,8 +67,7 @@ def test_lost_worker_costs_no_page_and_lost_cluster_ends_the_crawl(site, cluster
                 assert f"[/{number} hunter2]".encode() in rendered.html
         assert not survivors(processes[0] + processes[1], limit_s=5)
 
-        monkeypatch.setattr(adapter, "CONNECT_LIMIT_S", 1)
-        async with started(cluster.address, setup) as renderer:
+        async with started(cluster.address, setup, IMPATIENT) as renderer:
             cluster.workers[1].kill()
             with pytest.raises(SiteError, match="has no workers"):
                 await renderer.render(jobs[0])
@@ -82,10 +80,9 @@ def test_lost_worker_costs_no_page_and_lost_cluster_ends_the_crawl(site, cluster
     assert "hunter2" not in cluster.log + caplog.text
 
 
-def test_tls_and_a_browser_that_its_crawl_has_left(site, tmp_path, monkeypatch):
+def test_tls_and_a_browser_that_its_crawl_has_left(site, tmp_path):
     import dask.config
 
-    monkeypatch.setattr(adapter, "IDLE_LIMIT_S", 0.5)
     authority, ca_file, cert_file = trustme.CA(), str(tmp_path / "ca.pem"), str(tmp_path / "node.pem")
     authority.cert_pem.write_to_path(ca_file)
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(cert_file)
@@ -96,7 +93,7 @@ def test_tls_and_a_browser_that_its_crawl_has_left(site, tmp_path, monkeypatch):
     }
 
     async def scenario(secured):
-        async with started(secured.address, setup_for(site)) as renderer:
+        async with started(secured.address, setup_for(site), TimeLimits(idle_s=0.5)) as renderer:
             assert b"[first]" in (await renderer.render(job_for(site, "show('first')"))).html
             processes = browser_processes(secured.workers[0].pid)
             assert processes

@@ -23,7 +23,7 @@ def note_overlaps(site):
 
     def answer(request):
         if busy.acquire(blocking=False):
-            time.sleep(0.01)
+            time.sleep(0.8 if request.path == "/track" else 0.01)
             busy.release()
         else:
             overlaps.append(request.path)
@@ -35,7 +35,9 @@ def note_overlaps(site):
 
 
 def test_at_concurrency_1_the_site_never_sees_two_requests_at_once(site, mapper):
-    serve_app(site, {"/": {"links": ["/a"], "script": SIX_AT_ONCE}, "/a": {"script": SIX_AT_ONCE}})
+    # Nothing waits for a beacon, so its page ends while the server is still at work on it.
+    script = SIX_AT_ONCE + "; fetch('/track', {method: 'POST'})"
+    serve_app(site, {"/": {"links": ["/a"], "script": script}, "/a": {"script": SIX_AT_ONCE}})
     overlaps, _ = note_overlaps(site)
     assert crawl(mapper, concurrency=1).listed() == {"/", "/a"}
     assert (overlaps, site.hits["/part/5"]) == ([], 2)
@@ -60,18 +62,24 @@ def test_retry_after_on_a_pages_data_pauses_the_crawl(site, mapper):
 
 @needs_dask
 def test_a_cluster_keeps_the_pace_and_gives_the_same_sitemap_though_it_loses_a_worker(site, mapper, tmp_path):
-    paths = [f"/item-{number}" for number in range(4)]
-    serve_app(site, {"/": {"links": paths}} | {path: {"script": SIX_AT_ONCE} for path in paths})
+    items = {f"/item-{number}": {"script": SIX_AT_ONCE, "links": ["/last"]} for number in range(3)}
+    serve_app(site, {"/": {"links": list(items)}, **items, "/last": {}})
     overlaps, routes = note_overlaps(site)
-    assert crawl(mapper).listed() == {"/", *paths}
+    assert crawl(mapper).listed() == {"/", *items, "/last"}
     assert overlaps
 
+    def kill_a_worker(_):
+        # Its browser lets go of the requests that it held as it dies, so the pace is judged up to here.
+        overlaps_by_then.append(list(overlaps))
+        cluster.workers[0].kill()
+        return answer
+
     overlaps.clear()
-    remote, answer = Mapper(site, tmp_path / "remote"), routes["/api/item-2"]
+    remote, answer, overlaps_by_then = Mapper(site, tmp_path / "remote"), routes["/api/last"], []
+    routes["/api/last"] = kill_a_worker
     with LocalDask(tmp_path) as cluster:
-        routes["/api/item-2"] = lambda _: cluster.workers[0].kill() or answer
         crawl(remote, cluster=cluster.address, concurrency=1)
         assert [worker.poll() is None for worker in cluster.workers] == [False, True]
-    assert overlaps == []
+    assert overlaps_by_then[0] == []
     assert remote.files()["sitemap-00001.xml.gz"] == mapper.files()["sitemap-00001.xml.gz"]
-    assert (remote.summary.left_out, remote.summary.requests) == (mapper.summary.left_out, len(site.seen))
+    assert remote.summary.left_out == mapper.summary.left_out

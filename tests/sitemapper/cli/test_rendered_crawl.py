@@ -28,12 +28,13 @@ def test_what_scripts_make_counts(site, command):
     assert command.json["requests"] == len(site.seen)
 
 
-def test_lastmod_follows_the_rendered_page_and_outlasts_an_outage(site, command):
+def test_lastmod_follows_the_rendered_page_and_outlasts_an_outage(site, mapper):
+    rendering = {"render": True, "browser": loopback_browser(), "retries": 0}
     serve_app(site, {"/": {"links": ["/edited", "/failing"]}, "/edited": {}, "/failing": {}})
-    assert crawl(command).lastmods() == {"/": None, "/edited": None, "/failing": None}
+    assert mapper.crawl(**rendering).lastmods() == {"/": None, "/edited": None, "/failing": None}
 
     serve_app(site, {"/edited": {"text": "Other words behind the same shell and the same ETag."}})
     site.routes["/api/failing"].status = 500
-    lastmods = crawl(command, "--retries", 0).lastmods()
+    lastmods = mapper.crawl(**rendering).lastmods()
     assert lastmods.pop("/edited")
     assert lastmods == {"/": None, "/failing": None}
