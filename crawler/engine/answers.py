@@ -33,6 +33,8 @@ def classify_parsed(
         return Outcome(Reason.BLOCKED, reply.status, "its content has given way to a few words and a script")
     if reply.is_cut_short:
         return Outcome(Reason.OK, 200, "only its first 15 MB were read", is_read_in_part=True)
+    if trusted and not reply.is_whole and _is_less_than(parsed, trusted):
+        return Outcome(Reason.CONNECTION_ERROR, reply.status, "the answer was cut off")
     if parsed.is_script_shell and not is_rendered:
         return Outcome(Reason.OK, 200, "it is empty until scripts run; see --render", is_read_in_part=True)
     return Outcome(Reason.OK, 200)
@@ -42,9 +44,16 @@ def _is_next_to_nothing(parsed: Parsed, before: StoredPage) -> bool:
     if not parsed.is_bare_script or parsed.text_chars >= _WALL_CHARS or parsed.body_digest == before.body_digest:
         return False
     if before.text_chars is None:  # Format 1 did not measure it.
-        return len(before.links) > 8
+        return before.link_count > 2
     has_lost_its_frame = parsed.title_digest != before.title_digest or bool(before.links)
     return has_lost_its_frame and 2 * parsed.text_chars < before.text_chars
+
+
+def _is_less_than(parsed: Parsed, before: StoredPage) -> bool:
+    """Some servers never mark the end of a body. So only a page that was whole last time is a measure."""
+    if before.answer_digest is None or before.text_chars is None:
+        return False
+    return parsed.text_chars < before.text_chars or len(parsed.links + parsed.nofollow_links) < before.link_count
 
 
 def classify_page(path: str, page: StoredPage, rules: Rules, missing_digest: int | None, now: int) -> Outcome | None:

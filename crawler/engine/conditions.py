@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from crawler.clock import DAY_S
 from crawler.engine.site import page_headers
 from crawler.fetch.reply import Reply, last_modified_age_s
@@ -10,8 +12,9 @@ from crawler.page.directives import read_directives
 from crawler.page.facts import Parsed
 from crawler.store.pages import StoredPage
 
-# A 304 can keep a mistake alive, such as a file that was rolled back, but for no longer than this.
-FULL_FETCH_S = 28 * DAY_S
+# A 304 can keep a mistake alive, such as a file that was rolled back, so each page is fetched in full in turn.
+_TURN_DAYS = 21
+_REST_DAYS = 7  # After a full fetch. So the longest wait is under four weeks.
 _CLOCK_SLACK_S = 2
 _CODING_SUFFIX = re.compile(r'-(?:gzip|br|zstd)(?="$)')
 
@@ -26,13 +29,18 @@ def conditions_for(stored: StoredPage) -> dict[str, str]:
     return conditions
 
 
-def is_due_in_full(read_at: int | None, now: int) -> bool:
-    return read_at is None or not 0 <= now - read_at < FULL_FETCH_S
+def is_due_in_full(url_id: int, read_at: int | None, now: int) -> bool:
+    """A page's turn goes by its id, since a first crawl or a deployment has all pages read on one day."""
+    if read_at is None or read_at > now:
+        return True
+    earliest = read_at // DAY_S + _REST_DAYS
+    return now // DAY_S >= earliest + (url_id - earliest) % _TURN_DAYS
 
 
-def first_read_at(url_id: int, now: int) -> int:
-    """A first crawl reads every page on one day. Backdating by up to three weeks spreads their next turns."""
-    return now - url_id * 8 % 21 * DAY_S
+def seen_again(stored: StoredPage, fresh: StoredPage) -> StoredPage:
+    """For the same answer as last time. A Last-Modified that we did not trust then is no better now."""
+    was_distrusted = not stored.last_modified and stored.header_date and stored.header_date == fresh.header_date
+    return replace(fresh, last_modified=None) if was_distrusted else fresh
 
 
 def has_header_directives(reply: Reply) -> bool:

@@ -16,6 +16,7 @@ import msgspec
 
 from crawler.engine.worker import FRAME, Result, WorkerSetup, frame
 from crawler.errors import SiteError
+from crawler.fetch.diagnosis import raise_if_out_of_descriptors
 from crawler.page.facts import Parsed, Source
 
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from crawler.engine.worker import main; main()"
@@ -30,6 +31,7 @@ class _Died(msgspec.Struct):
 
     was_ready: bool
     spent_s: float | None  # On this page; None if it was still waiting.
+    start_error: Exception | None
 
 
 class _Worker(asyncio.SubprocessProtocol):
@@ -50,8 +52,8 @@ class _Worker(asyncio.SubprocessProtocol):
             self._process, _ = await asyncio.get_running_loop().subprocess_exec(
                 lambda: self, *command, stderr=subprocess.DEVNULL, env=_KEEP_FREED_MEMORY | dict(os.environ)
             )
-        except OSError:
-            self.connection_lost(None)
+        except OSError as error:
+            self.connection_lost(error)
         self._send()
 
     def submit(self, setup: WorkerSetup, source: Source) -> asyncio.Future[Parsed | str | _Died]:
@@ -88,7 +90,7 @@ class _Worker(asyncio.SubprocessProtocol):
         self.ended.set_result(None)
         for position, job in enumerate(self.jobs):
             if not job.cancelled():
-                job.set_result(_Died(self._is_ready, None if position else time.monotonic() - self._busy_since))
+                job.set_result(_Died(self._is_ready, None if position else time.monotonic() - self._busy_since, exc))
         if self._process:
             self._process.close()
 
@@ -115,6 +117,8 @@ class ParserPool:
             if not result.was_ready:
                 failed_starts += 1
                 if failed_starts == 3:
+                    if result.start_error:
+                        raise_if_out_of_descriptors(result.start_error)
                     raise SiteError(
                         f"A parser process ({sys.executable}) would not start. "
                         "Check that the machine has memory to spare and that the installation is whole."

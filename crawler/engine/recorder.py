@@ -46,7 +46,7 @@ class Recorder:
             last_modified=None,
             read_at=None,
             answer_digest=conditions.answer_digest(reply, parsed.body_digest)
-            if is_reusable and parsed.body_digest
+            if is_reusable and reply.is_whole and parsed.body_digest
             else None,
             links=pack_links(links),
             nofollow_links=pack_links(nofollow_links) if nofollow_links else b"",
@@ -60,18 +60,16 @@ class Recorder:
             header_date=None,
             details=parsed.details,
         )
-        return self.with_validators(job, page, reply) if is_reusable else page
+        return self.with_validators(page, reply) if is_reusable else page
 
-    def with_validators(self, job: Job, page: StoredPage, reply: Reply) -> StoredPage:
+    def with_validators(self, page: StoredPage, reply: Reply) -> StoredPage:
         etag, last_modified = conditions.validators(reply, is_noindex=page.noindex_from == 0)
         header_date = None if self._site.settings.render and reply.is_html else conditions.header_date(reply)
-        read_at = clock.now() if job.stored and job.stored.read_at else conditions.first_read_at(job.id, clock.now())
-        has_validator = bool(etag or last_modified)
         return replace(
             page,
             etag=etag,
             last_modified=last_modified,
-            read_at=read_at if has_validator else None,
+            read_at=clock.now() if etag or last_modified else None,
             header_date=header_date,
         )
 

@@ -3,6 +3,8 @@
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from crawler import clock
 from crawler.engine import conditions
 from crawler.engine.answers import classify_parsed, classify_reply
@@ -10,7 +12,7 @@ from crawler.engine.notices import Notices
 from crawler.engine.recorder import Recorder, is_in_grace
 from crawler.engine.site import Site
 from crawler.engine.study import Study
-from crawler.engine.walls import Walls, looks_replaced
+from crawler.engine.walls import Replacement, Walls, replacement
 from crawler.fetch.reply import Reply
 from crawler.page.digests import digest
 from crawler.page.facts import Extra, Parsed
@@ -30,6 +32,7 @@ class _Answer(NamedTuple):
     parsed: Parsed
     page: StoredPage
     outcome: Outcome
+    replaced: Replacement | None
 
 
 class Visitor:
@@ -45,7 +48,7 @@ class Visitor:
         if job.id == self._tables.frontier.start:
             return site.profile.start_reply
         # An unchanged shell says nothing of what its scripts load.
-        if stored is None or site.settings.render or conditions.is_due_in_full(stored.read_at, self._now):
+        if stored is None or site.settings.render or conditions.is_due_in_full(job.id, stored.read_at, self._now):
             return await site.get(job.path)
         reply = await site.get(job.path, conditions.conditions_for(stored))
         return await site.get(job.path) if reply.status == 304 and conditions.has_header_directives(reply) else reply
@@ -57,7 +60,9 @@ class Visitor:
         elif not reply.is_page:
             await self._other(job, classify_reply(job.path, reply, self._site.rules))
         elif stored and stored.answer_digest == conditions.answer_digest(reply, digest(reply.body)):
-            await self._page(job, self._recorder.with_validators(job, stored, reply), _UNCHANGED)
+            await self._page(
+                job, conditions.seen_again(stored, self._recorder.with_validators(stored, reply)), _UNCHANGED
+            )
         else:
             await self._read(job, reply)
 
@@ -72,16 +77,20 @@ class Visitor:
             return
         trusted = job.stored if is_in_grace(job) else None
         outcome = classify_parsed(job.path, reply, parsed, trusted, site.rules, is_rendered=site.settings.render)
-        answer = _Answer(job, reply, parsed, self._recorder.as_stored(job, reply, parsed), outcome)
+        page, before = self._recorder.as_stored(job, reply, parsed), job.stored
+        replaced = replacement(before, parsed) if before and reply.is_html and not self._is_missing(parsed) else None
+        answer = _Answer(job, reply, parsed, page, outcome, replaced)
         if outcome.reason is not Reason.OK:
-            await self._other(job, outcome, answer.page)
-        elif trusted and parsed.stock_digest and looks_replaced(trusted, parsed, answer.page.links):
-            if self._walls.is_wall(parsed.stock_digest):
-                await self._settle([answer])
-            else:
-                await self._settle(self._walls.hold(parsed.stock_digest, trusted.text_digest, answer))
+            await self._other(job, outcome, page)
+        elif before and replaced and (trusted or replaced.is_blatant):
+            await self._settle(self._walls.hold(replaced, before.text_digest or before.body_digest or job.id, answer))
         else:
             await self._believe(answer)
+
+    def _is_missing(self, parsed: Parsed) -> bool:
+        """Deleted pages show the same too. A made-up address may also get a wall, but a wall has no links."""
+        is_as_made_up = parsed.text_digest == self._site.profile.missing_page.text_digest
+        return parsed.sounds_missing or (is_as_made_up and bool(parsed.links))
 
     def _extras(self, job: Job, reply: Reply) -> Extra:
         is_file = self._is_folder or bool(reply.header("Last-Modified") and reply.header("ETag"))
@@ -97,13 +106,15 @@ class Visitor:
 
     async def _settle(self, answers: list[_Answer]) -> None:
         for answer in answers:
-            if self._walls.is_wall(answer.parsed.stock_digest):
+            if answer.replaced and self._walls.is_wall(answer.replaced.shows):
                 await self._other(answer.job, _WALL)
             else:
                 await self._believe(answer)
 
     async def _believe(self, answer: _Answer) -> None:
-        job, reply, parsed, page, outcome = answer
+        job, reply, parsed, page, outcome, replaced = answer
+        if replaced:  # If it is a holding page after all, the real one is older and would get a 304.
+            page = replace(page, last_modified=None)
         self.notices.page(job.path, parsed)
         if reply.is_cut_short and outcome.detail:
             self.notices.limit(job.path, outcome.detail)

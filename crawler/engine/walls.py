@@ -7,21 +7,38 @@ from crawler.store.pages import StoredPage
 
 T = TypeVar("T")
 
-UNRELATED_PAGES = 3
 MAX_WAITING = 100
 
 
-def looks_replaced(before: StoredPage, parsed: Parsed, links: bytes) -> bool:
-    """Whether a short page has come in place of another. An edit keeps the title, the links and most of the text."""
-    if parsed.stock_digest is None or before.text_chars is None or parsed.text_digest == before.text_digest:
-        return False
+class Replacement(NamedTuple):
+    """A short page that has come in place of another."""
+
+    shows: int  # A digest that all the answers of one wall share.
+    is_blatant: bool  # It has another title, or says noindex. Otherwise it may well be an edit.
+
+
+def replacement(before: StoredPage, parsed: Parsed) -> Replacement | None:
+    """None if it looks like an edit, which keeps most of the text, or the title and most of the links."""
+    if parsed.stock_digest is None or parsed.text_digest == before.text_digest:
+        return None
+    links_before = before.link_count
+    has_lost_links = 2 * (len(parsed.links) + len(parsed.nofollow_links)) < links_before
+    if before.text_chars is None:  # It was a document, or format 1 did not measure it.
+        was_document = before.body_digest is None
+        return Replacement(parsed.stock_digest, is_blatant=True) if was_document or has_lost_links else None
     is_shorter = 2 * parsed.text_chars < before.text_chars
-    return is_shorter or (parsed.title_digest != before.title_digest and len(links) < len(before.links) / 2 + 1)
+    if parsed.title_digest == before.title_digest:
+        is_hidden = parsed.noindex_from is not None and before.noindex_from is None
+        return Replacement(parsed.stock_digest, is_blatant=is_hidden) if is_shorter else None
+    if is_shorter or not parsed.links:
+        # A wall's text may quote the address or a random token, but its title stays the same.
+        return Replacement(parsed.title_digest, is_blatant=True)
+    return Replacement(parsed.stock_digest, is_blatant=True) if has_lost_links else None
 
 
 class _Waiting(NamedTuple, Generic[T]):
-    text: int
-    earlier_text: int | None
+    shows: int
+    earlier_text: int
     answer: T
 
 
@@ -32,17 +49,18 @@ class Walls(Generic[T]):
         self._known: set[int] = set()
         self._waiting: list[_Waiting[T]] = []
 
-    def is_wall(self, text: int | None) -> bool:
-        return text in self._known
+    def is_wall(self, shows: int) -> bool:
+        return shows in self._known
 
-    def hold(self, text: int, earlier_text: int | None, answer: T) -> list[T]:
+    def hold(self, replaced: Replacement, earlier_text: int, answer: T) -> list[T]:
         """Returns the answers that need wait no longer; ask `is_wall` about each."""
-        self._waiting.append(_Waiting(text, earlier_text, answer))
-        if len({each.earlier_text for each in self._waiting if each.text == text}) >= UNRELATED_PAGES:
-            self._known.add(text)
-            alike = [each.answer for each in self._waiting if each.text == text]
-            self._waiting = [each for each in self._waiting if each.text != text]
-            return alike
+        shows = replaced.shows
+        self._waiting.append(_Waiting(shows, earlier_text, answer))
+        alike = [each for each in self._waiting if each.shows == shows]
+        if shows in self._known or len({each.earlier_text for each in alike}) >= (2 if replaced.is_blatant else 3):
+            self._known.add(shows)
+            self._waiting = [each for each in self._waiting if each.shows != shows]
+            return [each.answer for each in alike]
         return [self._waiting.pop(0).answer] if len(self._waiting) > MAX_WAITING else []
 
     def release(self) -> list[T]:

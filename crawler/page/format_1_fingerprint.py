@@ -34,13 +34,28 @@ def page_fingerprint(source: Source, origin: str, clips: Iterable[Clip]) -> int:
     base = next(filter(None, (node.attrs.sget("href") for node in tree.tags("base"))), "")
     base = (base and absolute(base, source.url)) or source.url
     text, images, hrefs = _main_content(*_regions(tree))
-    urls = dict.fromkeys(filter(None, (absolute(href, base) for href in filter(None, map(_image_source, images)))))
+    encoding = _query_encoding(source.charset or next(filter(None, map(_declared_charset, tree.tags("meta"))), None))
+    sources = filter(None, map(_image_source, images))
+    urls = dict.fromkeys(filter(None, (absolute(href, base, encoding) for href in sources)))
     media = map(_steady_media, [*list(urls)[:1000], *(clip.media or clip.player for clip in clips)])
     look = digest(_steady_text(f"{' '.join(title)[:300]}\n{text.strip()}") + " ".join(media).encode())
     links = re.sub(r"#.*", "", "\n".join(filter(None, hrefs)))
     if "?" in links or ";" in links or "/(" in links:
         links = "\n".join(map(_steady_link, links.split("\n")))
     return digest(f"{look} {links.replace(origin, '')}")
+
+
+def _declared_charset(meta: LexborNode) -> str | None:
+    get = meta.attributes.get
+    name = (get("name") or get("property") or get("itemprop") or get("http-equiv") or "").strip().lower()
+    return (get("content") or "").lower().partition("charset=")[2] if name == "content-type" else get("charset")
+
+
+def _query_encoding(charset: str | None) -> str:
+    encoding = webencodings.lookup(charset) if charset else None
+    if encoding is None or encoding.name.startswith(("utf-", "replacement", "x-user")):
+        return "utf-8"
+    return str(encoding.codec_info.name)
 
 
 class Region(IntEnum):
@@ -285,7 +300,10 @@ def _steady_text(text: str) -> bytes:
 
 
 def _steady_link(href: str) -> str:
-    href = _KNOWN_IDS.clean(href[:2048])
+    location, _, query = href[:2048].partition("?")
+    # Pair by pair, because today's filter would also drop one that is repeated.
+    kept = "&".join(pair for pair in query.split("&") if _KNOWN_IDS.clean("?" + pair))
+    href = _KNOWN_IDS.clean(location) + ("?" + kept if kept else "")
     return _TOKEN_PARAMETER.sub("", href) if "?" in href else href
 
 

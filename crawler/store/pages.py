@@ -18,7 +18,7 @@ class StoredPage(msgspec.Struct, gc=False):
     etag: str | None
     last_modified: str | None
     read_at: int | None  # When it was last fetched in full, if it has validators.
-    answer_digest: int | None  # Of its body and the headers that we read. The same answer needs no parse.
+    answer_digest: int | None  # Of a whole answer and the headers that we read. The same one needs no parse.
     links: bytes
     nofollow_links: bytes
     canonical: str | None
@@ -30,6 +30,10 @@ class StoredPage(msgspec.Struct, gc=False):
     sounds_missing: bool
     header_date: int | None  # A Last-Modified that was not simply the time of the request.
     details: bytes
+
+    @property
+    def link_count(self) -> int:
+        return len(unpack_links(self.links + self.nofollow_links))
 
 
 PAGE_COLUMNS = ", ".join(f"pages.{name}" for name in StoredPage.__struct_fields__)
