@@ -4,12 +4,14 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from crawler import clock
 from crawler.errors import SiteError
 from crawler.urls.scope import Scope
 from sitemapper.downloads import on_their_own
 from sitemapper.errors import PublishError
 from sitemapper.publish.adoption import Adoption, read_listings, sources_of
 from sitemapper.publish.folder import INDEX
+from sitemapper.publish.guard import check_clock
 from sitemapper.publish.recovery import put_back_files
 from sitemapper.publish.replacing import open_folder
 from sitemapper.settings import Settings
@@ -18,6 +20,8 @@ from sitemapper.state.ledger import Ledger
 
 def prepare_ledger(ledger: Ledger, settings: Settings, scope: Scope, state: Path) -> Adoption | None:
     """For when the site's address is known. Returns what --adopt has yet to take over."""
+    if not settings.force:
+        check_clock(ledger.record.recent_times, clock.now())  # Before a crawl can stamp the state with that time.
     ledger.key_by(scope.public_origin)
     if not settings.adopt:
         return None

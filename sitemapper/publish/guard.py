@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from crawler.clock import DAY_S
 from crawler.urls.spelling import readable
+from sitemapper.errors import PublishError
 from sitemapper.state.draft import Tally
 from sitemapper.state.record import Baseline
 
@@ -70,6 +71,16 @@ def _part_of(baseline: Baseline, by_age: Counter[int]) -> int:
 def is_sudden_growth(baselines: Sequence[Baseline], listed: int) -> bool:
     most = max(baseline.listed for baseline in baselines)
     return most > 0 and listed > 2 * most and listed - most >= _LEAST_GROWTH
+
+
+def check_clock(recent_times: Sequence[int], now: int) -> None:
+    """Dates in the future are repaired, so a clock that has fallen back would wipe out all the true ones."""
+    if is_clock_behind(recent_times, now):
+        today, then = (datetime.fromtimestamp(time, UTC).date() for time in (now, min(recent_times)))
+        raise PublishError(
+            f"Not published: this machine's clock says {today}, but recent runs were on {then} or later. "
+            "Set the clock or, if it is right now, run again with --force."
+        )
 
 
 def is_clock_behind(recent_times: Sequence[int], now: int) -> bool:

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Callable
-from datetime import UTC, datetime
 from itertools import islice
 
 from msgspec.structs import replace
@@ -56,7 +55,6 @@ class Publisher:
         draft, settings = self._draft, self._settings
         listed = draft.count()
         if not settings.force:
-            self._check_clock()
             self._check_loss(listed)
         counts = {kind: draft.count_changes(kind) for kind in CHANGES}
         examples = {kind: dict(islice(draft.changes(kind), _EXAMPLES)) for kind in CHANGES if counts[kind]}
@@ -82,16 +80,6 @@ class Publisher:
             sitemap_urls=[self._served_at + INDEX],
             dry_run=settings.dry_run,
         )
-
-    def _check_clock(self) -> None:
-        """Dates in the future are repaired, so a clock that has fallen back would wipe out all the true ones."""
-        times = self._ledger.record.recent_times
-        if guard.is_clock_behind(times, self._now):
-            today, then = (datetime.fromtimestamp(time, UTC).date() for time in (self._now, min(times)))
-            raise PublishError(
-                f"Not published: this machine's clock says {today}, but recent runs were on {then} or later. "
-                "Set the clock or, if it is right now, run again with --force."
-            )
 
     def _check_loss(self, listed: int) -> None:
         lost = self._draft.departures_by_age(is_loss=True)

@@ -46,7 +46,7 @@ class _Selection:
         refresh_media: bool,
     ) -> None:
         self._ledger, self._result, self._scope, self._transform = ledger, result, result.scope, transform
-        self._refresh_media = refresh_media
+        self._refresh_media, self._is_inherited = refresh_media, ledger.record.number == 0
         self._wants_titles, self._wants_versions = bool(settings.format or transform), not settings.no_hreflang
         self._now, self._notes = clock.moment(), Notes()
         self._shaper = Shaper(settings, self._now)
@@ -114,6 +114,8 @@ class _Selection:
         url = self._result.why(key)
         if url.reason in (Reason.OK, Reason.NOT_REACHED) or url.is_failing:
             return Departure("transform", is_retried=True)
+        # Version 1.0, or the maker of an adopted sitemap, may have overlooked the canonical of a ?colour= copy.
+        is_junk = url.is_junk or (self._is_inherited and url.reason is Reason.CANONICAL and "?" in key)
         # What was dropped for want of a link would answer, and so come back.
-        is_retried = not url.is_junk and url.reason is not Reason.UNLINKED
-        return Departure(url.reason.value, is_loss=not url.is_junk, is_retried=is_retried)
+        is_retried = not is_junk and url.reason is not Reason.UNLINKED
+        return Departure(url.reason.value, is_loss=not is_junk, is_retried=is_retried)

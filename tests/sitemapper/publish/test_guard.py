@@ -185,3 +185,35 @@ def test_a_clock_that_fell_back_publishes_nothing(site, mapper, clock):
         mapper.crawl()
     clock.advance(days=3000)
     assert mapper.crawl().files() == before
+
+
+def test_a_clock_that_fell_back_costs_no_edit_and_no_grace(site, mapper, clock):
+    site.pages(2)
+    mapper.crawl().crawl()
+    site.page("/page-0", text="Edited")
+    site.routes["/page-1"] = Answer(status=500)
+    clock.advance(days=-3000)
+    with pytest.raises(PublishError, match="clock"):
+        mapper.crawl(retries=0)
+    clock.advance(days=3000)
+    dates = mapper.crawl(retries=0).lastmods()
+    assert dates["/page-0"].startswith(f"{clock.moment():%Y}")
+    assert "/page-1" in dates
+
+
+@pytest.mark.parametrize("is_inherited", [True, False])
+def test_copies_with_a_canonical_are_no_loss_only_in_an_inherited_sitemap(site, mapper, tmp_path, is_inherited):
+    copies = [f"/tea?colour={number}" for number in range(12)]
+    site.page("/", ["/tea", *copies])
+    for path in ["/tea", *copies]:
+        site.page(path)
+    (old := tmp_path / "old.txt").write_text("\n".join(map(site.url, ["/", "/tea", *copies])))
+    if not is_inherited:
+        mapper.crawl()
+    for path in copies:
+        site.page(path, head='<link rel="canonical" href="/tea">')
+    if is_inherited:
+        assert mapper.crawl(adopt=str(old)).listed() == {"/", "/tea"}
+    else:
+        with pytest.raises(PublishError, match="12 canonical"):
+            mapper.crawl()
