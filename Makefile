@@ -28,7 +28,7 @@ bench: compiled  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
 	$(BIN)/python -m tests.benchmarks.bench $(ONLY)
 
 soak: compiled
-	$(BIN)/python -m tests.benchmarks.kills
+	$(BIN)/python -m tests.soak
 
 docs: $(VENV)/.dev
 	$(BIN)/python -m tests.support.settings_page
