@@ -45,6 +45,7 @@ class CrawlResult:
         self.scope, self.start_path, self.robots = record.scope, record.start_path, Robots(record.robots_txt)
         self.session_params, self.requests = record.session_params, record.requests
         self.is_resumed, self.stopped_by = record.is_resumed, record.stopped_by
+        self.unasked, self.oldest_check = record.unasked, record.oldest_check or record.begun_at
         self._rules = Rules(record.filters, self.scope, self.robots)
         self._results = Results(db)
 

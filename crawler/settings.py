@@ -45,10 +45,20 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     exclude_regex: Annotated[Many[str], option("Scope", "Skip URLs that match this regular expression.", "REGEX")] = ()
     max_depth: Annotated[Count | None, option("Scope", "Go at most this many links from the start.", "N")] = None
     max_pages: Annotated[
-        Annotated[int, Meta(ge=1)] | None, option("Scope", "Stop after fetching this many URLs.", "N")
+        Annotated[int, Meta(ge=1)] | None,
+        option(
+            "Scope",
+            "Fetch this many URLs a run: new and changing ones, then the longest unchecked.",
+            "N",
+        ),
     ] = None
     max_time: Annotated[
-        Positive | None, option("Scope", "Stop after this long. The next crawl goes on from there.", "SECONDS")
+        Positive | None,
+        option(
+            "Scope",
+            "Fetch for this long, in the order of --max-pages. The next crawl goes on.",
+            "SECONDS",
+        ),
     ] = None
     strip_param: Annotated[Many[str], option("Scope", "Remove this query parameter from URLs.", "NAME")] = ()
     keep_param: Annotated[

@@ -2,14 +2,15 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager, suppress
 
 from msgspec.structs import replace
 
 from crawler import clock
-from crawler.engine import probes
+from crawler.engine import probes, schedule
+from crawler.engine.answers import classify_page
+from crawler.engine.budget import Budget
 from crawler.engine.dating import Dating
 from crawler.engine.discovery import open_site
 from crawler.engine.loop import CrawlLoop, Watchers
@@ -18,11 +19,12 @@ from crawler.engine.site import Site
 from crawler.engine.study import Study
 from crawler.learning.yields import kept_overnight
 from crawler.page.facts import PARSER_VERSION
-from crawler.reasons import FAILURES
+from crawler.reasons import FAILURES, Reason
 from crawler.result import CrawlResult
 from crawler.settings import CrawlSettings
+from crawler.store.checks import Checks
 from crawler.store.database import Database
-from crawler.store.frontier import clear_visits
+from crawler.store.frontier import Job, Outcome, clear_visits
 from crawler.store.record import CrawlRecord, Reading, load_fetched, load_record, save_fetched, save_record
 from crawler.store.shapes import load_tallies, save_tallies
 from crawler.store.tables import Tables, open_tables
@@ -47,11 +49,15 @@ async def open_crawl(
         record = _new_record(site)
         plan = plan_run(last, record, restart=restart, has_time_limit=bool(settings.max_time))
         record = replace(record, is_resumed=plan.resumes)
-        yield Crawl(site, db, await in_thread(_prepare, db, site, record, plan), record)
+        if last and not plan.reads_again and (plan.resumes or _has_limit(settings)):
+            record = replace(record, error_texts=last.error_texts)  # For the pages that this run will not ask.
+        tables = await in_thread(_prepare, db, site, record, plan, last)
+        yield Crawl(site, db, tables, record, was_out_of_time=bool(last and last.stopped_by == "max_time"))
 
 
 class Crawl:
-    def __init__(self, site: Site, db: Database, tables: Tables, record: CrawlRecord) -> None:
+    def __init__(self, site: Site, db: Database, tables: Tables, record: CrawlRecord, *, was_out_of_time: bool) -> None:
+        self._was_out_of_time = was_out_of_time
         self.scope, self.robots, self.fetcher = site.scope, site.profile.robots, site.fetcher
         self._site, self._db, self._tables, self._record = site, db, tables, record
 
@@ -74,25 +80,41 @@ class Crawl:
 
     async def run(self, watchers: Watchers | None = None) -> CrawlResult:
         site, db, tables = self._site, self._db, self._tables
-        deadline = time.monotonic() + (site.settings.max_time or float("inf"))
-        loop = CrawlLoop(site, db, tables, study := Study(site, tables, load_tallies(db)), watchers or Watchers())
-        if stopped_by := await loop.run(deadline):
+        study, max_pages, budget = Study(site, tables, load_tallies(db)), site.settings.max_pages, None
+        if _has_limit(site.settings) and (known := tables.checks.count_answers()):
+            max_pages = max_pages and schedule.less_second_loads(max_pages, known)
+            # The last run shows how many pages fit into --max-time.
+            in_time = tables.checks.count_last_asked() if site.settings.max_time and self._was_out_of_time else None
+            budget = Budget(tables, study, self._against_stored, min(filter(None, (max_pages, in_time)), default=known))
+        loop = CrawlLoop(site, db, tables, study, watchers or Watchers(), budget)
+        if stopped_by := await loop.run(max_pages):
             await in_thread(tables.frontier.release_seeds)  # So that they are on record as not reached.
             await study.review()
         time_left_s = _LAST_PROBES_S if stopped_by == "max_time" else None
-        error_texts: frozenset[int] = frozenset()
+        error_texts = self._record.error_texts
         with suppress(TimeoutError):
             async with asyncio.timeout(time_left_s):
-                suspects = (path for _, path, _ in tables.verdicts.sounding_missing())
-                error_texts = await probes.section_error_texts(site, suspects)
+                error_texts |= await probes.section_error_texts(site, tables.verdicts.asked_and_sounding_missing())
+        error_texts &= {text for _, _, text in tables.verdicts.sounding_missing() if text in error_texts}
         landing = site.profile.missing_page.landing
         await in_thread(give_verdicts, Evidence(tables, site.rules, site.profile.start_path, landing, error_texts))
         await in_thread(find_theme_images, tables)
         await Dating(site, tables, has_had_304=loop.has_had_304, time_left_s=time_left_s).judge_changes()
         record = replace(self._record, requests=site.fetcher.requests, stopped_by=stopped_by, has_ended=True)
+        record = replace(record, error_texts=error_texts)
+        if stopped_by or record.is_resumed:
+            unasked = await in_thread(tables.checks.unasked)
+            record = replace(record, unasked=unasked.pages, oldest_check=unasked.oldest_check)
         save_record(db, record)
         db.commit()
         return CrawlResult(db, record)
+
+    def _against_stored(self, job: Job) -> Outcome | None:
+        return classify_page(job.path, job.stored, self._site.rules, None, clock.now()) if job.stored else None
+
+
+def _has_limit(settings: CrawlSettings) -> bool:
+    return bool(settings.max_pages or settings.max_time)
 
 
 def _new_record(site: Site) -> CrawlRecord:
@@ -115,14 +137,17 @@ def _new_record(site: Site) -> CrawlRecord:
     )
 
 
-def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan) -> Tables:
+def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan, last: CrawlRecord | None) -> Tables:
     """Carries out the plan."""
     save_record(db, record)
+    if plan.reads_again:
+        Checks(db).forget_answers()
+    elif _has_limit(site.settings):
+        Checks(db).forget_contradicted()
     if plan.resumes:
         log.info("Resuming the last crawl. --restart begins again.")
     else:
         clear_visits(db)
-        save_fetched(db, 0)
         save_tallies(db, [] if plan.reads_again else kept_overnight(load_tallies(db)))
     tables = open_tables(db, record.start_path)
     tables.verdicts.clear()
@@ -143,5 +168,9 @@ def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan) -> Table
         again += frontier.with_outcome(*FAILURES)
     if plan.retries_losses:
         again += frontier.lost()
-    save_fetched(db, max(load_fetched(db) - frontier.requeue(again), 0))
+    fetched = load_fetched(db) if plan.resumes and last and not last.has_ended else 0
+    save_fetched(db, max(fetched - frontier.requeue(again), 0))
+    frontier.requeue(frontier.with_outcome(Reason.NOT_REACHED))  # A budget had put them off.
+    if not _has_limit(site.settings):
+        frontier.requeue(frontier.stand_ins())
     return tables

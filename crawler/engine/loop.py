@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
+from crawler.engine.budget import Budget
 from crawler.engine.health import Health
 from crawler.engine.recorder import Recorder
 from crawler.engine.site import Site
@@ -38,10 +39,19 @@ class Watchers:
     page: Callable[[str, int, StoredPage, Reason], Awaitable[None]] | None = None  # Its path and depth first.
 
 
+async def _cancel(tasks: Iterable[asyncio.Task[None]]) -> None:
+    if tasks := list(tasks):
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+
+
 class CrawlLoop:
-    def __init__(self, site: Site, db: Database, tables: Tables, study: Study, watchers: Watchers) -> None:
+    def __init__(
+        self, site: Site, db: Database, tables: Tables, study: Study, watchers: Watchers, budget: Budget | None
+    ) -> None:
         self._site, self._db, self._urls, self._frontier, self._study = site, db, tables.urls, tables.frontier, study
-        self._settings, self._watchers = site.settings, watchers
+        self._settings, self._watchers, self._budget = site.settings, watchers, budget
         self._health = Health(site)
         self._recorder = Recorder(site, tables, study)
         self._visitor = Visitor(site, tables, study, self._recorder, self._on_recorded)
@@ -56,24 +66,28 @@ class CrawlLoop:
         self._window = 2 * site.settings.concurrency + 8
         self._second_chances: list[Callable[[], Sequence[int]]] = [self._urls.respell_not_found, self._refused]
 
-    async def run(self, deadline: float) -> Limit | None:
+    async def run(self, max_pages: int | None) -> Limit | None:
         """Returns the setting that stopped the crawl, or None if it reached its end."""
         ticker = asyncio.create_task(self._tick())
         ticker.add_done_callback(self._finished)
         try:
-            stopped_by = await self._dispatch(deadline)
+            await self._walk()
+            stopped_by = await self._dispatch(max_pages, time.monotonic() + (self._settings.max_time or float("inf")))
             if self._tasks:
                 await asyncio.wait(self._tasks, timeout=_WIND_DOWN_S)
             if self._crashed:
                 raise self._crashed
             await self._visitor.release_waiting()
+            if stopped_by and self._budget:
+                await _cancel(self._tasks)
+                self._frontier.put_back_taken()
+                await self._walk()
+                self._frontier.requeue(self._frontier.with_outcome(Reason.NOT_REACHED))
             self._report_progress()
             self._visitor.notices.report()
             return stopped_by
         finally:
-            for task in (tasks := [ticker, *self._tasks]):
-                task.cancel()
-            await asyncio.wait(tasks)
+            await _cancel([ticker, *self._tasks])
             # An unexpected error may have struck between two writes that belong together.
             if self._crashed:
                 self._db.rollback()
@@ -81,15 +95,36 @@ class CrawlLoop:
                 save_tallies(self._db, self._study.yields.worth_keeping())
                 self._commit()
 
-    async def _dispatch(self, deadline: float) -> Limit | None:
-        max_pages, is_capped, skipped = self._settings.max_pages, False, 0
+    async def _walk(self) -> None:
+        """Under a budget, follows the stored links of all that is waiting, without a request."""
+        frontier, walked = self._frontier, 0
+        while self._budget and (job := frontier.take() or (frontier.release_seeds() and frontier.take())):
+            if objection := self._study.rule_against(job):
+                self._recorder.not_fetched(job, objection)
+            else:
+                self._budget.pass_by(job)
+            if (walked := walked + 1) % 1000 == 0:
+                await asyncio.sleep(0)
+
+    def _is_to_fetch(self, job: Job) -> bool:
+        """If it is not, the job is settled here."""
+        study, budget = self._study, self._budget
+        if budget and not study.rule_against(job) and budget.holds_back(job):
+            return False
+        if (objection := study.objection(job)) and not (objection.pattern and study.samples(job)):
+            self._recorder.not_fetched(job, objection)
+            return False
+        return not (budget and budget.puts_off(job))
+
+    async def _dispatch(self, max_pages: int | None, deadline: float) -> Limit | None:
+        is_capped, skipped = False, 0
         while not self._crashed:
             if self._done > 1 and time.monotonic() >= deadline and self._frontier.queued:
                 return "max_time"
             may_go_on = len(self._tasks) < self._window and not self._health.is_in_doubt and not is_capped
-            if may_go_on and not self._study.is_review_due and (job := self._frontier.take()):
-                if (objection := self._study.objection(job)) and not (objection.pattern and self._study.samples(job)):
-                    self._recorder.not_fetched(job, objection)
+            may_go_on = may_go_on and not self._study.is_review_due
+            if may_go_on and (job := self._frontier.take()):
+                if not self._is_to_fetch(job):
                     if (skipped := skipped + 1) % 1000 == 0:
                         await asyncio.sleep(0)
                 elif not (is_capped := max_pages is not None and self._fetched >= max_pages):
@@ -97,6 +132,8 @@ class CrawlLoop:
                     task = asyncio.create_task(self._visit(job))
                     task.add_done_callback(self._finished)
                     self._tasks.add(task)
+            elif may_go_on and self._budget and self._budget.give_turn():
+                continue
             elif self._tasks and self._health.is_silent:
                 await self._health.end_silence()
             elif self._tasks:
@@ -149,6 +186,8 @@ class CrawlLoop:
         if self._study.release(is_thorough=False) or self._frontier.release_seeds():
             return True
         if await self._visitor.release_waiting():
+            return True
+        if self._budget and self._budget.begin_next_stage():
             return True
         while self._second_chances:
             if count := self._frontier.requeue(self._second_chances.pop(0)()):

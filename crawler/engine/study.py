@@ -42,6 +42,13 @@ class Study:
 
     def objection(self, job: Job) -> Objection | None:
         """The one answer to "may this be fetched?". It changes nothing, so it may be asked again."""
+        if objection := self.rule_against(job):
+            return objection
+        is_exempt = job.seed or not self.yields.missed or job.id == self._tables.frontier.start
+        return None if is_exempt else self._learner.objection(self._met(job))
+
+    def rule_against(self, job: Job) -> Objection | None:
+        """An objection that comes from the settings or robots.txt, and is not learned."""
         rules, frontier = self._site.rules, self._tables.frontier
         if job.id == frontier.start:
             return None  # Its links are needed even if it is not to be listed.
@@ -49,7 +56,7 @@ class Study:
             return objection
         if rules.max_depth is not None and job.seed != Seed.WANTED and frontier.links_away(job.id) > rules.max_depth:
             return Objection(Reason.TOO_DEEP)
-        return None if job.seed or not self.yields.missed else self._learner.objection(self._met(job))
+        return None
 
     def samples(self, job: Job) -> bool:
         """Whether to fetch a URL despite the learner's objection."""
@@ -99,6 +106,19 @@ class Study:
     def add_other(self, job: Job, reason: Reason) -> None:
         outline = self._memory.outline(job.path) if job.has_outline and reason is Reason.NOINDEX else None
         self._learner.add_other(self._met(job), reason, outline)
+
+    def recall(self, job: Job, reason: Reason, standing: Standing | None) -> None:
+        """Counts an earlier crawl's answer, so that a spent shape is found spent again."""
+        if standing:
+            self._learner.recall(self._met(job), standing)
+        elif reason in (Reason.OK, Reason.NOINDEX):
+            self.add_other(job, Reason.CANONICAL if reason is Reason.OK else reason)
+        elif reason in (Reason.REDIRECT, Reason.NOT_A_PAGE) and not self._tables.frontier.has_real_link(job.id):
+            self.add_other(job, reason)
+
+    def is_unpromising(self, job: Job) -> bool:
+        """Whether URLs like this one have mostly been no pages."""
+        return self._learner.is_unpromising(self._met(job))
 
     @property
     def is_review_due(self) -> bool:

@@ -93,6 +93,13 @@ class Learner:
         self._count(url, judgement)
         return judgement
 
+    def recall(self, url: Met, standing: Standing) -> None:
+        """A page that is not asked this time counts for its shapes as it did before."""
+        self._count(url, Judgement(standing))
+
+    def is_unpromising(self, url: Met) -> bool:
+        return not self._is_always_listed(url.path) and self.yields.has_mostly_missed(self._own_shapes(url))
+
     def add_other(self, url: Met, reason: Reason, outline: Outline | None = None) -> None:
         """An answer that the site itself keeps out of a sitemap: noindex, a canonical, a file."""
         shapes = self._shapes(url)

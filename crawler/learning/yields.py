@@ -63,6 +63,10 @@ class Yields:
                 return shape, tally.reason
         return None
 
+    def has_mostly_missed(self, shapes: Iterable[Shape]) -> bool:
+        tallies = filter(None, map(self._tallies.get, shapes))
+        return any(tally.misses > tally.pages + tally.finds for tally in tallies)
+
     def samples(self, shape: Shape, link_text: int | None, *, is_on_real_page: bool) -> bool:
         """Whether to fetch a URL of a spent shape all the same, since a few of its kind may be real.
 

@@ -68,6 +68,11 @@ def clear_visits(db: Database) -> None:
     db.execute("DELETE FROM visits")
 
 
+def end_run(db: Database) -> None:
+    """The crawl stays open, and its next run must tell its own answers from these."""
+    db.execute("UPDATE visits SET answered_in = 'earlier_run' WHERE outcome NOT NULL AND answered_in IS NULL")
+
+
 class Frontier:
     def __init__(self, db: Database, urls: Urls, start_path: str) -> None:
         self._db, self._urls = db, urls
@@ -204,7 +209,8 @@ class Frontier:
         """`target` is that of its redirect or canonical. `is_followed` says whether its stored links count."""
         self._db.execute(
             """UPDATE visits SET (outcome, status, detail, target_url, pattern, is_read_in_part, target, is_followed,
-                   is_failing, standing, original) = (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL) WHERE id = ?""",
+                   is_failing, standing, original, answered_in) = (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)
+               WHERE id = ?""",
             (outcome.reason.value, *msgspec.structs.astuple(outcome)[1:], target, is_followed, is_failing, job.id),
         )
         self._taken.discard(job.id)
@@ -214,6 +220,19 @@ class Frontier:
         self._db.execute(
             "UPDATE visits SET standing = ?, original = ? WHERE id = ?", (standing.value, original, url_id)
         )
+
+    def mark_stand_in(self, url_id: int, standing: Standing | None, original: int | None) -> None:
+        """Its outcome is an earlier crawl's."""
+        self._db.execute(
+            "UPDATE visits SET answered_in = 'earlier_crawl', standing = ?, original = ? WHERE id = ?",
+            (standing and standing.value, original, url_id),
+        )
+
+    def put_back_taken(self) -> None:
+        """For when no request is under way: what was taken and not finished is waiting again."""
+        self._taken.clear()
+        self._ready.clear()
+        self._may_have_more = True
 
     def set_credited(self, url_id: int) -> None:
         self._db.execute("UPDATE visits SET is_credited = 1 WHERE id = ?", (url_id,))
@@ -232,12 +251,15 @@ class Frontier:
     def with_outcome(self, *outcomes: Reason) -> "array[int]":
         return self._ids(f"outcome IN ({', '.join('?' * len(outcomes))})", outcomes)
 
+    def stand_ins(self) -> "array[int]":
+        return self._ids("answered_in = 'earlier_crawl'")
+
     def passed_over(self, pattern: str | None = None) -> "array[int]":
         """Those not fetched on account of this pattern, or of any."""
         return self._ids("pattern = ?", (pattern,)) if pattern else self._ids("pattern NOT NULL")
 
     def refused(self) -> "array[int]":
-        return self._ids("outcome NOT NULL AND status IN (429, 503)")
+        return self._ids("outcome NOT NULL AND status IN (429, 503) AND answered_in IS NULL")
 
     def lost(self) -> "array[int]":
         """Those that were pages once, and now answer with something else."""

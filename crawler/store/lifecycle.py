@@ -3,8 +3,9 @@
 from msgspec.structs import replace
 
 from crawler import clock
+from crawler.store.checks import Checks
 from crawler.store.database import Database
-from crawler.store.frontier import clear_visits
+from crawler.store.frontier import clear_visits, end_run
 from crawler.store.pages import Pages
 from crawler.store.record import forget_record, load_record, save_record
 from crawler.store.urls import Urls
@@ -20,9 +21,12 @@ def close_crawl(db: Database) -> None:
 
 def accept_crawl(db: Database) -> None:
     """Call it in the transaction that records a publication. Later edits are judged against this crawl."""
+    if record := load_record(db):
+        Checks(db).accept(record.begun_at)
     Versions(db).accept(clock.now())
-    record = load_record(db)
-    if record and record.stopped_by != "max_time":
+    if record and record.stopped_by == "max_time":
+        end_run(db)
+    elif record:
         close_crawl(db)
         _forget_unused(db)
 

@@ -32,6 +32,9 @@ INSERT INTO visits (
         iif(outcome IN ('redirect', 'trap'), NULL, detail), iif(outcome = 'redirect', detail, NULL),
         iif(outcome = 'trap', detail, NULL)
     FROM old_visits;
+INSERT INTO checks (id, checked_at, is_page)
+    SELECT id, (SELECT value FROM old_meta WHERE name = 'last begun'), 1 FROM old_visits
+    WHERE outcome = 'ok' AND verdict IS NULL;
 INSERT INTO verdicts (id, reason, target, detail, target_url, pattern)
     SELECT id, verdict, target, iif(verdict IN ('canonical', 'duplicate', 'trap'), NULL, verdict_detail),
         iif(verdict IN ('canonical', 'duplicate'), verdict_detail, NULL), iif(verdict = 'trap', verdict_detail, NULL)

@@ -44,6 +44,9 @@ class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     has_ended: bool = False  # Its latest run came to an end or to a limit, and was not cut off.
     requests: int = 0  # Of the latest run.
     stopped_by: Limit | None = None
+    unasked: int = 0  # Pages that its latest run did not ask.
+    oldest_check: int | None = None  # When the longest unchecked of them was asked.
+    error_texts: frozenset[int] = frozenset()  # The text digests of the site's sections' own "not found" pages.
 
 
 def load_record(db: Database) -> CrawlRecord | None:
@@ -60,7 +63,7 @@ def forget_record(db: Database) -> None:
 
 
 def load_fetched(db: Database) -> int:
-    """How many URLs the crawl has fetched in all its runs. It is saved every second, so it stands apart."""
+    """How many URLs count against --max-pages, an interrupted run's included. It is saved every second."""
     return int(db.value("SELECT value FROM meta WHERE name = 'fetched'") or 0)
 
 

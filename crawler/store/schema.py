@@ -41,16 +41,25 @@ CREATE TABLE edits (
 CREATE TABLE sample_page (body BLOB NOT NULL);
 
 -- frontier.py: the latest crawl. A row without an outcome is still to be fetched. `links_away` counts from the start
--- page or, if `is_linked` is not set, from a seed.
+-- page or, if `is_linked` is not set, from a seed. `answered_in` is 'earlier_run' or 'earlier_crawl' if this run has
+-- not asked the URL.
 CREATE TABLE visits (
     id INTEGER PRIMARY KEY, links_away INTEGER NOT NULL, is_linked INTEGER NOT NULL, parent INTEGER,
     hops INTEGER NOT NULL DEFAULT 0, rank INTEGER NOT NULL DEFAULT 0, outcome TEXT, status INTEGER, detail TEXT,
     target INTEGER, target_url TEXT, pattern TEXT, is_followed INTEGER NOT NULL DEFAULT 0,
     is_failing INTEGER NOT NULL DEFAULT 0, is_read_in_part INTEGER NOT NULL DEFAULT 0,
-    standing TEXT, original INTEGER, is_credited INTEGER NOT NULL DEFAULT 0
+    standing TEXT, original INTEGER, is_credited INTEGER NOT NULL DEFAULT 0, answered_in TEXT
 );
 CREATE INDEX frontier ON visits (rank, links_away) WHERE outcome IS NULL;
 CREATE INDEX passed_over ON visits (pattern) WHERE pattern NOT NULL;
+
+-- checks.py: each URL's last published visit, which can stand in for a request. `checked_in` counts published runs.
+CREATE TABLE checks (
+    id INTEGER PRIMARY KEY, checked_in INTEGER, checked_at INTEGER, heat REAL NOT NULL DEFAULT 0,
+    is_page INTEGER NOT NULL DEFAULT 0, is_passed_over INTEGER NOT NULL DEFAULT 0, outcome TEXT, status INTEGER,
+    detail TEXT, target_url TEXT, is_read_in_part INTEGER, target INTEGER, is_followed INTEGER, is_failing INTEGER,
+    standing TEXT, original INTEGER
+);
 
 -- shapes.py: what each shape of URL has given.
 CREATE TABLE shapes (

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from crawler.store.checks import Checks
 from crawler.store.database import Database
 from crawler.store.frontier import Frontier
 from crawler.store.memory import StoredMemory
@@ -19,10 +20,12 @@ class Tables:
     frontier: Frontier
     memory: StoredMemory
     verdicts: Verdicts
+    checks: Checks
 
 
 def open_tables(db: Database, start_path: str) -> Tables:
     """This reads the whole of an unfinished crawl, so it may take a while."""
     urls, pages = Urls(db), Pages(db)
     frontier = Frontier(db, urls, start_path)
-    return Tables(urls, pages, Versions(db), frontier, StoredMemory(db, urls, pages, frontier), Verdicts(db))
+    memory = StoredMemory(db, urls, pages, frontier)
+    return Tables(urls, pages, Versions(db), frontier, memory, Verdicts(db), Checks(db))

@@ -100,6 +100,12 @@ class Verdicts:
             f"SELECT id, path, text_digest {_PAGES} WHERE sounds_missing AND outcome = 'ok' ORDER BY key"
         )
 
+    def asked_and_sounding_missing(self) -> Iterator[str]:
+        """The paths of those that this run has asked."""
+        return self._db.column(
+            f"SELECT path {_PAGES} WHERE sounds_missing AND outcome = 'ok' AND answered_in IS NULL ORDER BY key"
+        )
+
     def canonicals(self) -> Iterator[Canonical]:
         named = (
             f"SELECT id, path, canonical, target {_PAGES} WHERE canonical NOT NULL AND outcome = 'ok' AND {_UNRULED}"

@@ -3,10 +3,12 @@
 import json
 import shlex
 from collections.abc import Callable, Iterator
+from datetime import datetime
 from pathlib import Path
 
 import msgspec
 
+from crawler import clock
 from crawler.urls.spelling import printable, readable
 from sitemapper.cli.streams import tell
 from sitemapper.exits import Exit
@@ -67,6 +69,10 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
                 yield f"  {_SIGNS[kind]} and {more:,} more (--verbose prints them all)"
     if not summary.complete:
         yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
+    if summary.unasked and summary.oldest_check:
+        age = clock.moment() - datetime.fromisoformat(summary.oldest_check)
+        old = counted(age.days, "day") if age.days > 1 else counted(max(int(age.total_seconds()) // 3600, 0), "hour")
+        yield f"This run did not ask {counted(summary.unasked, 'known page')}. The oldest check is {old} old."
     if summary.videos_left_out:
         yield f"Left out {counted(summary.videos_left_out, 'video')} without a required field, such as a thumbnail."
     for name in map(readable, summary.session_params):

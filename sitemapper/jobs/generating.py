@@ -90,7 +90,9 @@ def _review(
         raise SiteError(outcome.why_nothing(result))
     if (start := result.start()).reason is Reason.BLOCKED and not settings.force:
         raise PublishError(outcome.why_walled_off(start, result.scope))
-    publisher = Publisher(ledger, draft, settings, result.scope, adoption, is_resumed=result.is_resumed)
+    publisher = Publisher(
+        ledger, draft, settings, result.scope, adoption, is_resumed=result.is_resumed, oldest_check=result.oldest_check
+    )
     summary = publisher.review(on_change)
     summary.videos_left_out = videos_left_out
     outcome.add_crawl_figures(summary, result, draft)

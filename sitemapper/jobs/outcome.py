@@ -1,6 +1,7 @@
 """Putting a crawl's result into figures and words, above all when it is poor."""
 
 import logging
+from datetime import UTC, datetime
 
 from crawler.reasons import FAILURES, Reason, remedy
 from crawler.result import CrawlResult, UrlResult
@@ -18,6 +19,7 @@ _MASS_FAILURE = 0.2
 def add_crawl_figures(summary: Summary, result: CrawlResult, draft: Draft) -> None:
     scope = result.scope
     summary.requests, summary.complete = result.requests, result.stopped_by is None
+    summary.unasked, summary.oldest_check = result.unasked, datetime.fromtimestamp(result.oldest_check, UTC).isoformat()
     summary.session_params = list(result.session_params)
     left_out = draft.left_out()
     summary.left_out = {tally.reason: tally.urls for tally in left_out}

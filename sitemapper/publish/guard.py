@@ -30,12 +30,12 @@ def is_too_great(dropped: int, published: int, max_loss_percent: float) -> bool:
     return share > max_loss_percent and (dropped >= _LEAST_LOSS or share > 50)
 
 
-def recent(baselines: Sequence[Baseline], now: int, *, is_resumed: bool) -> list[Baseline]:
-    """The sitemaps of the past week. The nights of one crawl count together, however many they are."""
+def recent(baselines: Sequence[Baseline], now: int, *, is_resumed: bool, oldest_check: int) -> list[Baseline]:
+    """The sitemaps of the past week. The nights that it takes to ask every page count together, however many."""
     kept = [
         replace(baseline, replaced_at=min(baseline.replaced_at, now))
         for baseline in baselines
-        if is_resumed or baseline.replaced_at > now - _WEEK_S
+        if is_resumed or baseline.replaced_at > min(now - _WEEK_S, oldest_check)
     ]
     del kept[_MAX_BASELINES // 2 : -_MAX_BASELINES // 2]
     return kept

@@ -39,6 +39,7 @@ class Publisher:
         adoption: Adoption | None,
         *,
         is_resumed: bool = False,
+        oldest_check: int | None = None,
     ) -> None:
         self._ledger, self._draft, self._settings, self._adoption = ledger, draft, settings, adoption
         self._origin, self._served_at = scope.public_origin, _served_at(settings, scope)
@@ -47,7 +48,8 @@ class Publisher:
         # A loss that a higher --max-loss once let through is not held against later runs.
         earlier = record.baselines if record.max_loss == settings.max_loss else ()
         published = Baseline(record.number, ledger.count(), self._now)
-        baselines = [*guard.recent(earlier, self._now, is_resumed=is_resumed), published]
+        recent = guard.recent(earlier, self._now, is_resumed=is_resumed, oldest_check=oldest_check or self._now)
+        baselines = [*recent, published]
         self._baselines = guard.less_junk(baselines, draft.departures_by_age(is_loss=False))
 
     def review(self, on_change: OnChange | None) -> Summary:

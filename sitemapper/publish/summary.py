@@ -30,6 +30,8 @@ class Summary(Struct, kw_only=True):
     removed: int
     requests: int = 0
     complete: bool = True  # False if --max-pages or --max-time stopped the crawl.
+    unasked: int = 0  # Pages that this run did not ask, so that an earlier answer stands.
+    oldest_check: str | None = None  # When the longest unchecked page was asked, in ISO 8601. None for `build`.
     failing: int = 0  # Listed pages that failed this time, and stay for up to 7 days.
     videos_left_out: int = 0  # For want of a required field.
     left_out: dict[str, int] = field(default_factory=dict)  # By reason.

@@ -168,7 +168,7 @@ def test_a_dry_run_reports_and_changes_nothing(site, mapper):
     assert changes(mapper.crawl()) == (1, 1, 0)
 
 
-def test_max_time_goes_on_where_it_stopped_and_max_pages_starts_again(site, mapper):
+def test_max_time_goes_on_where_it_stopped_and_so_does_max_pages(site, mapper):
     paths = site.pages(60)
     site.routes |= dict.fromkeys(paths[1:], lambda r: time.sleep(0.05) or Answer(document(words(r.path))))
     assert not mapper.crawl(max_time=0.2, concurrency=2).summary.complete
@@ -177,7 +177,8 @@ def test_max_time_goes_on_where_it_stopped_and_max_pages_starts_again(site, mapp
     assert done
     assert not done & set(site.hits)
     first = set(mapper.crawl(max_pages=5).site.hits)
-    assert (set(mapper.crawl(max_pages=5).site.hits), mapper.listed()) == (first, set(paths))
+    assert len(set(mapper.crawl(max_pages=5).site.hits) - first) == 4
+    assert mapper.listed() == set(paths)
 
 
 def damage(state):

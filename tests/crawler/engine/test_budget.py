@@ -1,0 +1,123 @@
+"""--max-pages and --max-time on a site that the state knows."""
+
+import time
+from datetime import datetime
+
+import pytest
+
+from sitemapper import PublishError
+from tests.support.site import Answer, document, words
+
+
+def sections(site, count=2, size=10):
+    articles = {f"/s{s}/": [f"/s{s}/a{n}" for n in range(size)] for s in range(count)}
+    site.page("/", articles)
+    for section, paths in articles.items():
+        site.page(section, paths)
+        for path in paths:
+            site.page(path)
+    return articles
+
+
+def test_new_pages_come_the_same_night_and_every_page_has_its_turn(site, mapper):
+    articles = sections(site)
+    listed, asked = mapper.crawl().listed(), set()
+    del site.routes["/s1/a9"]
+    for night in range(4):
+        section = f"/s{night % 2}/"
+        articles[section].append(new := f"{section}new{night}")
+        site.page(section, articles[section])
+        site.page(new)
+        assert new in mapper.crawl(max_pages=9).listed()
+        assert len(site.hits.keys() & {*site.routes, "/s1/a9"}) == 9
+        asked |= set(site.hits)
+    assert listed <= asked
+    assert listed - mapper.listed() == {"/s1/a9"}
+
+
+def test_max_time_takes_pages_in_the_same_order(site, mapper):
+    articles = sections(site, size=20)
+    mapper.crawl()
+    for path in (*articles["/s0/"], *articles["/s1/"]):
+        site.routes[path] = lambda request: time.sleep(0.1) or Answer(document(words(request.path)))
+    for night in range(2):
+        articles["/s1/"].append(new := f"/s1/new{night}")
+        site.page("/s1/", articles["/s1/"])
+        site.page(new)
+        assert new in mapper.crawl(max_time=1.5, concurrency=1).listed()
+        assert mapper.summary.removed == 0
+        assert mapper.summary.unasked
+
+
+def test_a_first_crawl_goes_on_night_by_night(site, mapper):
+    sections(site)
+    assert [len(mapper.crawl(max_pages=12).listed()) for _ in range(3)] == [12, 22, 23]
+
+
+def test_what_is_not_asked_keeps_its_entry_and_its_reason(site, mapper, clock):
+    paths = site.pages(6)
+    site.page("/", [*paths, "/page-0?sort=up", "/moved", "/secret", "/gone", "/copy"])
+    site.routes["/page-0?sort=up"] = site.routes["/page-0"]
+    site.redirect("/moved", "/behind")
+    site.page("/behind")
+    site.page("/secret", head='<meta name="robots" content="noindex">')
+    site.page("/copy", head='<link rel="canonical" href="/page-1">')
+    files, first = mapper.crawl().files(), mapper.summary
+    clock.advance(days=3)
+    summary = mapper.crawl(max_pages=1, drop_unlinked=True).summary
+    assert (mapper.files(), summary.left_out) == (files, first.left_out)
+    assert (summary.complete, summary.unasked, first.unasked) == (False, 7, 0)
+    assert summary.oldest_check == first.oldest_check
+    assert (clock.moment() - datetime.fromisoformat(summary.oldest_check)).days == 3
+    assert mapper.crawl(max_pages=1, exclude=["/page-5"]).summary.removed == 1
+
+
+def test_a_cap_that_covers_the_site_asks_every_page(site, mapper):
+    paths = site.pages(5)
+    mapper.crawl()
+    summary = mapper.crawl(max_pages=6).summary
+    assert (summary.complete, summary.unasked, [site.hits[path] for path in paths]) == (True, 0, [1] * 6)
+
+
+def test_filters_do_not_use_up_the_cap(site, mapper):
+    paths = site.pages(30)
+    site.page("/", [*paths, *(f"/page-0?colour={n}&size={n}" for n in range(200))])
+    site.otherwise = lambda request: site.routes["/page-0"] if "?" in request.path else Answer(status=404)
+    mapper.crawl()
+    site.routes["/page-29"] = Answer(status=404)
+    for _ in range(2):
+        mapper.crawl(max_pages=20)
+        assert sum("?" in path for path in site.hits) <= 4
+    assert mapper.listed() == set(paths[:-1])
+
+
+def test_an_edit_earns_an_early_check_and_noise_does_not(site, mapper):
+    site.pages(30)
+    site.routes["/page-0"] = lambda _: Answer(document(words("/page-0"), body=f"<!-- {time.time_ns()} -->"))
+    mapper.crawl()
+    site.page("/page-1", text=words("edited"))
+    assert mapper.crawl(max_pages=4).summary.changed == 1
+    asked = {path for _ in range(3) for path in mapper.crawl(max_pages=4).site.hits}
+    assert asked & {"/page-0", "/page-1"} == {"/page-1"}
+
+
+def test_a_slow_collapse_is_refused_and_a_recovery_is_seen_at_once(site, mapper, clock):
+    paths = site.pages(40)
+    mapper.crawl()
+    healthy = dict(site.routes)
+    site.routes |= dict.fromkeys(paths[1:], Answer(status=404))
+    with pytest.raises(PublishError, match="not_found"):
+        for _ in range(5):
+            clock.advance(days=8)
+            mapper.crawl(max_pages=7)
+    listed = mapper.listed()
+    site.routes |= healthy
+    assert mapper.crawl(max_pages=7).listed() >= listed
+
+
+def test_the_summary_says_how_old_the_oldest_check_is(site, mapper, command, clock):
+    site.pages(3)
+    clock.advance(days=-9)
+    mapper.crawl()
+    printed = command.run("crawl", site.url(), "--out", mapper.folder, "--state", mapper.state, "--max-pages", 2).stdout
+    assert "This run did not ask 2 known pages. The oldest check is 9 days old." in printed
