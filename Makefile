@@ -21,10 +21,13 @@ acceptance: compiled
 	SITEMAPPER=$(abspath $(BIN))/sitemapper $(BIN)/pytest -q -n 3 -p no:cacheprovider ../shared/acceptance
 
 BENCH_PACKAGES := nginx-light wget2 openjdk-17-doc
+SPIDER := @spider-rs/spider-rs@0.0.157
 
-bench: compiled  ## make bench [ONLY='java lists']; needs Debian or Ubuntu
+bench: compiled  ## make bench [ONLY='java lists'] [ROUNDS=5]; needs Debian or Ubuntu
 	@dpkg -s $(BENCH_PACKAGES) >/dev/null 2>&1 || { sudo=$$([ $$(id -u) = 0 ] || echo sudo); \
 	  $$sudo apt-get -qq update && $$sudo env RUNLEVEL=1 apt-get -qq install --no-install-recommends $(BENCH_PACKAGES); }
+	@command -v npm >/dev/null || { echo 'The peer spider-rs needs Node.js and npm. Install them first.' >&2; exit 2; }
+	@test -d $(VENV)/peers/node_modules || npm install --silent --no-audit --no-fund --ignore-scripts --prefix $(VENV)/peers $(SPIDER)
 	$(BIN)/python -m tests.benchmarks.bench $(ONLY)
 
 soak: compiled

@@ -14,6 +14,7 @@ from crawler.reasons import Reason
 from crawler.store.checks import Answer
 from crawler.store.frontier import Job, Outcome
 from crawler.store.tables import Tables
+from crawler.threads import interruptible
 
 _PUT_OFF = Outcome(Reason.NOT_REACHED)
 
@@ -78,10 +79,22 @@ class Budget:
             self._frontier.finish(job, _PUT_OFF)
         return self._unpromising_left < 0
 
-    def pass_by(self, job: Job) -> None:
-        """Settles a URL without a request."""
-        if not self._stand_in(job):
-            self._frontier.finish(job, _PUT_OFF)
+    def walk(self, rules_out: Callable[[Job], bool]) -> None:
+        """Settles all that is waiting, and all that its stored links lead to, without a request."""
+        for job in interruptible(self._waiting()):
+            if not rules_out(job) and not self._stand_in(job):
+                self._frontier.finish(job, _PUT_OFF)
+
+    def _waiting(self) -> Iterator[Job]:
+        yield from iter(self._frontier.take, None)
+        self._frontier.release_seeds()
+        yield from iter(self._frontier.take, None)
+
+    def end(self, rules_out: Callable[[Job], bool]) -> None:
+        """The budget is spent. What has no answer is left waiting, as in any crawl that stops."""
+        self._frontier.put_back_taken()
+        self.walk(rules_out)
+        self._frontier.requeue(self._frontier.with_outcome(Reason.NOT_REACHED))
 
     def _stand_in(self, job: Job) -> bool:
         answer, frontier = self._checks.answer(job.id), self._frontier

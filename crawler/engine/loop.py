@@ -19,6 +19,7 @@ from crawler.store.pages import StoredPage
 from crawler.store.record import Limit, load_fetched, save_fetched
 from crawler.store.shapes import save_tallies
 from crawler.store.tables import Tables
+from crawler.threads import in_thread
 
 _COMMIT_EVERY_S = 1.0
 _TICK_S = 0.2
@@ -57,7 +58,7 @@ class CrawlLoop:
         self._visitor = Visitor(site, tables, study, self._recorder, self._on_recorded)
         self._done = self._errors = 0
         self._fetched = load_fetched(db)
-        self._is_reviewing = False
+        self._is_state_busy = False
         self.has_had_304 = False
         self._tasks: set[asyncio.Task[None]] = set()
         self._crashed: BaseException | None = None
@@ -71,7 +72,8 @@ class CrawlLoop:
         ticker = asyncio.create_task(self._tick())
         ticker.add_done_callback(self._finished)
         try:
-            await self._walk()
+            if self._budget:
+                await self._without_commits(in_thread(self._budget.walk, self._rules_out))
             stopped_by = await self._dispatch(max_pages, time.monotonic() + (self._settings.max_time or float("inf")))
             if self._tasks:
                 await asyncio.wait(self._tasks, timeout=_WIND_DOWN_S)
@@ -80,9 +82,7 @@ class CrawlLoop:
             await self._visitor.release_waiting()
             if stopped_by and self._budget:
                 await _cancel(self._tasks)
-                self._frontier.put_back_taken()
-                await self._walk()
-                self._frontier.requeue(self._frontier.with_outcome(Reason.NOT_REACHED))
+                await self._without_commits(in_thread(self._budget.end, self._rules_out))
             self._report_progress()
             self._visitor.notices.report()
             return stopped_by
@@ -95,16 +95,10 @@ class CrawlLoop:
                 save_tallies(self._db, self._study.yields.worth_keeping())
                 self._commit()
 
-    async def _walk(self) -> None:
-        """Under a budget, follows the stored links of all that is waiting, without a request."""
-        frontier, walked = self._frontier, 0
-        while self._budget and (job := frontier.take() or (frontier.release_seeds() and frontier.take())):
-            if objection := self._study.rule_against(job):
-                self._recorder.not_fetched(job, objection)
-            else:
-                self._budget.pass_by(job)
-            if (walked := walked + 1) % 1000 == 0:
-                await asyncio.sleep(0)
+    def _rules_out(self, job: Job) -> bool:
+        if objection := self._study.rule_against(job):
+            self._recorder.not_fetched(job, objection)
+        return bool(objection)
 
     def _is_to_fetch(self, job: Job) -> bool:
         """If it is not, the job is settled here."""
@@ -144,7 +138,7 @@ class CrawlLoop:
             elif is_capped:
                 return "max_pages"
             elif self._study.is_review_due:
-                await self._review()
+                await self._without_commits(self._study.review())
             elif not await self._find_more():
                 break
         return None
@@ -160,7 +154,7 @@ class CrawlLoop:
         while not self._crashed:
             self._report_progress()
             self._site.fetcher.warn_if_days_long(self._frontier.queued)
-            if time.monotonic() - committed >= _COMMIT_EVERY_S and not self._is_reviewing:
+            if time.monotonic() - committed >= _COMMIT_EVERY_S and not self._is_state_busy:
                 self._commit()
                 committed = time.monotonic()
             self._wake.set()
@@ -195,15 +189,16 @@ class CrawlLoop:
                 return True
         if not self._study.has_news:
             return False
-        await self._review()
+        await self._without_commits(self._study.review())
         return self._study.release(is_thorough=True) > 0
 
-    async def _review(self) -> None:
-        self._is_reviewing = True  # It uses the state from another thread.
+    async def _without_commits(self, step: Awaitable[None]) -> None:
+        """For a step that uses the state from another thread."""
+        self._is_state_busy = True
         try:
-            await self._study.review()
+            await step
         finally:
-            self._is_reviewing = False
+            self._is_state_busy = False
 
     def _refused(self) -> Sequence[int]:
         """Pages that were turned away while the pace was still too high get another turn at the pace that works."""

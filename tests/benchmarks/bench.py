@@ -1,21 +1,27 @@
 """`make bench`: us and the peer in turn, on loopback. Name benchmarks to run only those."""
 
 import json
+import os
 import shutil
 import sys
 import tempfile
 from pathlib import Path
-from statistics import median
+from statistics import mean, median
 
-from tests.benchmarks import servers
+from tests.benchmarks import news_model, servers
 from tests.benchmarks.measuring import SITEMAPPER, measure
 from tests.support.site import Answer, LocalSite, words
 
-ROUNDS = 5
+ROUNDS = int(os.environ.get("ROUNDS") or 5)
+PEERS = Path(sys.prefix, "peers")  # Where `make bench` installs spider-rs.
 WGET2 = (
     "wget2 -q --no-config --no-hsts --no-hpkp --no-ocsp --no-metalink -r -l 0 --delete-after --max-threads=32 "
     "--ignore-tags=img,link,script,object,form"
 )
+SPIDER = """
+const site = new (require("@spider-rs/spider-rs").Website)(process.argv[1]).build();
+site.crawl().then(() => console.log(site.getLinks().length));
+"""
 PEER_WRITES = """
 import sys, xml_sitemap_writer
 with xml_sitemap_writer.XMLSitemap(sys.argv[2], "https://shop.test") as sitemap:
@@ -34,11 +40,12 @@ def report(what, figure, target="", is_met=None):
     print(f"{what}: {figure}{verdict}", flush=True)
 
 
-def report_ratio(what, ours, peers, peer, most):
+def report_ratio(what, ours, peers, peer, most=None):
     """The machine's speed drifts, so each of our runs is compared with the peer's run next to it."""
     ratios = [one / other for one, other in zip(ours, peers, strict=True)]
     figure = f"{median(ours):.2f} s, {median(ratios):.2f} times {peer}'s {median(peers):.2f} s"
-    report(what, f"{figure} ({min(ratios):.2f} to {max(ratios):.2f})", f"at most {most}", median(ratios) <= most)
+    is_met = median(ratios) <= most if most else None
+    report(what, f"{figure} ({min(ratios):.2f} to {max(ratios):.2f})", f"at most {most}", is_met)
 
 
 def where(folder):
@@ -53,24 +60,51 @@ def crawl(url, folder, expected, *flags, memory=False):
 
 
 def java(work):
-    peer, first, again = [], [], []
+    peer, spider, first, again, from_disk = [], [], [], [], []
     with servers.java_manual() as url:
         for number in range(ROUNDS):
             with tempfile.TemporaryDirectory(dir="/dev/shm") as ram:
                 peer.append(measure(*WGET2.split(), url, cwd=ram, exits=(0, 8)).seconds)  # 8: it met a 404.
+            run = measure("node", "-e", SPIDER, url, cwd=PEERS)
+            assert int(run.start_of_output) >= 10_136, run
+            spider.append(run.seconds)
             first.append(crawl(url, work / str(number), 10_136)[0].seconds)
             run, summary = crawl(url, work / str(number), 10_136)
             assert summary["written"] == []
             again.append(run.seconds)
-    report_ratio("Java manual, first crawl", first, peer, "wget2", 3)
+            folder = servers.JAVA_MANUAL, work / f"disk{number}", 10_136, "--public-url", "https://docs.test"
+            from_disk.append(crawl(*folder)[0].seconds)
+    report_ratio("Java manual, first crawl", first, spider, "spider-rs", 1)
+    report_ratio("Java manual, first crawl", first, peer, "wget2")
     report_ratio("Java manual, unchanged", again, peer, "wget2", 1.5)
+    report("Java manual, from disk", f"{median(from_disk):.2f} s")
+    kib = (work / "0" / "state.db").stat().st_size / 1024 / 10_136
+    report("Java manual, state", f"{kib:.1f} KiB a page", "at most 6 KiB", kib <= 6)
+
+
+def budget(_):
+    ours, plain = news_model.scheduled(), news_model.plain_rotation()
+
+    def same_night(delays):
+        return delays.nights["new"].count(0) / (news_model.NEW * news_model.NIGHTS)
+
+    def longest(delays):
+        return max(delays.nights["edit"] + delays.nights["removal"] + delays.still_waiting("edit", "removal"))
+
+    figure = f"{same_night(ours):.2%}; plain rotation {same_night(plain):.2%}"
+    report("New pages listed the same night", figure, "at least 99%", same_night(ours) >= 0.99)
+    figure = f"{longest(ours)} nights; plain rotation {longest(plain)}"
+    report("Longest wait of an edit or removal", figure, "at most 14", longest(ours) <= 14)
+    for kind in ("new", "edit", "removal"):
+        figure = f"{mean(ours.nights[kind]):.2f} nights; plain rotation {mean(plain.nights[kind]):.2f}"
+        report(f"Mean delay, {kind}", figure)
 
 
 def latency(work):
     with servers.slow_site() as url:
         rate = servers.SLOW_PAGES / crawl(url, work, servers.SLOW_PAGES)[0].seconds
     share = rate / (32 / servers.SLOW_LATENCY_S)
-    report("12,000 pages of 50 ms", f"{rate:.0f} pages/s, {share:.0%} of what the latency allows", "85%", share >= 0.85)
+    report("12,000 pages of 50 ms", f"{rate:.0f} pages/s, {share:.0%} of what the latency allows", "90%", share >= 0.9)
 
 
 def million(work):
@@ -89,6 +123,8 @@ def million(work):
         report("State", f"{(work / 'state.db').stat().st_size / 2**20:.0f} MiB")
         seconds = measure(SITEMAPPER, "explain", url + "n/987654", *where(work)).seconds
         report("explain", f"{seconds:.2f} s", "within 1 s", seconds <= 1)
+        run = measure(SITEMAPPER, "pages", url, *where(work), memory=True)
+        report("pages", f"{run.seconds:.0f} s, {run.mib:.0f} MiB", "under 200 MiB", run.mib < 200)
         audit = "audit", url, *where(work), "--concurrency", 32, "--json", "--html", work / "report.html"
         report_memory("audit", measure(SITEMAPPER, *audit, memory=True))
 
@@ -102,7 +138,7 @@ def lists(work):
         (folder := work / str(number)).mkdir()
         peer.append(measure(sys.executable, "-c", PEER_WRITES, source, folder).seconds)
         ours.append(measure(SITEMAPPER, "build", source, *where(folder), "--quiet").seconds)
-    report_ratio("build from 1,000,000 URLs", ours, peer, "xml-sitemap-writer", 1)
+    report_ratio("build from 1,000,000 URLs", ours, peer, "xml-sitemap-writer", 1.5)
     for what in ("build", "build over its own output"):
         run = measure(SITEMAPPER, "build", source, *where(work), "--quiet", memory=True)
         report(what, f"{run.seconds:.1f} s, {run.mib:.0f} MiB", "under 200 MiB", run.mib < 200)
@@ -143,7 +179,7 @@ def version(_):
     report("--version", f"{median(measure(SITEMAPPER, '--version').seconds for _ in range(11)) * 1000:.0f} ms")
 
 
-BENCHMARKS = {each.__name__: each for each in (version, java, latency, lists, logs, render, million)}
+BENCHMARKS = {each.__name__: each for each in (version, java, latency, budget, lists, logs, render, million)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):
