@@ -5,6 +5,7 @@ and cannot replace one worker alone.
 """
 
 import asyncio
+import errno
 import os
 import subprocess
 import sys
@@ -53,7 +54,8 @@ class _Worker(asyncio.SubprocessProtocol):
                 lambda: self, *command, stderr=subprocess.DEVNULL, env=_KEEP_FREED_MEMORY | dict(os.environ)
             )
         except OSError as error:
-            self.connection_lost(error)
+            # Where uvloop cannot make the pipes, it gives -1 in place of the error's number.
+            self.connection_lost(OSError(errno.EMFILE, "no pipes") if error.errno == -1 else error)
         self._send()
 
     def submit(self, setup: WorkerSetup, source: Source) -> asyncio.Future[Parsed | str | _Died]:

@@ -14,6 +14,7 @@ CATEGORIES = ("/tea/", "/pots/", "/cups/")
 MANUAL = "/manual/"
 LISTS = ("/", MANUAL, *CATEGORIES)
 _VIEWS = ("sort=price", "sort=name", "colour=red", "colour=blue")
+_QUOTES = 5
 _NOINDEX = '<meta name="robots" content="noindex">'
 
 
@@ -145,7 +146,8 @@ class Shop:
                 f'<span class="seen">{noise.randrange(9999)} بازدید</span>'
                 f'<ul class="also">{self._cards(noise.sample(others, 2))}</ul>'
             )
-        return self._themed(page.title, main, f'<div class="box-{self.theme}"><p>{words(noise.random(), 12)}</p></div>')
+        quote = words(noise.randrange(_QUOTES), 12)
+        return self._themed(page.title, main, f'<div class="box-{self.theme}"><p>{quote}</p></div>')
 
     def _list(self, path, view):
         paths = [each for each in self._shown_in(path) if view.get("colour") in (None, self.pages[each].colour)]

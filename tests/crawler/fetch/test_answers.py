@@ -165,10 +165,11 @@ def test_a_chain_of_redirects_keeps_cookies_as_a_browser_does(site):
     assert sent["/b"] == ['kept="x y"', "mine=1"]
 
 
-def test_the_command_names_too_few_file_descriptors(site, tmp_path):
+@pytest.mark.parametrize("limit", [12, 22], ids=["for the loop", "for a parser"])
+def test_the_command_names_too_few_file_descriptors(site, tmp_path, limit):
     site.pages(20)
     crawl = [sys.executable, "-m", "sitemapper", "crawl", site.url(), "--out", tmp_path / "out"]
-    run = subprocess.run(["sh", "-c", 'ulimit -n 12; exec "$@"', "-", *crawl], capture_output=True, text=True)
+    run = subprocess.run(["sh", "-c", f'ulimit -n {limit}; exec "$@"', "-", *crawl], capture_output=True, text=True)
     assert "ulimit -n" in run.stderr
     assert "Traceback" not in run.stderr
 
