@@ -46,6 +46,7 @@ def main(seed=1, nights=365, kills=1000):
     print(f"{year.kills.total()} kills in those nights: {dict(year.kills)}")
     print(f"{upgrade_kills.total()} kills in upgrades: {dict(upgrade_kills)}")
     print(f"The state: {settled >> 10} KiB after {_SETTLED_NIGHTS} nights, {last >> 10} KiB at the end")
+    print(f"Known limits: {dict(year.model.limits)}")
     print(f"{len(faults)} disagreements", *faults, sep="\n")
     return bool(faults)
 

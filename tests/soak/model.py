@@ -1,10 +1,11 @@
 """What should be published, by the rules of docs/cron.md. It reads the shop's records, never a page or the state."""
 
+from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
 from crawler.clock import DAY_S
-from tests.soak.shop import LISTS, MANUAL, Fault
+from tests.soak.shop import LISTS, MANUAL, Content, Fault
 
 WEEK_S = 7 * DAY_S
 _GONE = (Fault.NOINDEX, Fault.NOT_FOUND)
@@ -12,8 +13,9 @@ _GONE = (Fault.NOINDEX, Fault.NOT_FOUND)
 
 @dataclass
 class _Listed:
-    content: object
+    content: Content
     lastmod: str | None
+    banner: str | None  # When the page was last read.
 
 
 class Model:
@@ -24,7 +26,8 @@ class Model:
         self._failing_since = {}
         self._earlier = []  # When each sitemap was replaced, and its size.
         self.rolled_back_at = {}  # Files that answer 304 although they differ.
-        self.edits = 0
+        self._banner = None  # At the last publication.
+        self.edits, self.limits = 0, Counter()
 
     def expected(self):
         """The paths of tonight's sitemap, or None if it must be refused. Call it once a crawl."""
@@ -50,12 +53,23 @@ class Model:
         for path in expected & lastmods.keys():
             before = self.listed.get(path) or self._removed.get(path, (0, None))[1]
             content, lastmod = self._content_seen(path, before, lastmods[path]), lastmods[path]
-            if fault := self._date_fault(path, before, content, lastmod, began, ended):
+            fault = self._date_fault(path, before, content, lastmod, began, ended)
+            if limit := self._known_limit(fault, before, content):
+                self.limits[limit] += 1
+            elif fault:
                 yield f"{fault}: {path} had {before and before.lastmod} and has {lastmod}"
-            listed[path] = _Listed(content, lastmod)
+            listed[path] = _Listed(content, lastmod, before.banner if path in self._shop.faults else self._shop.banner)
         self._removed |= {path: (self._shop.now, was) for path, was in self.listed.items() if path not in listed}
         self._earlier.append((self._shop.now, len(self.listed)))
-        self.listed = listed
+        self.listed, self._banner = listed, self._shop.banner
+
+    def _known_limit(self, fault, before, content):
+        """The two that docs/dates.md owns up to. They are counted, and do not fail the soak."""
+        if fault == "missed edit" and (before.content.page, before.content.prices) == (content.page, content.prices):
+            return "a list's item was only renamed"
+        if fault == "false date" and before.banner not in (None, self._banner):
+            return "the page was out of reach when the banner went"
+        return None
 
     def _content_seen(self, path, before, lastmod):
         if path in self._shop.faults:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from email.utils import formatdate, parsedate_to_datetime
 from enum import Enum, auto
 from itertools import count
+from typing import NamedTuple
 from urllib.parse import parse_qsl
 
 from crawler.clock import DAY_S
@@ -41,6 +42,14 @@ class Page:
     price: int | None = None
     photo: str | None = None
     colour: str | None = None
+
+
+class Content(NamedTuple):
+    """Differs exactly when the page's date should."""
+
+    page: Page
+    prices: dict  # Of a list's items, by path.
+    titles: list
 
 
 class Shop:
@@ -87,9 +96,9 @@ class Shop:
         return [path for path in paths if path not in self.unlinked]
 
     def content(self, path):
-        """Differs exactly when the page's date should."""
-        cards = self._shown_in(path) if path in LISTS else ()
-        return self.pages[path], [(each, self.pages[each].title, self.pages[each].price) for each in cards]
+        items = {each: self.pages[each] for each in (self._shown_in(path) if path in LISTS else ())}
+        prices = {each: page.price for each, page in items.items()}
+        return Content(self.pages[path], prices, [page.title for page in items.values()])
 
     # The server.
 
