@@ -80,12 +80,8 @@ class Crawl:
 
     async def run(self, watchers: Watchers | None = None) -> CrawlResult:
         site, db, tables = self._site, self._db, self._tables
-        study, max_pages, budget = Study(site, tables, load_tallies(db)), site.settings.max_pages, None
-        if _has_limit(site.settings) and (known := tables.checks.count_answers()):
-            max_pages = max_pages and schedule.less_second_loads(max_pages, known)
-            # The last run shows how many pages fit into --max-time.
-            in_time = tables.checks.count_last_asked() if site.settings.max_time and self._was_out_of_time else None
-            budget = Budget(tables, study, self._against_stored, min(filter(None, (max_pages, in_time)), default=known))
+        study = Study(site, tables, load_tallies(db))
+        budget, max_pages = self._budget(study)
         loop = CrawlLoop(site, db, tables, study, watchers or Watchers(), budget)
         if stopped_by := await loop.run(max_pages):
             await in_thread(tables.frontier.release_seeds)  # So that they are on record as not reached.
@@ -95,7 +91,8 @@ class Crawl:
         with suppress(TimeoutError):
             async with asyncio.timeout(time_left_s):
                 error_texts |= await probes.section_error_texts(site, tables.verdicts.asked_and_sounding_missing())
-        error_texts &= {text for _, _, text in tables.verdicts.sounding_missing() if text in error_texts}
+        if error_texts:  # Only those that a page still shows are worth keeping.
+            error_texts = error_texts.intersection(text for _, _, text in tables.verdicts.sounding_missing())
         landing = site.profile.missing_page.landing
         await in_thread(give_verdicts, Evidence(tables, site.rules, site.profile.start_path, landing, error_texts))
         await in_thread(find_theme_images, tables)
@@ -108,6 +105,17 @@ class Crawl:
         save_record(db, record)
         db.commit()
         return CrawlResult(db, record)
+
+    def _budget(self, study: Study) -> tuple[Budget | None, int | None]:
+        """Also returns how many URLs the loop may fetch. A crawl that knows no answers has nothing to choose from."""
+        settings, checks = self._site.settings, self._tables.checks
+        if not _has_limit(settings) or not (known := checks.count_answers()):
+            return None, settings.max_pages
+        max_pages = settings.max_pages and schedule.less_second_loads(settings.max_pages, known)
+        # The last run shows how many pages fit into --max-time.
+        in_time = checks.count_last_asked() if settings.max_time and self._was_out_of_time else None
+        size = min(filter(None, (max_pages, in_time)), default=known)
+        return Budget(self._tables, study, self._against_stored, size), max_pages
 
     def _against_stored(self, job: Job) -> Outcome | None:
         return classify_page(job.path, job.stored, self._site.rules, None, clock.now()) if job.stored else None

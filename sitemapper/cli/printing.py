@@ -70,8 +70,8 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
     if not summary.complete:
         yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
     if summary.unasked and summary.oldest_check:
-        age = clock.moment() - datetime.fromisoformat(summary.oldest_check)
-        old = counted(age.days, "day") if age.days > 1 else counted(max(int(age.total_seconds()) // 3600, 0), "hour")
+        days = round((clock.now() - datetime.fromisoformat(summary.oldest_check).timestamp()) / clock.DAY_S)
+        old = counted(days, "day") if days > 0 else "less than a day"
         yield f"This run did not ask {counted(summary.unasked, 'known page')}. The oldest check is {old} old."
     if summary.videos_left_out:
         yield f"Left out {counted(summary.videos_left_out, 'video')} without a required field, such as a thumbnail."
