@@ -60,9 +60,8 @@ class Visitor:
         elif not reply.is_page:
             await self._other(job, classify_reply(job.path, reply, self._site.rules))
         elif stored and stored.answer_digest == conditions.answer_digest(reply, digest(reply.body)):
-            await self._page(
-                job, conditions.seen_again(stored, self._recorder.with_validators(stored, reply)), _UNCHANGED
-            )
+            fresh = self._recorder.with_validators(stored, reply)
+            await self._page(job, conditions.seen_again(stored, fresh), _UNCHANGED)
         else:
             await self._read(job, reply)
 

@@ -21,8 +21,7 @@ def replacement(before: StoredPage, parsed: Parsed) -> Replacement | None:
     """None if it looks like an edit, which keeps most of the text, or the title and most of the links."""
     if parsed.stock_digest is None or parsed.text_digest == before.text_digest:
         return None
-    links_before = before.link_count
-    has_lost_links = 2 * (len(parsed.links) + len(parsed.nofollow_links)) < links_before
+    has_lost_links = 2 * (len(parsed.links) + len(parsed.nofollow_links)) < before.link_count
     if before.text_chars is None:  # It was a document, or format 1 did not measure it.
         was_document = before.body_digest is None
         return Replacement(parsed.stock_digest, is_blatant=True) if was_document or has_lost_links else None
@@ -30,10 +29,10 @@ def replacement(before: StoredPage, parsed: Parsed) -> Replacement | None:
     if parsed.title_digest == before.title_digest:
         is_hidden = parsed.noindex_from is not None and before.noindex_from is None
         return Replacement(parsed.stock_digest, is_blatant=is_hidden) if is_shorter else None
-    if is_shorter or not parsed.links:
-        # A wall's text may quote the address or a random token, but its title stays the same.
-        return Replacement(parsed.title_digest, is_blatant=True)
-    return Replacement(parsed.stock_digest, is_blatant=True) if has_lost_links else None
+    if not (is_shorter or has_lost_links):
+        return None
+    # A wall has no links. Its text may quote the address or a random token, but its title stays the same.
+    return Replacement(parsed.stock_digest if parsed.links else parsed.title_digest, is_blatant=True)
 
 
 class _Waiting(NamedTuple, Generic[T]):

@@ -119,6 +119,13 @@ def test_pages_that_are_shortened_together_are_edits(site, mapper):
     assert {path for path, date in mapper.crawl().lastmods().items() if date != before[path]} == set(paths[:3])
 
 
+def test_a_new_title_on_every_page_is_no_wall(site, mapper):
+    site.pages(3, head="<title>Shop</title>")
+    mapper.crawl()
+    site.pages(3, head="<title>Store</title>")
+    assert mapper.crawl().summary.failing == 0
+
+
 @pytest.mark.parametrize("head", ["", NOINDEX])
 def test_a_holding_page_with_a_newer_date_does_not_hide_the_real_one(site, mapper, head):
     real = file(document(words("shop"), ["/"], "<title>Shop</title>"), JANUARY)
