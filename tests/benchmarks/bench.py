@@ -88,13 +88,10 @@ def budget(_):
     def same_night(delays):
         return delays.nights["new"].count(0) / (news_model.NEW * news_model.NIGHTS)
 
-    def longest(delays):
-        return max(delays.nights["edit"] + delays.nights["removal"] + delays.still_waiting("edit", "removal"))
-
     figure = f"{same_night(ours):.2%}; plain rotation {same_night(plain):.2%}"
     report("New pages listed the same night", figure, "at least 99%", same_night(ours) >= 0.99)
-    figure = f"{longest(ours)} nights; plain rotation {longest(plain)}"
-    report("Longest wait of an edit or removal", figure, "at most 14", longest(ours) <= 14)
+    longest = max(ours.nights["edit"] + ours.nights["removal"] + ours.still_waiting("edit", "removal"))
+    report("Longest wait of an edit or removal", f"{longest} nights", "at most 14", longest <= 14)
     for kind in ("new", "edit", "removal"):
         figure = f"{mean(ours.nights[kind]):.2f} nights; plain rotation {mean(plain.nights[kind]):.2f}"
         report(f"Mean delay, {kind}", figure)
