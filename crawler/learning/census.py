@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from crawler.page.addresses import steady_link
 from crawler.page.digests import short_digest, without_numbers
-from crawler.page.outline import SHORT_CHARS, Link, Outline, Part, Role
-from crawler.urls.relations import plainness
+from crawler.page.outline import SHORT_CHARS, Link, Outline, Part, Role, link_key
+from crawler.urls.relations import location, plainness
 
 TEMPLATE_NAMES = 4  # A block is template once pages of so many different names have it. Views share one name.
 TEMPLATE_PAGES = 60  # Or so many pages, for a site that has one title throughout.
 LABEL_PAGES = 3
+ENDING_FOLDERS = 6
 _MAX_ENTRIES = 120_000
 
 
@@ -40,13 +40,15 @@ class Census:
         name = 1 << short_digest(without_numbers(outline.title + outline.heading)) % 60
         self._names |= name
         own = {part.stock for part in outline.parts if part.role is not Role.CARD}
-        items = {short_digest(steady_link(path)), *(link.target for link in outline.links if link.item_chars)}
+        items = {link_key(path), *(link.target for link in outline.links if link.item_chars)}
         for key in own | items:
             if (entry := self._entries.get(key)) is None:
                 entry = self._entries[key] = _Entry()
             entry.pages += 1
             entry.plain_pages += is_plain
             entry.names |= name
+        folder, _, ending = location(path).rstrip("/").rpartition("/")
+        self._entries.setdefault(short_digest("/" + ending), _Entry()).names |= 1 << short_digest(folder) % 60
         rank = plainness(path)
         for key in [_title_key(outline), *map(_stock, filter(_is_long, outline.parts))]:
             entry = self._entries.setdefault(key, _Entry())
@@ -86,12 +88,18 @@ class Census:
         is_label = part.role is Role.PROSE and part.chars < SHORT_CHARS and entry and entry.pages >= LABEL_PAGES
         return bool(is_label) or self.is_template(part)
 
+    def is_common_ending(self, path: str) -> bool:
+        """Whether its last segment is a word that ends the paths in many folders."""
+        ending = location(path).rstrip("/").rpartition("/")[2]
+        entry = self._entries.get(short_digest("/" + ending))
+        return entry is not None and entry.names.bit_count() >= ENDING_FOLDERS and not ending.isdecimal()
+
     def is_on_start_page(self, part: Part) -> bool:
         return part.exact in self._on_start_page
 
-    def is_named(self, steady_path: str) -> bool:
+    def is_named(self, path: str) -> bool:
         """Whether a menu or an article links to it, and not only a list that it is a view of."""
-        return short_digest(steady_path) in self._named
+        return link_key(path) in self._named
 
     def lookalikes(self, outline: Outline) -> list[str]:
         """The plainest pages that have this one's title, or its longest texts."""

@@ -4,7 +4,7 @@ import re
 from functools import cached_property
 
 from crawler.learning.census import Census
-from crawler.page.outline import Link, Outline, Part, Role
+from crawler.page.outline import Link, Outline, Part, Role, link_key
 
 MEDIA_CHARS = 200  # What an image weighs beside text.
 _TEXT = (Role.PROSE, Role.HEADING)
@@ -16,6 +16,11 @@ class Content:
     def __init__(self, path: str, outline: Outline, census: Census, *, is_start: bool = False) -> None:
         self.path, self.outline, self.census, self.is_start = path, outline, census, is_start
 
+    @property
+    def key(self) -> int:
+        """What a link to it has as its target."""
+        return link_key(self.path)
+
     @cached_property
     def exact(self) -> frozenset[int]:
         """Everything on the page, template and all."""
@@ -24,6 +29,14 @@ class Content:
     @cached_property
     def stock(self) -> frozenset[int]:
         return frozenset(part.stock for part in self.outline.parts)
+
+    @cached_property
+    def _sentences(self) -> frozenset[int]:
+        return frozenset(sentence for part in self.outline.parts for sentence in part.sentences)
+
+    def has_sentences_of(self, part: Part) -> bool:
+        """A source view or an excerpt has a page's sentences in other blocks."""
+        return 2 * len(self._sentences.intersection(part.sentences)) > len(part.sentences)
 
     @cached_property
     def own(self) -> list[Part]:

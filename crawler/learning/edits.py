@@ -14,20 +14,12 @@ from crawler.learning.habits import LABEL_CHARS, Habits, key_of, words_of
 from crawler.page.addresses import names_a_file
 from crawler.page.digests import digest, without_numbers
 from crawler.page.facts import Block, Kind
-from crawler.page.prices import has_measure, has_price
+from crawler.page.numbers import has_measure, has_price, without_clocks
 from crawler.urls.relations import location
 
 _QUOTED_WORDS = 12
 _LEAST_ITEMS = 3
 _COMMENT_CHARS = 30
-# For sites too small to learn from: clocks, ages, view counters, the © year and the time that a page took to make.
-_AGE = r"(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]*"
-_CHANGES_BY_ITSELF = re.compile(
-    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
-    rf"|\b(?:{_AGE},? ){{1,3}}ago\b|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
-    r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"
-    rf"|(?:ted|red|ded|ilt|ved) in \d[\d.,]* ?m?s[a-z]*|(?<=[Dd]ue in ){_AGE}"
-)
 
 
 class Noise(StrEnum):
@@ -119,7 +111,7 @@ class _Page:
             return _with_links(block.text, block)
         if len(block.text) > LABEL_CHARS:
             return _with_links(block.text, block)
-        rest = _CHANGES_BY_ITSELF.sub("", block.text)
+        rest = without_clocks(block.text)
         if (words := habits.unusual_words(block)) is not None:
             lead = block.links[:1] if block.is_in_card and block.starts_with_link else ()
             files = filter(names_a_file, block.links)

@@ -10,9 +10,7 @@ from crawler.learning.census import Census
 from crawler.learning.content import Content, weight
 from crawler.learning.pages import PAGE_RULES, Case, Judgement, Rule, Standing, judge
 from crawler.learning.yields import Yields
-from crawler.page.addresses import steady_link
-from crawler.page.digests import short_digest
-from crawler.page.outline import SHORT_CHARS, Outline
+from crawler.page.outline import SHORT_CHARS, Outline, link_key
 from crawler.reasons import Reason
 from crawler.urls.relations import location, plainer_paths, plainness, previous_paths, segments, varies
 from crawler.urls.rules import Objection
@@ -82,8 +80,10 @@ class Learner:
 
     def related_paths(self, url: Met) -> list[str]:
         """The URLs that its address points to. Their outlines are needed to judge it."""
-        parent = [url.parent] if url.parent and varies(url.path, url.parent) else []
-        return list(dict.fromkeys([*plainer_paths(url.path), *previous_paths(url.path), *parent]))
+        paths = [*plainer_paths(url.path), *previous_paths(url.path)]
+        if url.parent and (varies(url.path, url.parent) or segments(url.path)[-1:] == segments(url.parent)[-1:]):
+            paths.append(url.parent)
+        return list(dict.fromkeys(paths))
 
     def add_page(self, url: Met, outline: Outline | None) -> Judgement:
         """A page that the site has nothing against. Without an outline it is taken on trust."""
@@ -148,7 +148,7 @@ class Learner:
         if not (spent := self._spent(url)):
             return False
         outline = self._memory.outline(url.parent) if url.parent and url.is_on_real_page else None
-        target = short_digest(steady_link(url.path))
+        target = link_key(url.path)
         link_text = next((link.words for link in outline.links if link.target == target), None) if outline else None
         if self.yields.samples(spent[0], link_text, is_on_real_page=url.is_on_real_page):
             return True
@@ -168,9 +168,9 @@ class Learner:
             if plainness(path) < rank and (other := self._memory.met(path)) and other.is_listable:
                 plainer[other.path] = other
         previous = next(filter(self._is_listed, previous_paths(url.path)), None)
-        is_named = self._census.is_named(steady_link(url.path)) or (
-            url.is_on_real_page and location(url.parent or url.path) != location(url.path)
-        )
+        parent = url.parent if url.parent and url.is_on_real_page else url.path
+        is_linked_from_afar = location(parent) != location(url.path) and not varies(url.path, parent)
+        is_named = is_linked_from_afar or self._census.is_named(url.path)
         contents = [self._content(path, theirs) for path in plainer if (theirs := self._memory.outline(path))]
         judgement = judge(Case(self._content(url.path, outline), contents, is_named, previous), self._rules)
         if judgement.standing is Standing.THIN:

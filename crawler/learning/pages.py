@@ -12,18 +12,21 @@ from functools import cached_property
 from typing import NamedTuple
 
 from crawler.learning.content import Content, weight
+from crawler.learning.relatives import is_action, is_subject, is_tab_of, may_be_view_of, repeats
 from crawler.page.outline import Part, Role
-from crawler.urls.relations import choice_names, first_page, location, segments, varies
+from crawler.urls.params import parameters
+from crawler.urls.relations import first_page, segments
 
 _FORM_PROSE_CHARS = 120  # Room for "Enter your e-mail address, and we will send you a link."
 _SIGN_IN_PROSE_CHARS = 400
+_HINT_CHARS = 200
 _LEAST_OWN_CHARS = 40
 _TABLE_NUMBERS = 5
 _ENOUGH_OWN_CHARS = 200  # Beside a list of any length.
 # An empty basket has no fields, so only its usual name tells it from a short page.
 _TOOL_NAME = re.compile(
     r"(?:log|sign)[-_]?(?:in|out|on|up)|register|(?:view|shopping)?[-_]?(?:cart|basket)|checkout|search|query"
-    r"|wish[-_]?list|pref(?:erence)?s|(?:(?:reset|forgot|lost)[-_]?password|password[-_]?reset)",
+    r"|wish[-_]?list|pref(?:erence)?s|forgot\w*|(?:reset|forgot|lost)[-_]?password|password[-_]?reset",
     re.IGNORECASE,
 )
 
@@ -60,15 +63,17 @@ class Case:
     @cached_property
     def bases(self) -> list[Content]:
         """Those that it may be a view of."""
-        return [other for other in self.plainer if _may_be_view_of(self.page, other)]
+        return [other for other in self.plainer if may_be_view_of(self.page, other)]
 
     @cached_property
     def new(self) -> list[Part]:
         """Its own content that no base has. A lone card has no siblings, but stands where the base's cards do."""
+        subjects = [base for base in self.bases if is_subject(base, self.page)]
         return [
             part
             for part in self.page.own
             if not any(part.stock in base.stock or part.place in base.card_places for base in self.bases)
+            and not any(base.has_sentences_of(part) for base in subjects)
         ]
 
 
@@ -76,8 +81,12 @@ def form(case: Case) -> Judgement | None:
     page = case.page
     if page.is_start or page.has_media or page.has_price:
         return None
-    prose = weight([part for part in case.new if part.role is Role.PROSE])
+    new = [part for part in case.new if part.role is Role.PROSE]
+    # Each field may have its hint. The limit is for sites that wrap every page in one form.
+    own_fields = sum(not page.census.is_template(part) for part in page.fields)
+    prose = weight(new) - min(weight([part for part in new if part.is_in_form]), _HINT_CHARS * own_fields)
     is_tool = [bool(_TOOL_NAME.fullmatch(name.partition(".")[0])) for name in ["", *segments(page.path)][-2:]]
+    is_tool[0] |= any(_TOOL_NAME.fullmatch(value) for _, value in parameters(page.path))
     if page.is_list and page.card_places:
         is_form = is_tool[-1] and bool(page.fields) and prose <= _FORM_PROSE_CHARS  # A search, with its results.
     elif page.fields:
@@ -104,7 +113,7 @@ def duplicate(case: Case) -> Judgement | None:
 
 
 def _shows_the_same(page: Content, other: Content) -> bool:
-    """Numbers count here, since two products may differ in nothing but their price."""
+    """Numbers count here, since two products may differ in nothing but their price. The start page is no product."""
     ours, theirs = page.outline, other.outline
     is_translation = ours.language != theirs.language and "?" not in page.path
     if is_translation or not (ours.title == theirs.title or (ours.heading and ours.heading == theirs.heading)):
@@ -112,7 +121,7 @@ def _shows_the_same(page: Content, other: Content) -> bool:
     for one, two in ((page, other), (other, page)):
         for part in one.outline.parts:
             if part.exact not in two.exact and part.role <= Role.MEDIA:
-                is_label_with_number = part.role is not Role.MEDIA and part.exact != part.stock
+                is_label_with_number = part.exact != part.stock and not other.is_start
                 if is_label_with_number or not one.census.is_template(part):
                     return False
     if page.prose and not page.is_list:
@@ -140,17 +149,19 @@ def own_content(case: Case) -> Judgement | None:
     """It has content that no plainer URL has. An old version has a little, beside much that is the same."""
     if not case.bases:
         return None
+    if any(is_tab_of(case.page, base) and is_action(case.page, base) for base in case.bases):
+        return Judgement(Standing.PAGE) if any(part.chars >= _ENOUGH_OWN_CHARS for part in case.new) else None
     if any(part.role is Role.MEDIA for part in case.new) and not case.page.is_list:
         return Judgement(Standing.PAGE)
     chars = weight([part for part in case.new if part.role is Role.PROSE])
-    articles = [base for base in case.bases if _is_subject(base, case.page) and not base.is_list]
+    articles = [base for base in case.bases if is_subject(base, case.page) and not base.is_list]
     same = weight([part for part in case.page.prose if any(part.stock in base.stock for base in articles)])
     is_enough = chars >= (1 if case.is_named else _LEAST_OWN_CHARS) and 2 * chars >= same
     return Judgement(Standing.PAGE) if is_enough and chars >= min(case.page.item_chars / 6, _ENOUGH_OWN_CHARS) else None
 
 
 def view(case: Case) -> Judgement | None:
-    bases = sorted(case.bases, key=lambda base: not _repeats(case.page, base))
+    bases = sorted(case.bases, key=lambda base: not repeats(case.page, base))
     base = next((base for base in bases if not _stands_apart(case, base)), None)
     return Judgement(Standing.VIEW, base.path) if base else None
 
@@ -158,11 +169,13 @@ def view(case: Case) -> Judgement | None:
 def _stands_apart(case: Case, base: Content) -> bool:
     """Whether a page with little content of its own is still another thing than `base`."""
     page = case.page
-    is_subject = _is_subject(base, page)
-    repeats = _repeats(page, base)
-    if repeats and not page.is_list:
+    is_about_it = is_subject(base, page)
+    if repeats(page, base) and not page.is_list:
         return False
-    if is_subject and not base.is_list:  # Such as an article's history, whose title holds the article's.
+    if is_tab_of(page, base):  # Unless it lists things of its own, as an artist's albums.
+        theirs = {base.key, *(link.target for link in base.outline.links)}
+        return not is_action(page, base) and sum(link.target not in theirs for link in page.items) > 1
+    if is_about_it and not base.is_list:  # Such as an article's history, whose title holds the article's.
         return case.is_named and not base.name <= page.name
     first_heading = next((part for part in page.own if part.role is Role.HEADING), None)
     if case.is_named and (page.name - base.name or first_heading in case.new):
@@ -174,36 +187,7 @@ def _stands_apart(case: Case, base: Content) -> bool:
     prose = (part for part in page.outline.parts if part.role is Role.PROSE)
     numbers = sum(part.exact != part.stock and part.exact not in base.exact for part in prose)
     # An empty filter has one number of its own, in "0 results". A timetable has many.
-    return not is_subject and not page.is_list and numbers >= (_TABLE_NUMBERS if base.is_list else 1)
-
-
-def _is_subject(base: Content, page: Content) -> bool:
-    """Whether `page` is about `base`. Never so for a sibling, or a start page that may be every page's script."""
-    return not base.is_start and varies(page.path, base.path)
-
-
-def _repeats(page: Content, base: Content) -> bool:
-    return 2 * weight([part for part in base.prose if part.stock in page.stock]) > weight(base.prose)
-
-
-def _may_be_view_of(page: Content, other: Content) -> bool:
-    if location(page.path) == location(other.path):
-        is_same_choice = choice_names(page.path) == choice_names(other.path)
-        is_like_it = page.name == other.name or (_repeats(page, other) and not is_same_choice)
-        return is_like_it or varies(page.path, other.path)
-    if other.is_start or not varies(page.path, other.path):
-        return False
-    if "?" in page.path:
-        return other.name <= page.name or _repeats(page, other)
-    # Below a page lie its tabs and old versions, but also pages in their own right, and beside it its translations.
-    if page.outline.language != other.outline.language:
-        return False
-    if page.is_list and other.is_list:
-        return page.name == other.name and not {link.target for link in page.items}.isdisjoint(
-            link.target for link in other.items
-        )
-    is_named_after = other.name <= page.name or page.outline.heading == other.outline.heading != ""
-    return is_named_after and _repeats(page, other)
+    return not is_about_it and not page.is_list and numbers >= (_TABLE_NUMBERS if base.is_list else 1)
 
 
 def _listed(case: Case) -> Judgement:

@@ -55,6 +55,7 @@ class _Box:
     kind: Kind
     is_margin: bool
     is_in_content: bool
+    is_in_form: bool = False
     row: str = ""
     pieces: list[tuple[str, str | None]] = field(default_factory=list)  # Text, and the link that it is in.
 
@@ -153,7 +154,9 @@ class _Reader:
         return leads_to_pages and bool(_BESIDE_A_LINK.fullmatch(beside))
 
     def _add(self, box: _Box, kind: Kind, text: str, links: tuple[str, ...] = ()) -> None:
-        self.blocks.append(Block(kind, ">".join(box.steps), text, links, box.row, box.is_margin))
+        self.blocks.append(
+            Block(kind, ">".join(box.steps), text, links, box.row, box.is_margin, is_in_form=box.is_in_form)
+        )
 
     def _mark_cards(self, children: list[tuple[str, int, int]]) -> None:
         """Like siblings that each say a little about another page are the cards of a list."""
@@ -169,7 +172,8 @@ class _Reader:
                 cards.setdefault(step, []).append((subject, start, end))
         for step, found in cards.items():
             subjects = {subject for subject, _, _ in found}
-            if len(subjects) > 1 and 2 * len(found) >= siblings[step]:
+            least = 2 if step.startswith(("tr", "li", "dt", "article")) else 3  # Two boxes may be a toolbar.
+            if len(subjects) >= least and 2 * len(found) >= siblings[step]:
                 for _, start, end in found:
                     for block in self.blocks[start:end]:
                         block.is_in_card = True
@@ -196,6 +200,7 @@ def _inner_box(outer: _Box, tag: str, attributes: dict[str, str | None]) -> _Box
         _KIND_OF_TAG.get(tag, outer.kind),
         is_margin and not is_in_content,
         is_in_content,
+        outer.is_in_form or tag == "form",
         outer.row,
     )
 

@@ -64,6 +64,7 @@ class Block(Struct, array_like=True, gc=False):
     row: str = ""  # The text of the first cell of its table row.
     is_margin: bool = False  # In a <nav>, <aside> or <footer> outside the main content.
     is_in_card: bool = False  # In one of a list's items, each of which is about another page.
+    is_in_form: bool = False
     starts_with_link: bool = False
 
 

@@ -7,15 +7,19 @@ from urllib.parse import unquote_plus
 
 import msgspec
 
+from crawler.page.addresses import steady_link
 from crawler.page.digests import short_digest, without_numbers
 from crawler.page.facts import Block, Kind
-from crawler.page.prices import has_price
+from crawler.page.numbers import has_price, without_clocks
 from crawler.urls.params import parameters
 from crawler.urls.relations import choice_names, location, varies
 from crawler.urls.shapes import link_kind
 
 SHORT_CHARS = 80
 _MAX_PARTS = 1_500
+_SENTENCES = 8
+_SENTENCE_END = re.compile(r"[.!?؟] |。")
+_NO_LETTERS = re.compile(r"[\W_]+")
 _WORD = re.compile(r"\w+")
 
 
@@ -36,6 +40,8 @@ class Part(msgspec.Struct, array_like=True, gc=False):
     chars: int
     place: int
     is_price: bool
+    is_in_form: bool
+    sentences: tuple[int, ...]  # Of the first few, if it is long.
 
 
 class Link(msgspec.Struct, array_like=True, gc=False):
@@ -59,6 +65,10 @@ pack_outline = msgspec.msgpack.Encoder().encode
 unpack_outline = msgspec.msgpack.Decoder(Outline).decode
 
 
+def link_key(path: str) -> int:
+    return short_digest(steady_link(path))
+
+
 def make_outline(blocks: list[Block], path: str, language: str) -> Outline:
     """`path` is the page's own, steady."""
     body = [block for block in blocks if not block.is_margin]
@@ -77,16 +87,35 @@ def make_outline(blocks: list[Block], path: str, language: str) -> Outline:
 
 def _parts(blocks: list[Block], path: str) -> Iterator[Part]:
     echoed = {word.lower() for pair in parameters(path) for text in pair for word in _WORD.findall(unquote_plus(text))}
+    own_path = unquote_plus(path).lower()
     for block in blocks:
         if (role := _role(block)) is None:
             continue
         text = stock = block.text
-        if role is not Role.MEDIA:
-            stock = without_numbers(text)
-        if echoed and role is Role.PROSE and len(text) < 2 * SHORT_CHARS:  # As in "No results for red kettle".
-            stock = " ".join(word for word in stock.split() if word.strip("\"'“”«».,:").lower() not in echoed)
-        is_price = role is Role.PROSE and len(text) < SHORT_CHARS and has_price(text)
-        yield Part(role, short_digest(text), short_digest(stock), len(text), short_digest(block.place), is_price)
+        is_prose, is_short = role is Role.PROSE, len(text) < 2 * SHORT_CHARS
+        if role is not Role.MEDIA and (stock := without_numbers(text)) != text and is_short:
+            stock = without_numbers(text := without_clocks(text))
+        if is_prose and is_short and (echoed or "/" in stock):  # As in "No results for red kettle".
+            words = ((word, word.strip("\"'“”«».,:").lower()) for word in stock.split())
+            stock = " ".join(
+                word for word, bare in words if bare not in echoed and not ("/" in bare and bare in own_path)
+            )
+        yield Part(
+            role,
+            exact=short_digest(text),
+            stock=short_digest(stock),
+            chars=len(text),
+            place=short_digest(block.place),
+            is_price=is_prose and len(text) < SHORT_CHARS and has_price(text),
+            is_in_form=block.is_in_form,
+            sentences=_sentences(text) if is_prose and len(text) >= SHORT_CHARS else (),
+        )
+
+
+def _sentences(text: str) -> tuple[int, ...]:
+    """Each by its first letters, so that markup around them does not matter."""
+    starts = (_NO_LETTERS.sub("", each[:60])[:30] for each in _SENTENCE_END.split(text, _SENTENCES)[:_SENTENCES])
+    return tuple({short_digest(start) for start in starts if len(start) > 12})
 
 
 def _role(block: Block) -> Role | None:
@@ -126,6 +155,6 @@ def _links(blocks: list[Block], path: str, *, is_article: bool) -> dict[str, Lin
 def _names(page: str, target: str, *, is_article: bool) -> bool:
     """A list's own filters do not name a page, but an article's link to index.php?cat=5 does."""
     if location(page) != location(target):
-        return True
+        return not varies(target, page)
     ours, theirs = choice_names(page), choice_names(target)
     return is_article and not (ours <= theirs or theirs <= ours)

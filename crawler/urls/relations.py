@@ -11,6 +11,11 @@ _PAGE_PARAMETER = re.compile(
     r"(?!.*per.page)(?:.*[^a-z]|.*current)?(?:page|paged|pagina|seite|pg|start|offset|skip)(?:_?n\w*|_\d)?\]?"
 )
 _PAGE_IN_PATH = re.compile(r"/page[/-]?\d+(?:\.html?|/)?$")
+# A history's comments are as much its own as a product's reviews are, so only the usual word tells them apart.
+_ACTION = re.compile(
+    r"_?(?:edit|history|revisions?|versions?|diff|log|changes|source|raw|blame|annotate|backlinks|print|export)",
+    re.IGNORECASE,
+)
 _MOST_PARAMETERS_TRIED = 6
 
 
@@ -26,6 +31,10 @@ def is_page_number(name: str, value: str) -> bool:
     return value.isdigit() and bool(_PAGE_PARAMETER.fullmatch(unquote_plus(name).lower()))
 
 
+def is_action_word(segment: str) -> bool:
+    return bool(_ACTION.fullmatch(segment))
+
+
 def choices(path: str) -> list[tuple[str, str]]:
     """The parameters that choose what is shown: all but the page number."""
     return [pair for pair in parameters(path) if not is_page_number(*pair)]
@@ -36,10 +45,9 @@ def choice_names(path: str) -> frozenset[str]:
 
 
 def plainness(path: str) -> tuple[int, int, int, str]:
-    """Sorts the plainest URL first: /shop, /shop?page=2, /shop?sort=up, /shop?sort=up&page=2."""
-    if "?" not in path:
-        return 0, 0, len(path), path
-    return len(choices(path)), len(parameters(path)), len(path), path
+    """Sorts the plainest URL first: /shop, /shop?page=2, /shop?sort=up. Likewise /story/7 before /print/7."""
+    has_action = any(map(is_action_word, location(path).split("/")))
+    return len(choices(path)), len(parameters(path)) + has_action, len(path), path
 
 
 def plainer_paths(path: str) -> list[str]:
@@ -50,7 +58,7 @@ def plainer_paths(path: str) -> list[str]:
         rests = ["&".join(pairs[:n] + pairs[n + 1 :]) for n in range(min(len(pairs), _MOST_PARAMETERS_TRIED))]
         return list(dict.fromkeys([*(f"{bare}?{rest}" for rest in rests if rest), bare]))
     folders = [bare.rstrip("/").rsplit("/", n)[0] for n in (1, 2)]
-    return [folder + slash for folder in dict.fromkeys(folders) if folder for slash in ("", "/")]
+    return [folder + slash for folder in dict.fromkeys(folders) for slash in ("", "/") if folder + slash]
 
 
 def varies(path: str, other: str) -> bool:

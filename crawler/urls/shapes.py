@@ -66,11 +66,12 @@ def section_of(path: str) -> Shape:
 
 
 def _path_pattern(path: str, parent: str) -> str:
-    """What a URL takes over from the page that it is about is masked: /shop/tea/review gives /shop/*/review."""
+    """What a URL takes over from the page that it is about is masked: /shop/tea/review gives /*/review."""
     text, subject = unquote(path), segments(parent)
     if subject and subject[-1] in (parts := text.split("/")):
-        inherited = subject[1:] or subject  # The top folder stays, since it says what kind of thing this is.
-        text = _RUN_OF_WILDCARDS.sub("*", "/".join("*" if part in inherited else part for part in parts))
+        pattern = _RUN_OF_WILDCARDS.sub("*", masked("/".join("*" if part in subject else part for part in parts)))
+        if pattern.strip("/*"):  # With only a number added, the pattern would match the whole site.
+            return pattern
     return masked(text)
 
 

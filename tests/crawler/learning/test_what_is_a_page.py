@@ -95,6 +95,35 @@ def histories_that_recent_changes_names(path):
     return themed(f"History of {words(name, 2)}", links([name, "/"]) + "<p>3 days ago by Ann</p>")
 
 
+@site(*ITEMS, *(f"{path}/reviews" for path in ITEMS[:20:2]), requests=170)
+def tabs_in_the_path(path):
+    name = next((each for each in ITEMS if each.removeprefix("/item") in path), None)
+    tabs = {
+        f"{name}/_history": f"<p>3 days ago by Ann</p><p>{words(path, 8)}</p>",
+        f"{name}/text": f"<pre>**{words(name)}**. {words((name, 1))}.</pre>",
+        f"{name}/reviews": prose(path) if name in ITEMS[:20:2] else "<p>No reviews yet.</p>",
+        f"/edit{name}".replace("/item", ""): "<p>You may not edit this page.</p>",
+    }
+    if path in tabs:
+        return themed(f"{words(path.replace(name, ''), 1)}: {words(name, 2)}", tabs[path] + links([name]))
+    return home(*ITEMS) if path == "/" else item(path, prose((name, 1)) + links(tabs))
+
+
+@site(*(f"/{land}{tab}" for land in words("lands", 8).split() for tab in ("", "/history", "/towns")), *ITEMS[:16])
+def real_pages_under_the_same_word_in_many_folders(path):
+    lands = words("lands", 8).split()
+    land, _, tab = path[1:].partition("/")
+    if land not in lands:
+        return home(*(f"/{land}" for land in lands)) if path == "/" else item(path)
+    content = cards(ITEMS[2 * lands.index(land) :][:2]) if tab == "towns" else prose(path)
+    return themed(f"{land} {tab}", content + links([f"/{land}/history", f"/{land}/towns"]))
+
+
+@site("/util/File", "/util/io/File")
+def two_classes_of_one_name(path):
+    return home("/util/File", "/util/io/File") if path == "/" else themed("File", prose("file", 4) + prose(path))
+
+
 @site(*ITEMS[:6])
 def one_product_in_several_categories(path):
     if path == "/":
@@ -163,10 +192,12 @@ def translations_in_a_parameter(path):
 @site("/contact", *ITEMS, requests=100)
 def forms(path):
     sign_in = f'<p>{words("why sign in", 15)}</p><form><input name="user"><input type="password" name="word"></form>'
+    hinted = "".join(f"<input name={n}><p>{words(n, 20)}</p>" for n in "abc")
     name = path.removesuffix("/review")
     pages = {
-        "/": home(*ITEMS, "/contact", "/members", "/basket"),
+        "/": home(*ITEMS, "/contact", "/members", "/basket", "/options"),
         "/contact": themed("Contact", f"<p>12 Rose Lane, Shiraz</p>{FORM}"),
+        "/options": themed("Options", f"<form>{hinted}</form>"),
         "/basket": themed("Basket", "<p>Your basket is empty.</p>"),
     }
     if path.startswith("/members"):

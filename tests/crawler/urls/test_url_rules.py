@@ -115,8 +115,8 @@ def test_the_first_rule_against_a_url_wins(path, objection):
         ("/w/index.php?oldid=7", "/wiki/Tea", ["/w/index.php?*oldid="]),
         ("/cal/2031/5/9", "/cal/2031/6", ["/cal/*/*/*"]),
         ("/go/9f3ab07c11de/next", "/", ["/go/*/next"]),
-        ("/shop/tea/reviews/add", "/shop/tea/", ["/shop/*/reviews/add"]),
-        ("/wiki/Special:Log/Tea", "/wiki/Tea", ["/wiki/Special:Log/*"]),
+        ("/shop/tea/reviews/add", "/shop/tea/", ["/*/reviews/add"]),
+        ("/wiki/Special:Log/Tea", "/wiki/Tea", ["/*/Special:Log/*"]),
     ],
 )
 def test_a_shape_is_a_pattern_that_matches_its_urls(path, parent, patterns):

@@ -1,4 +1,4 @@
-"""Numbers that are facts about the thing on a page, wherever they stand: prices and measures."""
+"""What a number is, by the words beside it: a price or a measure, which are facts, or an age or a count of views."""
 
 import re
 
@@ -14,6 +14,14 @@ _PRICE = re.compile(
 _MEASURE = re.compile(
     r"\d ?(?:[mµk]?g|m?l|[mck]m|[MGT]B|k?W|mAh|V|oz|lbs?|°[CF]|گرم|کیلوگرم|میلی‌گرم|سانتی‌متر|متر|لیتر)\b"
 )
+# For sites too small to learn from: clocks, ages, view counters, the © year and the time that a page took to make.
+_AGE = r"(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]*"
+_CHANGES_BY_ITSELF = re.compile(
+    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
+    rf"|\b(?:{_AGE},? ){{1,3}}ago\b|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
+    r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"
+    rf"|(?:ted|red|ded|ilt|ved) in \d[\d.,]* ?m?s[a-z]*|(?<=[Dd]ue in ){_AGE}"
+)
 
 
 def has_price(text: str) -> bool:
@@ -22,3 +30,7 @@ def has_price(text: str) -> bool:
 
 def has_measure(text: str) -> bool:
     return bool(_MEASURE.search(text))
+
+
+def without_clocks(text: str) -> str:
+    return _CHANGES_BY_ITSELF.sub("", text)
