@@ -137,6 +137,7 @@ def _is_list(blocks: Sequence[Block], habits: Habits) -> bool:
     if len({block.links[0] for block in items if block.links}) < _LEAST_ITEMS:
         return False
     rest = [block for block in own if not block.is_in_card and block.kind in (Kind.TEXT, Kind.CELL, Kind.MEDIA)]
+    rest = [block for block in rest if has_price(block.text[:LABEL_CHARS]) or not habits.is_common(block)]
     chars = sum(MEDIA_CHARS if block.kind is Kind.MEDIA else len(block.text) for block in rest)
     # A product's related products may well outweigh its description.
     is_a_thing = any(block.kind is Kind.MEDIA or has_price(block.text[:LABEL_CHARS]) for block in rest)

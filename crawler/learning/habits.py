@@ -88,6 +88,10 @@ class Habits:
         count = place.blocks[key_of(block)]
         return count >= min(MANY_PAGES, max(self._pages, 2)) and 2 * count > (self._pages if site_wide else place.pages)
 
+    def is_common(self, block: Block) -> bool:
+        """Such as one of the few quotes that a box shows in turn."""
+        return self._places[block.place].blocks[key_of(block)] >= MANY_PAGES
+
     def is_shared_title_change(self, old: Block, new: Block) -> bool:
         """Such as a new name for the site."""
         return self._title_changes[_title_change([old], [new])] >= MANY_PAGES

@@ -140,9 +140,10 @@ def next_page(case: Case) -> Judgement | None:
     # Under a name of the site's own, ?colour=2 is told from a second page by showing some items of the first again.
     if again and not first_page(case.page.path):
         return None
-    if again == items and all(part.role is Role.HEADING for part in case.new):
-        return None
-    return _listed(case)
+    if items != again or any(part.role is not Role.HEADING for part in case.new):
+        return _listed(case)
+    is_a_gap = not items and previous and first_page(case.page.path) and not repeats(case.page, previous)
+    return _listed(case) if is_a_gap else None
 
 
 def own_content(case: Case) -> Judgement | None:

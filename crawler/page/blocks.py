@@ -125,6 +125,7 @@ class _Reader:
             self._add(box, Kind.LINK, "", (link,))  # A thumbnail belongs to the page that it leads to.
         elif source and (address := self._addresses.media(source)):
             self._add(box, Kind.MEDIA, address)
+            self.blocks[-1].place += ">img"  # Or a counter beside it would make it noise.
         for child in node.iter() if tag in ("video", "audio") else ():
             self._embedded(child, "source", box, link)
 

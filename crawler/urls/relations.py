@@ -96,11 +96,20 @@ def counts_on(path: str, previous: str) -> bool:
 
 def previous_paths(path: str) -> list[str]:
     """If `path` is a further page of a list: where that begins or, under a name of the site's own, the page before."""
-    if first := first_page(path):
-        return list(dict.fromkeys([first, first.rstrip("/") or first]))
-    pairs, found = parameters(path), []
+    first, pairs = first_page(path), parameters(path)
+    found = [first, first.rstrip("/") or first] if first else []
     for name, value in pairs[:_MOST_PARAMETERS_TRIED]:
-        if value.isdecimal() and (number := int(value[:9])) > 1:
-            rest = [f"{key}={number - 1 if key == name else old}" for key, old in pairs if key != name or number > 2]
-            found.append(location(path) + "?" * bool(rest) + "&".join(rest))
-    return found
+        if value.isdecimal() and (first is None or is_page_number(name, value)):
+            number = int(value[:9])
+            # Some lists give even their first page a number.
+            earlier = [0, 1] if first else [None, 1] if number == 2 else [number - 1]
+            found += (_with_number(path, name, each) for each in earlier if each is None or 0 <= each < number)
+    return list(dict.fromkeys(found))
+
+
+def _with_number(path: str, name: str, number: int | None) -> str:
+    """None leaves the parameter out."""
+    pairs = [
+        f"{key}={number if key == name else old}" for key, old in parameters(path) if key != name or number is not None
+    ]
+    return location(path) + "?" * bool(pairs) + "&".join(pairs)

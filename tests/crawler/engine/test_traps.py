@@ -5,7 +5,7 @@ import random
 from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import pytest
-from hypothesis import HealthCheck, example, given, settings
+from hypothesis import HealthCheck, Phase, example, given, settings
 from hypothesis import strategies as st
 
 from tests.support.library import Mapper
@@ -183,7 +183,7 @@ def finite_site(site, seed, lists, per_list, item_form, list_form, hides_lists, 
     return wanted
 
 
-@settings(max_examples=5, suppress_health_check=list(HealthCheck))
+@settings(max_examples=5, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck))
 @given(
     seed=st.integers(0, 1000),
     lists=st.integers(220, 320),

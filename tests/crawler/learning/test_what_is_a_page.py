@@ -59,6 +59,14 @@ def pages_numbered_under_an_unknown_name(path):
     return home("/shop") if path == "/" else shop(path, "safhe") if path.startswith("/shop") else item(path)
 
 
+@site(*(f"/list?start={n}" for n in range(0, 36, 6)), *ITEMS)
+def a_list_whose_first_page_has_a_number_too(path):
+    if not query(path):
+        return home("/list?start=0") if path == "/" else item(path)
+    start = int(query(path)["start"])
+    return themed("All", cards(ITEMS[start:][:6]), side=links(f"/list?start={n}" for n in range(0, 36, 6)))
+
+
 @site("/shop", *ITEMS[:12], requests=350)
 def filters_in_the_path(path):
     if not path.startswith("/shop"):
