@@ -69,8 +69,8 @@ class Study:
         patterns.clear()
         return frontier.requeue([job.id for job in frontier.jobs(ids) if not self.objection(job)])
 
-    def wants_outline(self, job: Job, *, is_file: bool) -> bool:
-        return job.has_outline or self._learner.wants_outline(job.path, job.parent, self._outlines, is_file=is_file)
+    def wants_outline(self, job: Job, file_bytes: int | None) -> bool:
+        return job.has_outline or self._learner.wants_outline(job.path, job.parent, self._outlines, file_bytes)
 
     def keep_outline(self, job: Job, packed: bytes | None) -> None:
         if packed or job.has_outline:

@@ -94,7 +94,7 @@ class Visitor:
     def _extras(self, job: Job, reply: Reply) -> Extra:
         is_file = self._is_folder or bool(reply.header("Last-Modified") and reply.header("ETag"))
         extras = Extra.PACKED_BODY
-        if self._study.wants_outline(job, is_file=is_file):
+        if self._study.wants_outline(job, len(reply.body) if is_file else None):
             extras |= Extra.OUTLINE
         return extras | Extra.FORMAT_1_FINGERPRINT if job.version and job.version.is_format_1 else extras
 

@@ -21,7 +21,6 @@ from crawler.reasons import Reason, reason_for_status
 from crawler.settings import CrawlSettings
 from crawler.urls.spelling import resolve, split_origin
 
-MAX_REDIRECTS = 10
 _MAX_HEADER_BYTES = 131_072
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _ASCII = bytes(range(32, 127))

@@ -20,6 +20,7 @@ from crawler.urls.shapes import Reach, Shape, masked, names_a_date, section_of, 
 # serve and seldom views, so there the parse is what takes the time.
 FIRST_PAGES, FIRST_FILES = 2_000, 150
 SAMPLE_EVERY = 64
+_SMALL_FILE_BYTES = 64_000
 THIN_RUN = 3  # So many thin pages of one kind may lead to each other before the next is doubted.
 _ANCESTORS = 8
 _ENDLESS_DEPTH = 1_000  # Numbered items on a list pass for real, up to a point: they could be made up without end.
@@ -74,9 +75,12 @@ class Learner:
         missed = self.yields.missed
         return bool(missed) and not missed.isdisjoint(shapes_of(path, parent))
 
-    def wants_outline(self, path: str, parent: str | None, outlines_so_far: int, *, is_file: bool) -> bool:
-        is_early = outlines_so_far < (FIRST_FILES if is_file else FIRST_PAGES)
-        return is_early or crc32(path.encode()) % SAMPLE_EVERY == 0 or self.is_suspect(path, parent)
+    def wants_outline(self, path: str, parent: str | None, outlines_so_far: int, file_bytes: int | None) -> bool:
+        """`file_bytes` is the page's size, if it is a static file. A small one shows the template as well as any."""
+        is_early = outlines_so_far < (FIRST_PAGES if file_bytes is None else FIRST_FILES)
+        is_sample = is_early or crc32(path.encode()) % SAMPLE_EVERY == 0
+        is_small = (file_bytes or 0) < _SMALL_FILE_BYTES or path == self._start_path
+        return (is_sample and is_small) or self.is_suspect(path, parent)
 
     def related_paths(self, url: Met) -> list[str]:
         """The URLs that its address points to. Their outlines are needed to judge it."""

@@ -10,6 +10,7 @@ from crawler.urls.relations import choice_names, counts_on, first_page, is_page_
 
 _NUMBER_OR_TOKEN = re.compile(r"(?<![A-Za-z0-9])(?=[A-Za-z]*\d+[A-Za-z]+\d|[0-9a-f]{10})[A-Za-z0-9]{8,}|\d+")
 _RUN_OF_WILDCARDS = re.compile(r"\*(?:/?\*)+")
+_DIGIT = re.compile(r"\d")
 _DATE = re.compile(
     r"(?<!\d)[12]\d\d\d(?:[-/._](?:0?[1-9]|1[0-2])(?!\d)|[01]\d(?:[0-3]\d)?(?!\d))"
     r"|(?<![a-z])(?:da(?:y|te)|week|month|year|cal(?:endar)?)(?![a-z])",
@@ -35,7 +36,7 @@ def masked(text: str) -> str:
 
 
 def names_a_date(path: str) -> bool:
-    return bool(_DATE.search(unquote(path)))
+    return bool(_DIGIT.search(path) and _DATE.search(unquote(path)))
 
 
 def shapes_of(path: str, parent: str | None) -> list[Shape]:
