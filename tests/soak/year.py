@@ -22,7 +22,7 @@ _PHASES = ("crawl", "crawl", "draft", "files", "renaming", "record")
 
 class Year:
     def __init__(self, mapper, seed, kills_a_night):
-        self._mapper, self._chance, self._kills_a_night = mapper, random.Random(seed), kills_a_night
+        self._mapper, self._chance, self.kills_a_night = mapper, random.Random(seed), kills_a_night
         self._killer = random.Random(seed)  # Its own, since timing decides how often it is asked.
         self.shop = Shop(self._chance, _FIRST_NIGHT)
         self.model = Model(self.shop)
@@ -80,10 +80,10 @@ class Year:
         mapper, killer = self._mapper, self._killer
         old, new = set(self.model.listed), expected or set(self.model.listed)
         settings = {"out": mapper.folder, "state": mapper.state, **_SETTINGS}
-        for _ in range(self._kills_a_night):
+        was_intact = mapper.folder.exists() and mapper.lastmods() == self._lastmods  # No deploy has touched it.
+        for _ in range(self.kills_a_night):
             how = signal.SIGTERM if killer.random() < 0.1 else signal.SIGKILL
             kill = choose_kill(killer, killer.choice(_PHASES if expected else _PHASES[:3]), how)
-            was_intact = (mapper.folder / "sitemap.xml").exists() and old & new <= mapper.listed()
             if not run_killed(kill, mapper.site.url(), settings):
                 break
             self.kills[kill.phase] += 1
