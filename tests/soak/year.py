@@ -50,7 +50,9 @@ class Year:
         try:
             mapper.crawl(**_SETTINGS)
             faults = [] if expected else ["published, and should not have"]
-            faults += self.model.check(expected or mapper.listed(), mapper.lastmods(), began, clock.now())
+            faults += self.model.check(
+                expected or mapper.listed() & shop.pages.keys(), mapper.lastmods(), began, clock.now()
+            )
         except (SiteError, PublishError) as error:
             faults = [f"refused: {error}"] if expected or is_down != isinstance(error, SiteError) else []
             faults += [] if mapper.lastmods() == self._lastmods else ["the last sitemap did not stay"]
