@@ -107,14 +107,14 @@ class Recorder:
         if against := classify_page(job.path, page, site.rules, missing_digest, clock.now()):
             outcome = against if against.detail else replace(outcome, reason=against.reason)
         reason = Reason.CANONICAL if outcome.reason is Reason.OK and page.canonical else outcome.reason
-        if reason is Reason.OK:
+        if reason is Reason.OK and not self._study.holds_standing(job, page):
             await self._study.prepare(job)
         # A catch-all page with relative links would otherwise breed without end.
         is_followed = reason is not Reason.SOFT_404 or not self._came_from_soft_404(job)
         self._frontier.finish(job, outcome, self._queue_canonical(job, page), is_followed=is_followed)
         is_real = is_start
         if reason is Reason.OK:
-            is_real |= self._study.add_page(job).is_real
+            is_real |= self._study.add_page(job, page).is_real
         elif reason is not Reason.SOFT_404:  # A page that is missing says nothing about its siblings.
             self._study.add_other(job, reason)
         if is_followed:

@@ -10,6 +10,7 @@ from crawler.learning.yields import Tally, Yields
 from crawler.page.facts import Extra
 from crawler.reasons import Reason
 from crawler.store.frontier import Job
+from crawler.store.pages import StoredPage
 from crawler.store.tables import Tables
 from crawler.store.urls import Seed
 from crawler.threads import in_thread
@@ -78,6 +79,10 @@ class Study:
             self._outlines += bool(packed) - job.has_outline
             job.has_outline = bool(packed)
 
+    def holds_standing(self, job: Job, page: StoredPage) -> bool:
+        """Whether a page has not changed, and so counts as it did. The review at the end judges it all the same."""
+        return job.has_outline and job.last_standing is not None and page == job.stored
+
     async def prepare(self, job: Job) -> None:
         """Outlines the pages that this one is to be compared with, if they were taken on trust."""
         if not job.has_outline and self._learner.is_suspect(job.path, job.parent):
@@ -95,9 +100,13 @@ class Study:
             self._outlines += 1
         return bool(parsed)
 
-    def add_page(self, job: Job) -> Standing:
-        outline = self._memory.outline(job.path) if job.has_outline else None
-        standing, original = self._learner.add_page(self._met(job), outline)
+    def add_page(self, job: Job, page: StoredPage) -> Standing:
+        if job.last_standing and self.holds_standing(job, page):
+            standing, original = Standing(job.last_standing), None
+            self._learner.recall(self._met(job), standing)
+        else:
+            outline = self._memory.outline(job.path) if job.has_outline else None
+            standing, original = self._learner.add_page(self._met(job), outline)
         self._tables.frontier.set_standing(job.id, standing, self._tables.urls.find(original) if original else None)
         self._suspects += "?" in job.path or not standing.is_real
         self.has_news = True

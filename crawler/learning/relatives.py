@@ -33,7 +33,8 @@ def is_tab_of(page: Content, other: Content) -> bool:
     if _is_below(page, other):
         is_common = page.census.is_common_ending(page.path) and not page.card_places
         return is_common or (is_action(page, other) and not other.is_start)
-    return is_action(page, other) and segments(page.path)[-1:] == segments(other.path)[-1:]
+    is_beside = len(_added(page, other)) == 1 and segments(page.path)[-1:] == segments(other.path)[-1:]
+    return is_beside and is_action(page, other)
 
 
 def is_action(page: Content, base: Content) -> bool:

@@ -119,7 +119,7 @@ class Parsed(Struct, array_like=True, kw_only=True):
     stock_digest: int | None  # Of a short page's text without its numbers, which a bot wall varies.
     is_blank: bool
     is_script_shell: bool
-    is_bare_script: bool  # It has a script or a frame, and no link to the site.
+    is_bare_script: bool  # It is short, has a script or a frame, and no link to the site.
     sounds_missing: bool
     has_fragment_routes: bool
     missed_by_googlebot: str | None  # What lies past the 2 MB that it reads, such as "the canonical".

@@ -90,7 +90,8 @@ class PageParser:
             stock_digest=text.stock_digest(),
             is_blank=is_bare and not text.words and not declared.title,
             is_script_shell=is_bare and markup.has_scripts,
-            is_bare_script=(markup.has_scripts or bool(markup.frame_sources))
+            is_bare_script=text.is_short
+            and (markup.has_scripts or bool(markup.frame_sources))
             and not self._resolver.paths(anchors, base.url, base.encoding),
             sounds_missing=text.sounds_missing,
             has_fragment_routes=_has_fragment_routes(markup.anchor_hrefs),

@@ -22,8 +22,8 @@ class PageText:
         body = markup.tree.body
         self.words = body.text(separator=" ", skip_empty=True).strip() if body else ""
         self._text = f"{markup.declared.title}\n{self.words}"
-        self._is_short = len(self._text) < _SHORT_PAGE_CHARS
-        if self._is_short:
+        self.is_short = len(self._text) < _SHORT_PAGE_CHARS
+        if self.is_short:
             self.words, self._text = " ".join(self.words.split()), " ".join(self._text.split())
         self.digest = digest(self._text)
         self.sounds_missing = len(self._text) < _ERROR_MESSAGE_CHARS and bool(
@@ -32,7 +32,7 @@ class PageText:
 
     def digest_without(self, path: str) -> int:
         """Error pages often quote the path that was asked for, and stamp it with a time or a reference."""
-        if not self._is_short:
+        if not self.is_short:
             return self.digest
         text, location = self._text, unquote(path.partition("?")[0])
         # Any page may be headed by its own slug, so that counts as a quotation only among an error's words.
@@ -42,4 +42,4 @@ class PageText:
         return digest((without_numbers(text) if self.sounds_missing else text).replace(" ", ""))
 
     def stock_digest(self) -> int | None:
-        return digest(without_numbers(self._text)) if self._is_short else None
+        return digest(without_numbers(self._text)) if self.is_short else None

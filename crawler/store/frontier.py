@@ -23,12 +23,12 @@ _RANK_NO_REAL_LINK, _RANK_SEED = 3, 6  # One parameter adds 1 and several add 2,
 
 _JOBS = f"""
 SELECT visits.id, urls.path, hops, parents.path, seeds.kind, urls.failing_since, outlines.id NOT NULL,
-       {VERSION_COLUMNS}, {PAGE_COLUMNS}
+       checks.standing, {VERSION_COLUMNS}, {PAGE_COLUMNS}
 FROM json_each(?) AS wanted CROSS JOIN visits ON visits.id = wanted.value
 JOIN urls ON urls.id = visits.id LEFT JOIN urls AS parents ON parents.id = visits.parent
 LEFT JOIN seeds ON seeds.id = visits.id LEFT JOIN pages ON pages.id = visits.id
 LEFT JOIN outlines ON outlines.id = visits.id LEFT JOIN versions ON versions.id = visits.id
-LEFT JOIN baselines ON baselines.id = visits.id
+LEFT JOIN baselines ON baselines.id = visits.id LEFT JOIN checks ON checks.id = visits.id
 """
 _MEET = f"""
 INSERT INTO visits (id, links_away, is_linked, parent, hops, rank)
@@ -49,6 +49,7 @@ class Job(msgspec.Struct, gc=False):
     seed: int | None  # Of Seed.
     failing_since: int | None
     has_outline: bool
+    last_standing: str | None  # Of Standing, in the last published crawl.
     version: Version | None
     stored: StoredPage | None
 
@@ -277,5 +278,5 @@ class Frontier:
 
 
 def _job(row: tuple[Any, ...]) -> Job:
-    version = None if row[7] is None else Version(*row[7:11])
-    return Job(*row[:7], version, None if row[-1] is None else StoredPage(*row[11:]))  # type: ignore[call-arg]
+    version = None if row[8] is None else Version(*row[8:12])
+    return Job(*row[:8], version, None if row[-1] is None else StoredPage(*row[12:]))  # type: ignore[call-arg]

@@ -93,8 +93,13 @@ class StoredMemory:
         return url_id
 
     def namesakes_without_outline(self) -> "array[int]":
-        repeated = "SELECT title_digest FROM pages GROUP BY 1 HAVING count(*) > 1"
-        return array("I", self._db.column(f"SELECT visits.id {_UNOUTLINED} AND title_digest IN ({repeated})"))
+        """Pages with the title of another that has about as much text."""
+        alike = """SELECT id FROM (
+                       SELECT id, text_chars, lag(text_chars) OVER titled AS less, lead(text_chars) OVER titled AS more
+                       FROM pages WHERE title_digest IN (SELECT title_digest FROM pages GROUP BY 1 HAVING count(*) > 1)
+                       WINDOW titled AS (PARTITION BY title_digest ORDER BY text_chars))
+                   WHERE 1.1 * less + 500 > text_chars OR 1.1 * text_chars + 500 > more"""
+        return array("I", self._db.column(f"SELECT visits.id {_UNOUTLINED} AND visits.id IN ({alike})"))
 
     def without_outline(self) -> Iterator[tuple[int, str, str | None]]:
         """The id, path and parent of each page that was taken on trust."""

@@ -86,8 +86,14 @@ def first_page(path: str) -> str | None:
 
 def counts_on(path: str, previous: str) -> bool:
     """Whether `path` is `previous` with one number raised by one, or with a parameter added that is 2."""
-    if location(path) == location(previous) and len(added := set(parameters(path)) ^ set(parameters(previous))) == 1:
+    if (
+        "?" in path
+        and location(path) == location(previous)
+        and len(added := set(parameters(path)) ^ set(parameters(previous))) == 1
+    ):
         return (pair := added.pop())[1] == "2" and pair in parameters(path)
+    if abs(len(path) - len(previous)) > 1:
+        return False
     ours, theirs = _NUMBER.split(path), _NUMBER.split(previous)
     if ours[::2] != theirs[::2]:
         return False

@@ -32,7 +32,7 @@ class Shape(NamedTuple):
 
 
 def masked(text: str) -> str:
-    return _NUMBER_OR_TOKEN.sub("*", text)
+    return _NUMBER_OR_TOKEN.sub("*", text) if _DIGIT.search(text) else text
 
 
 def names_a_date(path: str) -> bool:

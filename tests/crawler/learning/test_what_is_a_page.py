@@ -127,9 +127,12 @@ def real_pages_under_the_same_word_in_many_folders(path):
     return themed(f"{land} {tab}", content + links([f"/{land}/history", f"/{land}/towns"]))
 
 
-@site("/util/File", "/util/io/File")
-def two_classes_of_one_name(path):
-    return home("/util/File", "/util/io/File") if path == "/" else themed("File", prose("file", 4) + prose(path))
+CLASSES = ["/util/File", "/util/io/File", "/desktop/print/File"]
+
+
+@site(*CLASSES)
+def classes_of_one_name(path):
+    return home(*CLASSES) if path == "/" else themed("File", prose("file", 4) + f"<p>{words(path, 9)}</p>")
 
 
 @site(*ITEMS[:6])
