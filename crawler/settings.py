@@ -43,12 +43,12 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
         Many[str], option("Scope", "Neither fetch nor list paths that match, such as /tag/* or /*.pdf$.", "PATTERN")
     ] = ()
     exclude_regex: Annotated[Many[str], option("Scope", "Skip URLs that match this regular expression.", "REGEX")] = ()
-    max_depth: Annotated[Count | None, option("Scope", "Go at most this many links from the start.", "N")] = None
+    max_depth: Annotated[Count | None, option("Scope", "Go at most this many clicks from the start page.", "N")] = None
     max_pages: Annotated[
         Annotated[int, Meta(ge=1)] | None,
         option(
             "Scope",
-            "Fetch this many URLs a run: new and changing ones, then the longest unchecked.",
+            "Fetch at most this many URLs a run. New and often edited pages go first.",
             "N",
         ),
     ] = None
@@ -56,7 +56,7 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
         Positive | None,
         option(
             "Scope",
-            "Fetch for this long, in the order of --max-pages. The next crawl goes on.",
+            "Stop fetching after this long. The next run continues from there.",
             "SECONDS",
         ),
     ] = None
@@ -71,7 +71,7 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     always_list: Annotated[
         Many[str],
-        option("Scope", "List paths that match, even if they look like a view, form, copy, error or trap.", "PATTERN"),
+        option("Scope", "List paths that match, even if they look like filters, forms, copies or errors.", "PATTERN"),
     ] = ()
     ignore_content: Annotated[
         Many[str], option("Scope", "Never move a date for a change in these elements, such as '#weather'.", "CSS")

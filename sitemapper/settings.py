@@ -85,7 +85,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         float,
         option(
             "Output",
-            "Publish nothing if more than this percentage of the listed URLs would go.",
+            "Publish nothing if more than this percentage of the listed URLs would be removed.",
             "PERCENT",
             ge=0,
             le=100,
@@ -110,7 +110,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         str | None, option("Search engines", "Submit to Google Search Console with this service account.", "FILE")
     ] = None
     search_console_property: Annotated[
-        str | None, option("Search engines", "Such as sc-domain:example.com. By default the site's root URL.", "NAME")
+        str | None, option("Search engines", "The site's name there, such as sc-domain:example.com.", "NAME")
     ] = None
 
     sitemap: Annotated[Many[str], option("Audit", "Also compare with this sitemap or feed.", "SOURCE")] = ()
@@ -121,23 +121,22 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     csv: Annotated[str | None, option("Audit", "Write the findings for a spreadsheet.", "FILE")] = None
     lang: Annotated[Literal["en", "fa"], option("Audit", "The language of the HTML report: en or fa.", "CODE")] = "en"
     baseline: Annotated[
-        str | None, option("Audit", "An earlier audit's JSON or CSV: tell new findings from known and fixed.", "FILE")
+        str | None,
+        option("Audit", "Compare with an earlier audit's JSON or CSV, to show what is new or fixed.", "FILE"),
     ] = None
     ignore: Annotated[Many[str], option("Audit", "Leave out the findings whose path matches.", "PATTERN")] = ()
     fail_on: Annotated[
         Many[Literal["orphans", "unconfirmed", "missing", "stale", "failing", "broken", "gone"]],
         option(
             "Audit",
-            "Exit with 1 if there are (new) orphans, unconfirmed, missing, stale, failing, broken or gone.",
+            "Exit with 1 on this finding: orphans, unconfirmed, missing, stale, failing, broken or gone.",
             "KIND",
         ),
     ] = ()
 
     json: Annotated[bool, option("Messages", "Print the result as JSON.")] = False
     quiet: Annotated[bool, option("Messages", "Print nothing unless there is trouble.")] = False
-    verbose: Annotated[
-        bool, option("Messages", "Print every added, changed and removed URL, and what was learned.")
-    ] = False
+    verbose: Annotated[bool, option("Messages", "Print every added, changed and removed URL, and more detail.")] = False
 
     @property
     def site_url(self) -> str:

@@ -30,7 +30,7 @@ def classify_parsed(
     if reply.is_html and parsed.is_blank and not parsed.is_script_shell:
         return Outcome(Reason.BLOCKED, reply.status, "the answer is empty")
     if trusted and _is_next_to_nothing(parsed, trusted):
-        return Outcome(Reason.BLOCKED, reply.status, "its content has given way to a few words and a script")
+        return Outcome(Reason.BLOCKED, reply.status, "its content was replaced by a few words and a script")
     if reply.is_cut_short:
         return Outcome(Reason.OK, 200, "only its first 15 MB were read", is_read_in_part=True)
     if trusted and not reply.is_whole and _is_less_than(parsed, trusted):

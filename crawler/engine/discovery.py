@@ -131,7 +131,7 @@ def _public_origin(settings: CrawlSettings) -> str | None:
     origin, path = split_origin(typed_url(settings.public_url, "--public-url"))
     if path != "/" and not (start_path + "/").startswith(path):
         raise InputError(
-            f"--public-url replaces the origin only, so it cannot add the folder {readable(path)}. "
+            f"--public-url replaces only the host, so it cannot add the folder {readable(path)}. "
             f"Serve the copy under that folder, start from there, and give --public-url {origin}."
         )
     return origin

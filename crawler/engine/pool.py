@@ -123,7 +123,7 @@ class ParserPool:
                         raise_if_out_of_descriptors(result.start_error)
                     raise SiteError(
                         f"A parser process ({sys.executable}) would not start. "
-                        "Check that the machine has memory to spare and that the installation is whole."
+                        "Check that the machine has memory to spare and that the installation is complete."
                     )
             elif result.spent_s is not None:
                 if result.spent_s > 0.9 * setup.timeout_s:

@@ -23,7 +23,7 @@ from crawler.store.tables import Tables
 
 OnRecorded = Callable[[Job, StoredPage | None, Reason], Awaitable[None]]
 _UNCHANGED = Outcome(Reason.OK, 200)
-_WALL = Outcome(Reason.BLOCKED, 200, "unrelated pages suddenly show the same")
+_WALL = Outcome(Reason.BLOCKED, 200, "unrelated pages suddenly show the same text")
 
 
 class _Answer(NamedTuple):

@@ -44,7 +44,7 @@ log = logging.getLogger(__name__)
 
 
 def run(settings: Settings) -> int:
-    """Find unlinked pages, broken links and sitemap drift. Publishes nothing."""
+    """Find unlinked pages, broken links and mistakes in the sitemap. Publishes nothing."""
     from sitemapper.auditor.reports.json_report import write_json
     from sitemapper.jobs.auditing import run_audit
 
@@ -93,7 +93,7 @@ def _count(report: Report, kind: str) -> str:
     """A bare number would mislead where not everything could be checked."""
     count, coverage = len(getattr(report, kind)), report.checked[kind]
     if coverage == "none":
-        return f"not checked, for want of {_ALWAYS_TOLD[kind]}"
+        return f"not checked, since that needs {_ALWAYS_TOLD[kind]}"
     text = f"{count:,}" if count else "none confirmed" if kind == "orphans" and report.unconfirmed else "none"
     if report.new and count:
         text += f", {report.new[kind]:,} new"

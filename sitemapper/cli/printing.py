@@ -72,7 +72,7 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
     if summary.unasked and summary.oldest_check:
         days = round((clock.now() - datetime.fromisoformat(summary.oldest_check).timestamp()) / clock.DAY_S)
         old = counted(days, "day") if days > 0 else "less than a day"
-        yield f"This run did not ask {counted(summary.unasked, 'known page')}. The oldest check is {old} old."
+        yield f"This run did not check {counted(summary.unasked, 'known page')}. The oldest check is {old} old."
     if summary.videos_left_out:
         yield f"Left out {counted(summary.videos_left_out, 'video')} without a required field, such as a thumbnail."
     for name in map(readable, summary.session_params):
@@ -109,7 +109,7 @@ def _learned_lines(summary: Summary) -> Iterator[str]:
     lessons = [(each.reason, each.pattern, each.count) for each in summary.learned]
     lessons += [("trap", each.pattern, each.count) for each in summary.traps]
     if lessons:
-        yield "\nLearned from the site, and from then on only sampled (--always-list PATTERN if they are real pages):"
+        yield "\nThese kinds of URL gave no pages, so only a sample was fetched (--always-list overrules this):"
     for reason, meaning in _LESSONS.items():
         # A parameter goes by its name alone: "sort, colour: views".
         names = [pattern.partition("?*")[2].removesuffix("=") or pattern for of, pattern, _ in lessons if of == reason]

@@ -93,7 +93,7 @@ def warn_of_other_sitemaps(result: CrawlResult, summary: Summary) -> None:
     named = (resolve(line, result.scope.public_origin + "/") for line in result.robots.sitemaps)
     if others := sorted((url for url in named if url), key=lambda url: url in summary.sitemap_urls):
         log.warning(
-            "robots.txt names a sitemap that this state did not publish. To keep its URLs and dates, add --adopt %s.%s",
+            "robots.txt names an existing sitemap. To keep its URLs and dates, add --adopt %s.%s",
             readable(others[0]),
             "" if others[0] in summary.sitemap_urls else " Then take its line out of robots.txt.",
         )
@@ -102,7 +102,7 @@ def warn_of_other_sitemaps(result: CrawlResult, summary: Summary) -> None:
 def warn_of_foreign_urls(source: str, ours: int, foreign: int, scope: Scope) -> None:
     if foreign:
         log.warning(
-            "%s of the %s URLs in %s are not on %s, and are passed over.%s",
+            "%s of the %s URLs in %s are not on %s, and are skipped.%s",
             f"{foreign:,}",
             f"{ours + foreign:,}",
             readable(source),

@@ -91,7 +91,7 @@ def is_clock_behind(recent_times: Sequence[int], now: int) -> bool:
 def refusal(loss: Loss, reasons: Sequence[Tally], *, is_of_latest: bool) -> str:
     lost, listed = loss.urls, loss.baseline.listed
     if is_of_latest:
-        lines = [f"Not published: {lost:,} of the {listed:,} published URLs ({lost / listed:.0%}) would go."]
+        lines = [f"Not published: {lost:,} of the {listed:,} published URLs ({lost / listed:.0%}) would be removed."]
     else:
         day = datetime.fromtimestamp(loss.baseline.replaced_at, UTC).date()
         lines = [
@@ -99,5 +99,5 @@ def refusal(loss: Loss, reasons: Sequence[Tally], *, is_of_latest: bool) -> str:
             "would be gone. This run would drop:"
         ]
     lines += (f"  {tally.urls:,} {tally.reason}, such as {readable(tally.example)}" for tally in reasons)
-    lines.append("The last sitemap stays. If the loss is meant, run again with --force, or raise --max-loss.")
+    lines.append("The last sitemap stays. If this is intended, run again with --force, or raise --max-loss.")
     return "\n".join(lines)

@@ -36,7 +36,7 @@ def reconcile(ledger: Ledger, settings: Settings) -> None:
         if _is_ahead(folder.manifest, ledger):
             _take_from_files(ledger, folder.path, folder.manifest)
         else:
-            log.warning("The sitemap in %s is older than the one on record, so the record counts.", folder.path)
+            log.warning("The sitemap in %s is older than the last one published, so it is ignored.", folder.path)
     ledger.discard_draft()
     ledger.commit()
 
@@ -51,9 +51,7 @@ def _is_ahead(manifest: Manifest, ledger: Ledger) -> bool:
 
 
 def _take_from_files(ledger: Ledger, out: Path, manifest: Manifest) -> None:
-    log.warning(
-        "The state has no record of the sitemap in %s, so its URLs, dates and chunks are taken from the files.", out
-    )
+    log.warning("The state has no record of the sitemap in %s, so its URLs and dates are taken from the files.", out)
     draft = ledger.begin_draft()
     for name in manifest.chunks:
         if chunk := chunk_named(name):

@@ -120,4 +120,4 @@ def test_the_summary_says_how_old_the_oldest_check_is(site, mapper, command, clo
     clock.advance(days=-9)
     mapper.crawl()
     printed = command.run("crawl", site.url(), "--out", mapper.folder, "--state", mapper.state, "--max-pages", 2).stdout
-    assert "This run did not ask 2 known pages. The oldest check is 9 days old." in printed
+    assert "This run did not check 2 known pages. The oldest check is 9 days old." in printed

@@ -123,7 +123,7 @@ def test_build_urls_and_validate(command):
 def test_an_audit_feeds_the_next_crawl(site, command):
     site.page("/")
     site.page("/lost")
-    assert "not checked, for want of a source" in command.run("audit", site.url()).stdout
+    assert "not checked, since that needs a source" in command.run("audit", site.url()).stdout
     site.text("/sitemap.xml", site.url("/lost"))
     command.run("audit", site.url(), "--json", "--csv", "a.csv", "--html", "a.html", "--fail-on", "orphans", exit=1)
     (command.workspace / "a.json").write_text(command.stdout)
