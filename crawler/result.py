@@ -22,7 +22,7 @@ from crawler.reasons import MAX_REDIRECTS, Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack_details, unpack_links
 from crawler.store.record import CrawlRecord, load_record
-from crawler.store.results import EditEvidence, ListablePage, Pattern, Results, UrlResult
+from crawler.store.results import EditEvidence, ListablePage, Results, SkippedPattern, UrlResult
 from crawler.urls.params import parameters
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules
@@ -32,7 +32,7 @@ __all__ = [
     "CrawlResult",
     "EditEvidence",
     "ListablePage",
-    "Pattern",
+    "SkippedPattern",
     "UrlResult",
     "load_result",
     "unpack_details",
@@ -107,7 +107,7 @@ class CrawlResult:
             steps.append(result.path)
         return steps[::-1]
 
-    def patterns(self, limit: int) -> list[Pattern]:
+    def patterns(self, limit: int) -> list[SkippedPattern]:
         """What the crawl learned to leave alone, the most URLs first."""
         return self._results.patterns(limit)
 

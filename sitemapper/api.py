@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Unpack
 
 from crawler.options import check
 from sitemapper.auditor.report import Report
-from sitemapper.downloads import on_their_own
+from sitemapper.downloads import direct_download
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.reader import read_entries
 from sitemapper.formats.validate.faults import Fault
@@ -44,9 +44,9 @@ async def audit(url: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Re
 
 def read(source: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Iterator[Entry]:
     """The entries of a sitemap, index or feed (a file or URL), or of a site's sitemaps, in order."""
-    return read_entries(os.fspath(source), on_their_own(os.fspath(source), check(Settings, settings)))
+    return read_entries(os.fspath(source), direct_download(os.fspath(source), check(Settings, settings)))
 
 
 def validate(source: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Iterator[Fault]:
     """Each fault in what `read` would read. It is valid if none has the severity "error"."""
-    return validate_source(os.fspath(source), on_their_own(os.fspath(source), check(Settings, settings)))
+    return validate_source(os.fspath(source), direct_download(os.fspath(source), check(Settings, settings)))

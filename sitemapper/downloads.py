@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_DOWNLOAD_BYTES = 100_000_000
 
 
-def through_site(crawl: "Crawl") -> Download:
+def crawl_download(crawl: "Crawl") -> Download:
     """For a thread beside a running crawl: its pace and credentials hold, and the public address is the local one."""
     loop, scope = asyncio.get_running_loop(), crawl.scope
 
@@ -43,7 +43,7 @@ def through_site(crawl: "Crawl") -> Download:
     return download
 
 
-def on_their_own(source: str, settings: CrawlSettings) -> Download:
+def direct_download(source: str, settings: CrawlSettings) -> Download:
     """Each download has a thread and an event loop of its own, so that it works whether or not the caller has one.
 
     Credentials go to the configured site or, without one, to the site of `source`.

@@ -11,7 +11,7 @@ from typing import Protocol
 from crawler.engine import schedule
 from crawler.learning.pages import Standing
 from crawler.reasons import Reason
-from crawler.store.checks import Answer
+from crawler.store.checks import LastAnswer
 from crawler.store.frontier import Job, Outcome
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
@@ -114,5 +114,5 @@ class Budget:
         return True
 
 
-def _is_real(answer: Answer) -> bool:
+def _is_real(answer: LastAnswer) -> bool:
     return answer.standing.is_real if answer.standing else bool(answer.is_failing)

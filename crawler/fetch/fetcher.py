@@ -9,7 +9,7 @@ from typing import BinaryIO
 
 from crawler.fetch.access import Access
 from crawler.fetch.client import Client
-from crawler.fetch.folder import Folder
+from crawler.fetch.folder import SiteFolder
 from crawler.fetch.gate import Gate
 from crawler.fetch.pace import Pace
 from crawler.fetch.redirects import first_move, follow_redirects, may_be_cookie_gate
@@ -33,7 +33,7 @@ class Fetcher:
         self.requests = 0
         self.access = Access(settings)
         self._settings = settings
-        self._folder = Folder(settings.folder, settings.start_url) if settings.folder else None
+        self._folder = SiteFolder(settings.folder, settings.start_url) if settings.folder else None
         self._client = Client(settings, self.access)
         self._gate = Gate(Pace(settings.concurrency, 1 / settings.rate if settings.rate and not self._folder else 0.0))
         self._throttle = Throttle(self._send_now, self._gate, settings.retries)

@@ -30,7 +30,7 @@ _MORE_TYPES = {
 }
 
 
-class Folder:
+class SiteFolder:
     """Answers carry no Last-Modified, since every build writes every file anew."""
 
     def __init__(self, path: Path, public_url: str) -> None:

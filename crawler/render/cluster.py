@@ -36,7 +36,7 @@ class Cluster:
     def __init__(self, address: str, setup: BrowserSetup, send: Send, limits: TimeLimits = _USUAL_LIMITS) -> None:
         self._address = address
         self._limits = limits
-        self._crawl = cluster_worker.Crawl(uuid4().hex, setup, limits.idle_s)
+        self._crawl = cluster_worker.CrawlSetup(uuid4().hex, setup, limits.idle_s)
         self._warn = warn_once_a_topic(logging.getLogger(__name__))
         self._send = send
         self._client: Any = None

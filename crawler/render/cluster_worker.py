@@ -22,7 +22,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True, slots=True)
-class Crawl:
+class CrawlSetup:
     """Comes with every page, so a worker that joins late needs nothing else.
 
     Dask logs the arguments of a task that fails, so here and in `Sealed` they show no credentials.
@@ -39,7 +39,7 @@ class Sealed(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class _Waiting:
+class _PendingRequest:
     request: PageRequest
     on_turn: Callable[[], object]
     answer: asyncio.Future[Resource | str]
@@ -48,7 +48,7 @@ class _Waiting:
 class _Lease:
     """A browser that closes itself when idle, since a crawl that is killed says no goodbye."""
 
-    def __init__(self, crawl: Crawl) -> None:
+    def __init__(self, crawl: CrawlSetup) -> None:
         self.worker: Any = None  # Dask's, known from the first page on.
         self._crawl_id = crawl.id
         self.warnings: dict[str, str] = {}
@@ -59,7 +59,7 @@ class _Lease:
 
     async def _send(self, request: PageRequest, on_turn: Callable[[], object]) -> Resource | str:
         request_id, answer = uuid4().hex, asyncio.get_running_loop().create_future()
-        waiting = _waiting[request_id] = _Waiting(request, on_turn, answer)
+        waiting = _waiting[request_id] = _PendingRequest(request, on_turn, answer)
         self._announce(ASKED, request_id)
         try:
             return await waiting.answer
@@ -75,15 +75,15 @@ class _Lease:
 
 
 _leases: dict[str, _Lease] = {}
-_waiting: dict[str, _Waiting] = {}
+_waiting: dict[str, _PendingRequest] = {}
 
 
-async def start(crawl: Crawl) -> None:
+async def start(crawl: CrawlSetup) -> None:
     async with _lease(crawl):
         pass
 
 
-async def render(crawl: Crawl, job: Sealed[RenderJob]) -> tuple[Rendered, dict[str, str]]:
+async def render(crawl: CrawlSetup, job: Sealed[RenderJob]) -> tuple[Rendered, dict[str, str]]:
     """The page, and the browser's warnings by topic, which belong in the crawl's log."""
     from distributed import get_worker
 
@@ -110,13 +110,13 @@ def deliver(request_id: str, answer: Sealed[Resource | str]) -> None:
         waiting.answer.set_result(answer.content)
 
 
-async def close(crawl: Crawl) -> None:
+async def close(crawl: CrawlSetup) -> None:
     if lease := _leases.pop(crawl.id, None):
         await lease.browser.close()
 
 
 @asynccontextmanager
-async def _lease(crawl: Crawl) -> AsyncIterator[_Lease]:
+async def _lease(crawl: CrawlSetup) -> AsyncIterator[_Lease]:
     if crawl.id not in _leases:
         _leases[crawl.id] = _Lease(crawl)
     lease = _leases[crawl.id]
@@ -132,6 +132,6 @@ async def _lease(crawl: Crawl) -> AsyncIterator[_Lease]:
             lease.expiry = asyncio.create_task(_close_later(crawl))
 
 
-async def _close_later(crawl: Crawl) -> None:
+async def _close_later(crawl: CrawlSetup) -> None:
     await asyncio.sleep(crawl.idle_limit_s)
     await close(crawl)

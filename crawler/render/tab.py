@@ -14,7 +14,7 @@ from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
 from crawler.render.notices import Warn
 from crawler.render.relay import Relay
 from crawler.render.settling import PageState, Stillness
-from crawler.render.traffic import LoadFailure, Traffic
+from crawler.render.traffic import LoadFailure, PageTraffic
 from crawler.urls.spelling import identity, readable, resolve, split_origin
 
 _PROBE = files(__package__).joinpath("probe.js").read_text(encoding="utf-8")
@@ -25,7 +25,7 @@ _READING_LIMIT_S = 3.0  # Past the time-out, for a page that still answers.
 _CLEANING_LIMIT_S = 5.0
 _OPENING_LIMIT_S = 30.0
 
-_Result = TypeVar("_Result")
+T = TypeVar("T")
 
 
 class Tabs:
@@ -119,7 +119,7 @@ class _Tab:
 
     async def render(self, job: RenderJob, relay: Relay, timeout_s: float) -> Rendered:
         self._pages_left -= 1
-        traffic = Traffic(job, self._main_frame, relay, self._devtools)
+        traffic = PageTraffic(job, self._main_frame, relay, self._devtools)
         try:
             async with asyncio.timeout(timeout_s + _READING_LIMIT_S) as self._deadline:
                 await self._devtools.send("Page.navigate", {"url": job.url})
@@ -154,7 +154,7 @@ class _Tab:
     async def close(self) -> None:
         await self._page.context.close()
 
-    async def _read_when_settled(self, job: RenderJob, traffic: Traffic, deadline: asyncio.Timeout) -> Rendered:
+    async def _read_when_settled(self, job: RenderJob, traffic: PageTraffic, deadline: asyncio.Timeout) -> Rendered:
         stillness = Stillness()
         loop = asyncio.get_running_loop()
         load_failure: LoadFailure | None = None
@@ -179,7 +179,7 @@ class _Tab:
         html = await self._evaluate(f"__sitemapper.html({MAX_PAGE_BYTES})", str)
         return Rendered(html.encode(errors="replace")[:MAX_PAGE_BYTES], _move(job.url, page.url))
 
-    async def _evaluate(self, expression: str, kind: type[_Result]) -> _Result:
+    async def _evaluate(self, expression: str, kind: type[T]) -> T:
         answer = await self._devtools.send("Runtime.evaluate", {"expression": expression, "returnByValue": True})
         return msgspec.convert(answer["result"].get("value"), kind)
 

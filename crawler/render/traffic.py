@@ -31,7 +31,7 @@ class LoadFailure:
     status: int | None = None
 
 
-class Traffic:
+class PageTraffic:
     """Handles a tab's requests until `stop`. Later ones stay paused, and are never made."""
 
     def __init__(self, job: RenderJob, main_frame: str, relay: Relay, devtools: CDPSession) -> None:

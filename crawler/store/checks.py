@@ -59,7 +59,7 @@ class Candidate(NamedTuple):
     heat: float = 0
 
 
-class Answer(NamedTuple):
+class LastAnswer(NamedTuple):
     outcome: Outcome
     target: int | None
     is_followed: bool
@@ -108,13 +108,13 @@ class Checks:
     def count_last_asked(self) -> int:
         return int(self._db.value("SELECT count(*) FROM checks WHERE checked_in = ?", self._last_run()))
 
-    def answer(self, url_id: int) -> Answer | None:
+    def answer(self, url_id: int) -> LastAnswer | None:
         found = f"SELECT outcome, {_ANSWER} FROM checks WHERE id = ? AND outcome NOT NULL"
         if not (row := self._db.execute(found, (url_id,)).fetchone()):
             return None
         reason, status, detail, target_url, is_read_in_part, target, is_followed, is_failing, standing, original = row
         outcome = Outcome(Reason(reason), status, detail, target_url, is_read_in_part=is_read_in_part)
-        return Answer(outcome, target, is_followed, is_failing, standing and Standing(standing), original)
+        return LastAnswer(outcome, target, is_followed, is_failing, standing and Standing(standing), original)
 
     def _candidates(self, condition: str, order: str) -> Iterator[Candidate]:
         rows = f"SELECT id, ? - checked_in, heat {_BOTH} WHERE checked_in NOT NULL AND {condition} ORDER BY {order}, id"

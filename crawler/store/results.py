@@ -39,7 +39,7 @@ class ListablePage(Struct, frozen=True):
     header_date: int | None  # A Last-Modified that was not simply the time of the request.
 
 
-class Pattern(Struct, frozen=True):
+class SkippedPattern(Struct, frozen=True):
     """A kind of URL that the crawl learned to leave alone."""
 
     pattern: str
@@ -106,7 +106,7 @@ class Results:
         pages = self._db.execute("SELECT path, links FROM url_results WHERE reason = 'excluded' AND links NOT NULL")
         return next((path for path, links in pages if url_id in unpack_links(links)), None) if url_id else None
 
-    def patterns(self, limit: int) -> list[Pattern]:
+    def patterns(self, limit: int) -> list[SkippedPattern]:
         # SQLite takes the bare columns from the row with the least depth.
         rows = self._db.execute(
             """SELECT pattern, reason, count(*), it.path, parents.path, min(depth) FROM url_results AS it
@@ -114,7 +114,7 @@ class Results:
                GROUP BY pattern, reason ORDER BY 3 DESC, 1 LIMIT ?""",
             (limit,),
         )
-        return [Pattern(pattern, Reason(reason), *rest) for pattern, reason, *rest, _ in rows]
+        return [SkippedPattern(pattern, Reason(reason), *rest) for pattern, reason, *rest, _ in rows]
 
     def has_unreached(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM visits WHERE outcome IS NULL"))

@@ -24,7 +24,7 @@ class Verdict(NamedTuple):
     is_junk: bool = False
 
 
-class Step(NamedTuple):
+class CanonicalStep(NamedTuple):
     """A URL on the way from a page to its canonical."""
 
     reason: str
@@ -112,14 +112,14 @@ class Verdicts:
         )
         return map(Canonical._make, self._db.execute(named))
 
-    def step(self, url_id: int) -> Step:
+    def step(self, url_id: int) -> CanonicalStep:
         row = self._db.execute(
             f"""SELECT coalesce(reason, outcome, 'not_reached'), reason IS NULL AND {STANDS},
                        iif(reason IS NULL, visits.target, NULL), coalesce(visits.target_url, canonical) NOT LIKE '/%'
                 FROM visits LEFT JOIN pages USING (id) LEFT JOIN verdicts USING (id) WHERE id = ?""",
             (url_id,),
         ).fetchone()
-        return Step(*row)
+        return CanonicalStep(*row)
 
     def same_bytes(self) -> Iterator[tuple[int, int, str, bool]]:
         """The digest, id and path of pages with another's bytes, and whether each was fetched. Plainest first."""

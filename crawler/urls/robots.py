@@ -35,7 +35,7 @@ class Agent(StrEnum):
     GOOGLEBOT_NEWS = "googlebot-news"
 
 
-class _Rule:
+class _PathRule:
     def __init__(self, pattern: str, *, allows: bool) -> None:
         self.pattern, self.allows = pattern, allows
         self.rank = len(quote(pattern, safe=_ASCII)), allows  # The longest wins, and Allow wins a tie.
@@ -55,15 +55,15 @@ class _Rule:
         return True
 
 
-class _Rules:
+class _PathRules:
     """The rules that hold for one agent."""
 
-    def __init__(self, rules: Iterable[_Rule]) -> None:
+    def __init__(self, rules: Iterable[_PathRule]) -> None:
         self._all = sorted(rules, key=lambda rule: rule.rank, reverse=True)
         self._with_wildcards = [rule for rule in self._all if len(rule.pieces) > 1]
         self._prefixes = tuple(rule.pieces[0] for rule in self._all if len(rule.pieces) == 1)
 
-    def against(self, path: str) -> _Rule | None:
+    def against(self, path: str) -> _PathRule | None:
         if not self._all or path == "/robots.txt":
             return None
         path = _normalized(path) + "$"
@@ -75,7 +75,7 @@ class _Rules:
 
 @dataclass(eq=False, slots=True)
 class _Group:
-    rules: list[_Rule] = field(default_factory=list)
+    rules: list[_PathRule] = field(default_factory=list)
     has_rule_lines: bool = False  # An empty `Disallow:` is no rule, but the next User-agent starts a new group.
 
 
@@ -86,7 +86,7 @@ class Robots:
         self.sitemaps = tuple(dict.fromkeys(value for name, value in records if name == "sitemap" and value))
         groups = _groups_by_agent(records)
         self._rules = {
-            agent: _Rules(rule for group in groups.get(_name_obeyed(agent, groups), ()) for rule in group.rules)
+            agent: _PathRules(rule for group in groups.get(_name_obeyed(agent, groups), ()) for rule in group.rules)
             for agent in Agent
         }
         self.crawl_delay_s = _crawl_delay_s(records, _name_obeyed(Agent.SITEMAPPER, groups))
@@ -122,10 +122,10 @@ def _groups_by_agent(records: list[tuple[str, str]]) -> dict[str, set[_Group]]:
         elif name in ("allow", "disallow"):
             group.has_rule_lines = True
             if value:
-                group.rules.append(_Rule(value, allows=name == "allow"))
+                group.rules.append(_PathRule(value, allows=name == "allow"))
             folder, slash, file = value.rpartition("/")
             if name == "allow" and slash and file.startswith("index.htm"):  # Google then allows the folder's page too.
-                group.rules.append(_Rule(folder + "/$", allows=True))
+                group.rules.append(_PathRule(folder + "/$", allows=True))
     return groups
 
 

@@ -4,13 +4,13 @@ import logging
 from collections.abc import Callable
 
 from crawler.reasons import MAX_REDIRECTS, Reason
-from crawler.store.verdicts import Step
+from crawler.store.verdicts import CanonicalStep
 from crawler.urls.spelling import readable
 
 log = logging.getLogger(__name__)
 
 
-def canonical_fault(page: int, target: int, step_at: Callable[[int], Step]) -> str | None:
+def canonical_fault(page: int, target: int, step_at: Callable[[int], CanonicalStep]) -> str | None:
     """Why the canonical of `page` must be ignored; None if it holds."""
     met = {page}
     while target not in met and len(met) <= MAX_REDIRECTS:
@@ -29,7 +29,7 @@ def canonical_fault(page: int, target: int, step_at: Callable[[int], Step]) -> s
     return "it loops" if target == page or not _passed_a_page(met - {page}, step_at) else None
 
 
-def _passed_a_page(ids: set[int], step_at: Callable[[int], Step]) -> bool:
+def _passed_a_page(ids: set[int], step_at: Callable[[int], CanonicalStep]) -> bool:
     return any(step_at(url_id).is_listable for url_id in ids)
 
 

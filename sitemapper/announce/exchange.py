@@ -18,7 +18,7 @@ _MAX_BODY_BYTES = 64 * 1024
 _NETWORK_FAULTS = (aiohttp.ClientError, TimeoutError)
 
 
-class Reply(Struct, frozen=True):
+class ApiReply(Struct, frozen=True):
     status: int
     location: str
     body: bytes  # Its start only.
@@ -26,20 +26,20 @@ class Reply(Struct, frozen=True):
 
 async def exchange(
     session: aiohttp.ClientSession, method: str, url: str, *, peer: str, proxy_for: ProxyFor, **options: Any
-) -> Reply:
+) -> ApiReply:
     """The last answer from `url`, whatever its status. Redirects are not followed, since requests carry secrets.
 
     `peer` stands for the URL in messages, since that may hold a secret too.
     """
 
-    async def attempt() -> Reply:
+    async def attempt() -> ApiReply:
         # yarl would otherwise turn `%3A` back into a colon.
         target = URL(url, encoded=True)
         async with session.request(method, target, proxy=proxy_for(url), allow_redirects=False, **options) as response:
             body = b""
             while chunk := await response.content.read(_MAX_BODY_BYTES - len(body)):
                 body += chunk
-            return Reply(response.status, response.headers.get("Location", ""), body)
+            return ApiReply(response.status, response.headers.get("Location", ""), body)
 
     retrying = AsyncRetrying(
         retry=retry_if_exception_type(_NETWORK_FAULTS) | retry_if_result(lambda reply: reply.status >= 500),

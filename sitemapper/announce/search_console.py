@@ -16,7 +16,7 @@ from crawler import clock
 from crawler.errors import InputError
 from crawler.extras import install_command
 from crawler.urls.spelling import printable, resolve
-from sitemapper.announce.exchange import ProxyFor, Reply, exchange
+from sitemapper.announce.exchange import ApiReply, ProxyFor, exchange
 from sitemapper.errors import AnnounceError
 
 API = "https://www.googleapis.com/webmasters/v3"
@@ -121,7 +121,7 @@ async def _fetch_token(session: aiohttp.ClientSession, account: _Account, proxy_
     return token
 
 
-def _refused(what: str, reply: Reply, remedy: str) -> AnnounceError:
+def _refused(what: str, reply: ApiReply, remedy: str) -> AnnounceError:
     match _json_object(reply.body):
         case {"error": {"message": str(said)}} | {"error_description": str(said)} | {"error": str(said)}:
             cause = f'{reply.status}, "{printable(said[:400])}"'

@@ -11,10 +11,10 @@ SOURCE = argument("source", "A sitemap, index or feed (a file, a URL, or `-` for
 
 def run(settings: Settings, source: str) -> int:
     """Print the URLs of a sitemap, or of a site's sitemaps, in order. With --json, one entry on each line."""
-    from sitemapper.downloads import on_their_own
+    from sitemapper.downloads import direct_download
     from sitemapper.formats.read.reader import read_entries
 
-    entries = read_entries(source, on_their_own(source, settings))
+    entries = read_entries(source, direct_download(source, settings))
     while batch := list(islice(entries, 500)):
         print("\n".join([as_json(entry, indent=None) if settings.json else printable(entry.loc) for entry in batch]))
     return Exit.DONE

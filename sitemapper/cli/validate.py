@@ -10,12 +10,12 @@ from sitemapper.settings import Settings
 
 def run(settings: Settings, source: str) -> int:
     """Check a sitemap or index against the protocol and Google's rules."""
-    from sitemapper.downloads import on_their_own
+    from sitemapper.downloads import direct_download
     from sitemapper.formats.validate.validator import validate
 
     counts: Counter[str] = Counter()
     kept = []
-    for fault in validate(source, on_their_own(source, settings)):
+    for fault in validate(source, direct_download(source, settings)):
         counts[fault.severity] += 1
         if settings.json:
             kept.append(fault)

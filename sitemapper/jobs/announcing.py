@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from crawler.errors import InputError, SiteError
 from crawler.threads import in_thread
 from crawler.urls.robots import MAX_ROBOTS_BYTES
-from sitemapper.downloads import on_their_own
+from sitemapper.downloads import direct_download
 from sitemapper.errors import AnnounceError
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
@@ -114,7 +114,7 @@ async def announce(
 def _served_robots_txt(origin: str, settings: Settings) -> str:
     url = origin + "/robots.txt"
     try:
-        with on_their_own(url, settings)(url) as stream:
+        with direct_download(url, settings)(url) as stream:
             return stream.read(MAX_ROBOTS_BYTES).decode(errors="replace")
     except SiteError:
         return ""

@@ -20,7 +20,7 @@ from sitemapper.auditor.baseline import FindingRecorder, load_baseline
 from sitemapper.auditor.candidates import Gatherer
 from sitemapper.auditor.queries import BaselineTable, BrokenLinkTable, CandidateTable, create_tables
 from sitemapper.auditor.report import Broken, Report
-from sitemapper.downloads import through_site
+from sitemapper.downloads import crawl_download
 from sitemapper.errors import PublishError
 from sitemapper.settings import Settings
 from sitemapper.state.location import states_of_site
@@ -45,7 +45,7 @@ async def _audit(db: Database, settings: Settings, on_progress: Callable[[Progre
     baseline = BaselineTable(db)
     async with open_crawl(settings, db, with_anchor_texts=True) as crawl:
         former_orphans = load_baseline(settings.baseline, baseline, crawl.scope) if settings.baseline else ()
-        gatherer = Gatherer(crawl, CandidateTable(db), through_site(crawl))
+        gatherer = Gatherer(crawl, CandidateTable(db), crawl_download(crawl))
         gathered = await in_thread(gatherer.gather, settings, states_of_site(settings), former_orphans)
         result = await crawl.run(Watchers(progress=on_progress))
     recorder = FindingRecorder(db, baseline if settings.baseline else None, settings.ignore)

@@ -12,7 +12,7 @@ from crawler.store.lifecycle import forget_crawl
 from crawler.urls.params import ParamFilter
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity, split_origin
-from sitemapper.downloads import on_their_own
+from sitemapper.downloads import direct_download
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.jobs import announcing
@@ -33,7 +33,7 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
     announcing.check_ahead(settings)
     params = ParamFilter(settings.strip_param, settings.keep_param)
     left_out = LeftOut()
-    entries = read_list(source, on_their_own(source, settings), params=params, left_out=left_out)
+    entries = read_list(source, direct_download(source, settings), params=params, left_out=left_out)
     if (first := next(entries, None)) is None:
         raise SiteError(
             f"{'Standard input' if source == '-' else source} holds no URL to list, so nothing was published."

@@ -13,7 +13,7 @@ from sitemapper.publish.layout import chunk_named
 from sitemapper.settings import Settings
 from sitemapper.state.location import existing_states
 from sitemapper.state.opening import reading
-from sitemapper.state.standing import Standing
+from sitemapper.state.placement import Placement
 
 
 class Ignored(Struct, frozen=True):
@@ -58,20 +58,20 @@ def explain(address: str, settings: Settings) -> Explanation:
 
 
 def _explain(site: SiteRecord, path: str) -> Explanation:
-    standing = site.standings.of(identity(path))
-    result = site.why(path, standing)
+    placement = site.placements.of(identity(path))
+    result = site.why(path, placement)
     edits = site.crawl.edits(path) if site.crawl else EditEvidence()
     return Explanation(
-        url=standing.loc or site.loc(result.path),
-        listed=standing.is_published,
-        would_be_listed=site.would_list(result, standing),
+        url=placement.loc or site.loc(result.path),
+        listed=placement.is_published,
+        would_be_listed=site.would_list(result, placement),
         reason=result.reason.value,
-        message=_message(site, result, standing) + _removal_note(site, path),
+        message=_message(site, result, placement) + _removal_note(site, path),
         path=[site.loc(step) for step in site.crawl.way_to(path)] if site.crawl else [],
         status=result.status,
-        lastmod=standing.lastmod,
-        file=_file_of(site, standing),
-        chunk=standing.chunk,
+        lastmod=placement.lastmod,
+        file=_file_of(site, placement),
+        chunk=placement.chunk,
         edit=edits.edit,
         edited_at=datetime.fromtimestamp(edits.edited_at, UTC) if edits.edited_at else None,
         ignored=[Ignored(text, why) for why, text in edits.ignored],
@@ -86,13 +86,13 @@ def _removal_note(site: SiteRecord, path: str) -> str:
     return f" It was removed from the sitemap on {day}{f' ({removal.reason})' if removal.reason else ''}."
 
 
-def _file_of(site: SiteRecord, standing: Standing) -> str | None:
+def _file_of(site: SiteRecord, placement: Placement) -> str | None:
     names = (name for name in site.ledger.files.latest_changes() if ".xml" in name)
-    return next((name for name in names if chunk_named(name) == (standing.section, standing.chunk)), None)
+    return next((name for name in names if chunk_named(name) == (placement.section, placement.chunk)), None)
 
 
-def _message(site: SiteRecord, result: UrlResult, standing: Standing) -> str:
-    reason, detail, is_listed = result.reason, site.detail(result), standing.is_published
+def _message(site: SiteRecord, result: UrlResult, placement: Placement) -> str:
+    reason, detail, is_listed = result.reason, site.detail(result), placement.is_published
     if not site.crawl:
         return f"It is {'' if is_listed else 'not '}in the list that the sitemap was built from."
     if is_listed and reason is not Reason.OK:

@@ -12,7 +12,7 @@ from crawler.store.database import Database
 from crawler.store.lifecycle import accept_crawl, close_crawl
 from crawler.store.urls import Seed
 from crawler.threads import in_thread, interruptible
-from sitemapper.downloads import on_their_own, through_site
+from sitemapper.downloads import crawl_download, direct_download
 from sitemapper.errors import PublishError
 from sitemapper.jobs import announcing, outcome
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
@@ -69,7 +69,9 @@ async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, se
 
         # The crawl's own fetcher would take a public address to mean the copy.
         is_on_copy = not settings.folder and source.startswith(scope.origin + "/")
-        download = on_their_own(source, settings) if settings.public_url and not is_on_copy else through_site(crawl)
+        download = (
+            direct_download(source, settings) if settings.public_url and not is_on_copy else crawl_download(crawl)
+        )
         urls = read_urls(source, scope.origin, download, scope.folder)
         ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
         outcome.warn_of_foreign_urls(source, ours, foreign, scope)

@@ -18,7 +18,7 @@ from sitemapper.state.history import History
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states, states_of_site
 from sitemapper.state.opening import reading
-from sitemapper.state.standing import Standing, Standings
+from sitemapper.state.placement import Placement, Placements
 
 log = logging.getLogger(__name__)
 
@@ -42,23 +42,23 @@ class SiteRecord:
     """What a state knows of a site: its latest crawl, unless `build` has published since, and its sitemap."""
 
     def __init__(self, db: Database, scope: Scope, crawl: CrawlResult | None) -> None:
-        self.scope, self.crawl, self.ledger, self.standings = scope, crawl, Ledger(db), Standings(db)
+        self.scope, self.crawl, self.ledger, self.placements = scope, crawl, Ledger(db), Placements(db)
         self.is_unpublished = self.crawl is not None and History(db).is_latest_unpublished()
 
-    def why(self, path: str, standing: Standing) -> UrlResult:
+    def why(self, path: str, placement: Placement) -> UrlResult:
         if not path.startswith("/"):
             return UrlResult(path, Reason.OFF_SITE)  # It was published before the site moved.
         if self.crawl:
             return self.crawl.why(path)
-        if standing.is_published:
+        if placement.is_published:
             return UrlResult(path, Reason.OK)
         return UrlResult(path, Reason.UNLINKED, "not in the list that the sitemap was built from")
 
-    def would_list(self, result: UrlResult, standing: Standing) -> bool:
+    def would_list(self, result: UrlResult, placement: Placement) -> bool:
         """Whether the URL is in the sitemap once the latest crawl is published."""
         if not self.is_unpublished:
-            return standing.is_published
-        stays = standing.is_published and (result.is_failing or result.reason is Reason.NOT_REACHED)
+            return placement.is_published
+        stays = placement.is_published and (result.is_failing or result.reason is Reason.NOT_REACHED)
         return result.reason is Reason.OK or stays
 
     def detail(self, result: UrlResult) -> str | None:
@@ -103,28 +103,28 @@ def list_pages(settings: Settings, reasons: Sequence[Reason] = ()) -> Iterator[I
 def _rows(site: SiteRecord, reasons: Sequence[Reason]) -> Iterator[PageRow]:
     met = site.crawl.urls(*reasons) if site.crawl else ()
     pairs = chain(
-        ((result, site.standings.of(identity(result.path))) for result in met),
-        ((site.why(key, standing), standing) for key, standing in site.standings.not_met()),
+        ((result, site.placements.of(identity(result.path))) for result in met),
+        ((site.why(key, placement), placement) for key, placement in site.placements.not_met()),
     )
-    for result, standing in pairs:
-        listed = site.would_list(result, standing)
-        change = _change_to_come(standing, listed) if site.is_unpublished else standing.change
+    for result, placement in pairs:
+        listed = site.would_list(result, placement)
+        change = _change_to_come(placement, listed) if site.is_unpublished else placement.change
         if not reasons or result.reason in reasons:
             yield PageRow(
-                url=standing.loc or site.loc(result.path),
+                url=placement.loc or site.loc(result.path),
                 listed=listed,
                 reason=result.reason.value,
                 detail=site.detail(result),
                 status=result.status,
                 title=result.title,
                 depth=result.depth,
-                lastmod=standing.lastmod,
+                lastmod=placement.lastmod,
                 change=change,
                 linked_from=result.linked_from and site.loc(result.linked_from),
             )
 
 
-def _change_to_come(standing: Standing, would_list: bool) -> str | None:
-    if would_list != standing.is_published:
+def _change_to_come(placement: Placement, would_list: bool) -> str | None:
+    if would_list != placement.is_published:
         return "added" if would_list else "removed"
-    return "changed" if would_list and standing.is_edited else None
+    return "changed" if would_list and placement.is_edited else None

@@ -7,7 +7,7 @@ from crawler.reasons import FAILURES, Reason, remedy
 from crawler.result import CrawlResult, UrlResult
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable, resolve, split_origin
-from sitemapper.publish.summary import Lesson, Summary, Trap
+from sitemapper.publish.summary import LearnedPattern, Summary, Trap
 from sitemapper.state.draft import Draft
 
 log = logging.getLogger(__name__)
@@ -32,7 +32,7 @@ def add_crawl_figures(summary: Summary, result: CrawlResult, draft: Draft) -> No
             )
         else:
             summary.learned.append(
-                Lesson(pattern=found.pattern, reason=found.reason.value, count=found.count, example=example)
+                LearnedPattern(pattern=found.pattern, reason=found.reason.value, count=found.count, example=example)
             )
     summary.failing, failing_path = draft.failing()
     if failing_path:

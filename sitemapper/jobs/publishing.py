@@ -7,7 +7,7 @@ from pathlib import Path
 from crawler import clock
 from crawler.errors import SiteError
 from crawler.urls.scope import Scope
-from sitemapper.downloads import on_their_own
+from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError
 from sitemapper.publish.adoption import Adoption, read_listings, sources_of
 from sitemapper.publish.folder import INDEX
@@ -32,7 +32,7 @@ def prepare_ledger(ledger: Ledger, settings: Settings, scope: Scope, state: Path
     sources = [source for source in sources_of(settings) if source not in adopted or not is_index_ours]
     urls = ledger.begin_adoption()
     for source in sources:
-        listings = read_listings(source, on_their_own(source, settings), scope, names, force=settings.force)
+        listings = read_listings(source, direct_download(source, settings), scope, names, force=settings.force)
         urls.add(listing for listing in listings if source not in adopted)
     adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
     open_folder(ledger, settings, adoption).check_index_is_ours()

@@ -19,7 +19,7 @@ from sitemapper.errors import PublishError, remedy_for
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.reader import Download, read_entries
 from sitemapper.formats.write.tidy import tidy
-from sitemapper.publish.folder import Folder
+from sitemapper.publish.folder import OutputFolder
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.shaping import page_xml
 from sitemapper.settings import Settings
@@ -37,7 +37,7 @@ class Adoption:
     file_names: frozenset[str]  # Of the index and all that it names.
     state: Path
 
-    def keep_copies(self, folder: Folder) -> None:
+    def keep_copies(self, folder: OutputFolder) -> None:
         """Of the files that are about to be replaced."""
         if not folder.taken_over:
             return

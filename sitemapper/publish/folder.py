@@ -49,7 +49,7 @@ class Manifest:
     others: list[str] = field(default_factory=list)
 
 
-class Folder:
+class OutputFolder:
     """`stage` every file, index last; then `commit`, or `discard`."""
 
     def __init__(

@@ -10,18 +10,18 @@ from msgspec.structs import replace
 from crawler.clock import DAY_S
 from crawler.urls.spelling import readable
 from sitemapper.errors import PublishError
-from sitemapper.state.draft import Tally
-from sitemapper.state.record import Baseline
+from sitemapper.state.draft import ReasonCount
+from sitemapper.state.record import RecentSitemap
 
 _WEEK_S = 7 * DAY_S
-_MAX_BASELINES = 200
+_MAX_SITEMAPS = 200
 _LEAST_LOSS = 10
 _LEAST_GROWTH = 100
 
 
 class Loss(NamedTuple):
     urls: int
-    baseline: Baseline
+    sitemap: RecentSitemap
 
 
 def is_too_great(dropped: int, published: int, max_loss_percent: float) -> bool:
@@ -30,46 +30,46 @@ def is_too_great(dropped: int, published: int, max_loss_percent: float) -> bool:
     return share > max_loss_percent and (dropped >= _LEAST_LOSS or share > 50)
 
 
-def recent(baselines: Sequence[Baseline], now: int, *, is_resumed: bool, oldest_check: int) -> list[Baseline]:
+def recent(sitemaps: Sequence[RecentSitemap], now: int, *, is_resumed: bool, oldest_check: int) -> list[RecentSitemap]:
     """The sitemaps of the past week. The nights that it takes to ask every page count together, however many."""
     kept = [
-        replace(baseline, replaced_at=min(baseline.replaced_at, now))
-        for baseline in baselines
-        if is_resumed or baseline.replaced_at > min(now - _WEEK_S, oldest_check)
+        replace(sitemap, replaced_at=min(sitemap.replaced_at, now))
+        for sitemap in sitemaps
+        if is_resumed or sitemap.replaced_at > min(now - _WEEK_S, oldest_check)
     ]
-    del kept[_MAX_BASELINES // 2 : -_MAX_BASELINES // 2]
+    del kept[_MAX_SITEMAPS // 2 : -_MAX_SITEMAPS // 2]
     return kept
 
 
-def less_junk(baselines: Sequence[Baseline], junk_by_age: Counter[int]) -> list[Baseline]:
+def less_junk(sitemaps: Sequence[RecentSitemap], junk_by_age: Counter[int]) -> list[RecentSitemap]:
     """What never was a page is taken out of the sitemaps that had it."""
-    return [replace(baseline, listed=baseline.listed - _part_of(baseline, junk_by_age)) for baseline in baselines]
+    return [replace(sitemap, listed=sitemap.listed - _part_of(sitemap, junk_by_age)) for sitemap in sitemaps]
 
 
 def excessive_loss(
-    baselines: Sequence[Baseline], lost_by_age: Counter[int], listed: int, max_loss_percent: float
+    sitemaps: Sequence[RecentSitemap], lost_by_age: Counter[int], listed: int, max_loss_percent: float
 ) -> Loss | None:
-    """The last baseline is the published sitemap. `lost_by_age` counts this run's losses by when they were added."""
-    *earlier, published = baselines
+    """The last of `sitemaps` is the published one. `lost_by_age` counts this run's losses by when they were added."""
+    *earlier, published = sitemaps
     if is_too_great(lost_by_age.total(), published.listed, max_loss_percent):
         return Loss(lost_by_age.total(), published)
     if not lost_by_age:
         return None
-    for baseline in earlier:
+    for sitemap in earlier:
         # Either this run takes much of that sitemap, which junk added since would hide, or the site has shrunk night
         # by night. Pages that were replaced by new ones on earlier nights, as on a job board, are no loss.
-        lost = max(_part_of(baseline, lost_by_age), baseline.listed - listed)
-        if lost >= _LEAST_LOSS and is_too_great(lost, baseline.listed, max_loss_percent):
-            return Loss(lost, baseline)
+        lost = max(_part_of(sitemap, lost_by_age), sitemap.listed - listed)
+        if lost >= _LEAST_LOSS and is_too_great(lost, sitemap.listed, max_loss_percent):
+            return Loss(lost, sitemap)
     return None
 
 
-def _part_of(baseline: Baseline, by_age: Counter[int]) -> int:
-    return sum(count for number, count in by_age.items() if number <= baseline.number)
+def _part_of(sitemap: RecentSitemap, by_age: Counter[int]) -> int:
+    return sum(count for number, count in by_age.items() if number <= sitemap.number)
 
 
-def is_sudden_growth(baselines: Sequence[Baseline], listed: int) -> bool:
-    most = max(baseline.listed for baseline in baselines)
+def is_sudden_growth(sitemaps: Sequence[RecentSitemap], listed: int) -> bool:
+    most = max(sitemap.listed for sitemap in sitemaps)
     return most > 0 and listed > 2 * most and listed - most >= _LEAST_GROWTH
 
 
@@ -88,12 +88,12 @@ def is_clock_behind(recent_times: Sequence[int], now: int) -> bool:
     return len(recent_times) > 1 and now < min(recent_times) - DAY_S
 
 
-def refusal(loss: Loss, reasons: Sequence[Tally], *, is_of_latest: bool) -> str:
-    lost, listed = loss.urls, loss.baseline.listed
+def refusal(loss: Loss, reasons: Sequence[ReasonCount], *, is_of_latest: bool) -> str:
+    lost, listed = loss.urls, loss.sitemap.listed
     if is_of_latest:
         lines = [f"Not published: {lost:,} of the {listed:,} published URLs ({lost / listed:.0%}) would be removed."]
     else:
-        day = datetime.fromtimestamp(loss.baseline.replaced_at, UTC).date()
+        day = datetime.fromtimestamp(loss.sitemap.replaced_at, UTC).date()
         lines = [
             f"Not published: {lost:,} of the {listed:,} URLs that were listed on {day} ({lost / listed:.0%}) "
             "would be gone. This run would drop:"

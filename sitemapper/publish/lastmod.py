@@ -9,7 +9,7 @@ _CLOCK_SKEW = timedelta(minutes=5)
 _EARLIEST_ZONE = timedelta(hours=14)
 
 
-class Sighting(NamedTuple):
+class CrawledDates(NamedTuple):
     """A page as the crawl has it."""
 
     fingerprint: int
@@ -18,7 +18,7 @@ class Sighting(NamedTuple):
     header_date: datetime | None
 
 
-class Before(NamedTuple):
+class PublishedDates(NamedTuple):
     """A page as it was last published."""
 
     lastmod: date | None
@@ -30,11 +30,11 @@ def is_future(when: date, now: datetime) -> bool:
     return as_moment(when) > now + (_CLOCK_SKEW if isinstance(when, datetime) else _EARLIEST_ZONE)
 
 
-def stated_date(page: Sighting, now: datetime) -> date | None:
+def stated_date(page: CrawledDates, now: datetime) -> date | None:
     return next((when for when in (page.own_date, page.header_date) if when and not is_future(when, now)), None)
 
 
-def lastmod(page: Sighting, before: Before | None, now: datetime) -> date | None:
+def lastmod(page: CrawledDates, before: PublishedDates | None, now: datetime) -> date | None:
     stated = stated_date(page, now)
     if before is None or before == (None, None, None):
         return stated

@@ -9,7 +9,7 @@ from typing import TypeVar
 from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml
-from sitemapper.publish.folder import INDEX, Folder, index_comment
+from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
 from sitemapper.state.draft_chunks import ChunkId
 
 T = TypeVar("T")
@@ -62,7 +62,7 @@ def urlset(blocks: Iterable[bytes]) -> Iterator[bytes]:
 
 
 def stage_indexes(
-    folder: Folder, layout: Layout, chunks: Sequence[tuple[str, datetime]], others: Sequence[str] = ()
+    folder: OutputFolder, layout: Layout, chunks: Sequence[tuple[str, datetime]], others: Sequence[str] = ()
 ) -> list[str]:
     """Returns their names, `sitemap.xml` first. An index may not list another, so each must be announced."""
     children = [(layout.served_at + name, changed) for name, changed in chunks]

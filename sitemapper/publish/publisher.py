@@ -16,13 +16,13 @@ from sitemapper.publish.folder import INDEX
 from sitemapper.publish.replacing import replace_sitemap
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state.draft import CHANGES, Change, Draft
+from sitemapper.state.draft import CHANGES, ChangeKind, Draft
 from sitemapper.state.ledger import Ledger
-from sitemapper.state.record import Baseline
+from sitemapper.state.record import RecentSitemap
 
 log = logging.getLogger(__name__)
 
-OnChange = Callable[[Change, str, str | None], None]  # The kind, the URL and, for a removed one, its reason.
+OnChange = Callable[[ChangeKind, str, str | None], None]  # The kind, the URL and, for a removed one, its reason.
 _EXAMPLES = 3
 _RECENT_TIMES = 8
 
@@ -46,11 +46,11 @@ class Publisher:
         self._now, self._is_resumed = clock.now(), is_resumed
         record = ledger.record
         # A loss that a higher --max-loss once let through is not held against later runs.
-        earlier = record.baselines if record.max_loss == settings.max_loss else ()
-        published = Baseline(record.number, ledger.count(), self._now)
+        earlier = record.recent_sitemaps if record.max_loss == settings.max_loss else ()
+        published = RecentSitemap(record.number, ledger.count(), self._now)
         recent = guard.recent(earlier, self._now, is_resumed=is_resumed, oldest_check=oldest_check or self._now)
-        baselines = [*recent, published]
-        self._baselines = guard.less_junk(baselines, draft.departures_by_age(is_loss=False))
+        sitemaps = [*recent, published]
+        self._sitemaps = guard.less_junk(sitemaps, draft.departures_by_age(is_loss=False))
 
     def review(self, on_change: OnChange | None) -> Summary:
         """What the draft would change. Raises PublishError if the guard refuses it."""
@@ -60,10 +60,10 @@ class Publisher:
             self._check_loss(listed)
         counts = {kind: draft.count_changes(kind) for kind in CHANGES}
         examples = {kind: dict(islice(draft.changes(kind), _EXAMPLES)) for kind in CHANGES if counts[kind]}
-        if not self._is_resumed and guard.is_sudden_growth(self._baselines, listed):
+        if not self._is_resumed and guard.is_sudden_growth(self._sitemaps, listed):
             log.error(
                 "The sitemap grows from %s to %s URLs, such as %s. If they are not real pages, --exclude them.",
-                f"{self._baselines[-1].listed:,}",
+                f"{self._sitemaps[-1].listed:,}",
                 f"{listed:,}",
                 ", ".join(map(readable, examples["added"])),
             )
@@ -85,8 +85,8 @@ class Publisher:
 
     def _check_loss(self, listed: int) -> None:
         lost = self._draft.departures_by_age(is_loss=True)
-        if loss := guard.excessive_loss(self._baselines, lost, listed, self._settings.max_loss):
-            is_of_latest = loss.baseline is self._baselines[-1]
+        if loss := guard.excessive_loss(self._sitemaps, lost, listed, self._settings.max_loss):
+            is_of_latest = loss.sitemap is self._sitemaps[-1]
             raise PublishError(guard.refusal(loss, self._draft.losses(), is_of_latest=is_of_latest))
 
     def publish(self, summary: Summary, on_accept: Callable[[], None]) -> bool:
@@ -101,7 +101,7 @@ class Publisher:
                 record,
                 number=record.number + 1,
                 recent_times=(*earlier_times, self._now)[-_RECENT_TIMES:],
-                baselines=() if settings.force else tuple(self._baselines),
+                recent_sitemaps=() if settings.force else tuple(self._sitemaps),
                 max_loss=settings.max_loss,
                 adopted=record.adopted + (adoption.sources if adoption else ()),
             )

@@ -15,7 +15,7 @@ from sitemapper.errors import remedy_for
 from sitemapper.publish import contents
 from sitemapper.publish.adoption import Adoption
 from sitemapper.publish.chunks import assign_chunks
-from sitemapper.publish.folder import INDEX, Folder
+from sitemapper.publish.folder import INDEX, OutputFolder
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.layout import Layout, stage_indexes
 from sitemapper.settings import Settings
@@ -34,9 +34,9 @@ class Replaced(NamedTuple):
     is_recorded: bool  # False if the files are in place but the state could not be saved.
 
 
-def open_folder(ledger: Ledger, settings: Settings, adoption: Adoption | None = None) -> Folder:
+def open_folder(ledger: Ledger, settings: Settings, adoption: Adoption | None = None) -> OutputFolder:
     adopted = adoption.file_names if adoption else frozenset()
-    return Folder(Path(settings.out), force=settings.force, was_written=ledger.files.has, adopted=adopted)
+    return OutputFolder(Path(settings.out), force=settings.force, was_written=ledger.files.has, adopted=adopted)
 
 
 def replace_sitemap(
@@ -84,7 +84,7 @@ def replace_sitemap(
 
 
 def _stage_chunks(
-    ledger: Ledger, draft: Draft, folder: Folder, layout: Layout, now: datetime
+    ledger: Ledger, draft: Draft, folder: OutputFolder, layout: Layout, now: datetime
 ) -> list[tuple[str, datetime]]:
     """Returns the name of each, and its date for the index."""
     spans = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
@@ -93,7 +93,7 @@ def _stage_chunks(
     return [(name, _changed_at(ledger, folder, name, now)) for name in folder.digests]
 
 
-def _claim_files(ledger: Ledger, folder: Folder, now: datetime) -> None:
+def _claim_files(ledger: Ledger, folder: OutputFolder, now: datetime) -> None:
     """The state learns of the files before they appear, so that it knows them for ours after any crash."""
     for name, digest in folder.digests.items():
         ledger.files.claim(name, digest, _changed_at(ledger, folder, name, now))
@@ -104,6 +104,6 @@ def _claim_files(ledger: Ledger, folder: Folder, now: datetime) -> None:
     ledger.save(replace(record, pending_index=folder.digests[INDEX], is_search_console_told=is_told))
 
 
-def _changed_at(ledger: Ledger, folder: Folder, name: str, now: datetime) -> datetime:
+def _changed_at(ledger: Ledger, folder: OutputFolder, name: str, now: datetime) -> datetime:
     recorded = ledger.files.changed_at(name, folder.digests[name])
     return recorded if recorded and not is_future(recorded, now) else folder.changed_at(name, now)

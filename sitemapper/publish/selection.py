@@ -11,11 +11,11 @@ from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.publish.extensions import Extensions
-from sitemapper.publish.lastmod import Before, Sighting, is_future, lastmod, stated_date
+from sitemapper.publish.hreflang import LanguageVersions
+from sitemapper.publish.lastmod import CrawledDates, PublishedDates, is_future, lastmod, stated_date
 from sitemapper.publish.notes import Notes
 from sitemapper.publish.shaping import Shaper
 from sitemapper.publish.transforming import Transform, apply_transform
-from sitemapper.publish.versions import Versions
 from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure, Draft
 from sitemapper.state.ledger import Ledger
@@ -47,17 +47,17 @@ class _Selection:
     ) -> None:
         self._ledger, self._result, self._scope, self._transform = ledger, result, result.scope, transform
         self._refresh_media, self._is_inherited = refresh_media, ledger.record.number == 0
-        self._wants_titles, self._wants_versions = bool(settings.format or transform), not settings.no_hreflang
+        self._wants_titles, self._wants_hreflang = bool(settings.format or transform), not settings.no_hreflang
         self._now, self._notes = clock.moment(), Notes()
         self._shaper = Shaper(settings, self._now)
-        self._versions = Versions(ledger.begin_hreflang_links(), result, self._notes)
+        self._languages = LanguageVersions(ledger.begin_hreflang_links(), result, self._notes)
         self.extensions = Extensions(result, settings, self._now, self._notes)
 
     def draft(self) -> Draft:
         draft = self._ledger.begin_draft()
         draft.add(map(self._answered, interruptible(self._result.pages())))
         draft.add(self._unasked(listing) for listing in interruptible(draft.missing()) if self._stays(listing))
-        for key, alternates in self._versions.sets():
+        for key, alternates in self._languages.sets():
             if listing := draft.get(key):
                 draft.update(self._shaper.with_entry(listing, tidy(replace(listing.entry, alternates=alternates))))
         if self._transform:
@@ -69,23 +69,23 @@ class _Selection:
 
     def _answered(self, page: ListablePage) -> Listing:
         details, loc = page.details, self._scope.loc(page.path)
-        sighting = Sighting(
+        crawled = CrawledDates(
             page.fingerprint,
             datetime.fromtimestamp(page.changed_at, UTC),
             read_date(details.modified) if details.modified else None,
             datetime.fromtimestamp(page.header_date, UTC) if page.header_date else None,
         )
         old = self._ledger.last_published(page.key)
-        before = Before(old.as_crawled.lastmod, old.fingerprint, old.stated) if old else None
+        before = PublishedDates(old.as_crawled.lastmod, old.fingerprint, old.stated) if old else None
         entry = replace(
             self.extensions.entry(loc, details),
-            lastmod=lastmod(sighting, before, self._now),
+            lastmod=lastmod(crawled, before, self._now),
             title=details.title if self._wants_titles else None,
         )
-        if details.alternates and self._wants_versions:
-            self._versions.add(page.key, loc, details.language, details.alternates)
+        if details.alternates and self._wants_hreflang:
+            self._languages.add(page.key, loc, details.language, details.alternates)
         entry = self.extensions.usable(tidy(entry))
-        listing = self._shaper.listing(page.key, entry, page.fingerprint, stated_date(sighting, self._now))
+        listing = self._shaper.listing(page.key, entry, page.fingerprint, stated_date(crawled, self._now))
         if old and old.fingerprint == page.fingerprint and not self._refresh_media:
             steady = self.extensions.with_published_addresses(listing.entry, old.as_crawled)
             return listing if steady == listing.entry else self._shaper.with_entry(listing, steady)
@@ -102,8 +102,8 @@ class _Selection:
         """The entry as it was published, under today's settings."""
         old = listing.as_crawled
         loc = self._scope.loc(split_origin(old.loc)[1])
-        if old.alternates and self._wants_versions:
-            self._versions.add(listing.key, loc, "", old.alternates)
+        if old.alternates and self._wants_hreflang:
+            self._languages.add(listing.key, loc, "", old.alternates)
         when = self._now if old.lastmod and is_future(old.lastmod, self._now) else old.lastmod
         entry = replace(old, loc=loc, lastmod=when, changefreq=None, priority=None, alternates=())
         return self._shaper.listing(listing.key, self.extensions.usable(entry), listing.fingerprint, listing.stated)

@@ -12,7 +12,7 @@ class Trap(Struct, frozen=True, kw_only=True):
     linked_from: str | None
 
 
-class Lesson(Struct, frozen=True, kw_only=True):
+class LearnedPattern(Struct, frozen=True, kw_only=True):
     """URLs of one pattern that gave only views, forms or files, so that the rest were not fetched."""
 
     pattern: str  # For --always-list.
@@ -39,7 +39,7 @@ class Summary(Struct, kw_only=True):
     change_examples: dict[str, list[str]] = field(default_factory=dict)
     removal_reasons: dict[str, str] = field(default_factory=dict)  # Of the removed URLs in `change_examples`.
     session_params: list[str] = field(default_factory=list)  # Learned from the site, and left out of URLs.
-    learned: list[Lesson] = field(default_factory=list)
+    learned: list[LearnedPattern] = field(default_factory=list)
     traps: list[Trap] = field(default_factory=list)
     out: str
     files: list[str] = field(default_factory=list)  # The names of all our files in `out`.

@@ -14,7 +14,7 @@ from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, url_xml
-from sitemapper.publish.folder import Folder
+from sitemapper.publish.folder import OutputFolder
 from sitemapper.publish.layout import Layout, stage_indexes
 from sitemapper.settings import Settings
 from sitemapper.state.locks import holding_folder
@@ -48,7 +48,7 @@ class SitemapWriter:
     def __enter__(self) -> Self:
         with ExitStack() as stack:
             stack.enter_context(holding_folder(self._out))
-            self._folder = Folder(self._out, force=self._force)
+            self._folder = OutputFolder(self._out, force=self._force)
             self._folder.check_index_is_ours()
             stack.callback(self._folder.discard)
             self._whole = stack.pop_all()

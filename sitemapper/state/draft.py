@@ -11,8 +11,8 @@ from sitemapper.formats.entry import Entry
 from sitemapper.state.draft_chunks import DraftChunks
 from sitemapper.state.listing import READ_COLUMNS, WRITE_COLUMNS, WRITE_VALUES, Listing, as_entry, as_listing, as_row
 
-Change = Literal["added", "changed", "removed"]
-CHANGES: dict[Change, str] = {
+ChangeKind = Literal["added", "changed", "removed"]
+CHANGES: dict[ChangeKind, str] = {
     "added": "FROM draft AS it WHERE NOT EXISTS (SELECT 1 FROM published WHERE key = it.key)",
     "changed": """FROM draft AS it JOIN published AS was USING (key)
                   WHERE it.lastmod IS NOT was.lastmod OR it.fingerprint != was.fingerprint OR it.loc != was.loc""",
@@ -29,7 +29,7 @@ class Departure(NamedTuple):
     is_retried: bool = False  # Whether later crawls ask for it, linked or not.
 
 
-class Tally(NamedTuple):
+class ReasonCount(NamedTuple):
     reason: str
     urls: int
     example: str
@@ -132,25 +132,25 @@ class Draft:
         query = "SELECT added_in, count(*) FROM dropping CROSS JOIN published USING (key) WHERE is_loss = ? GROUP BY 1"
         return Counter(dict(self._db.execute(query, (is_loss,))))
 
-    def losses(self) -> list[Tally]:
+    def losses(self) -> list[ReasonCount]:
         """By reason, the commonest first."""
         query = """SELECT reason, count(*), min(loc) FROM dropping CROSS JOIN published USING (key)
                    WHERE is_loss GROUP BY reason ORDER BY 2 DESC, 1"""
-        return list(starmap(Tally, self._db.execute(query)))
+        return list(starmap(ReasonCount, self._db.execute(query)))
 
-    def changes(self, kind: Change) -> Iterator[tuple[str, str | None]]:
+    def changes(self, kind: ChangeKind) -> Iterator[tuple[str, str | None]]:
         """Each loc, and for a removed one its reason."""
         reason = "(SELECT reason FROM dropping WHERE key = it.key)" if kind == "removed" else "NULL"
         return self._db.execute(f"SELECT it.loc, {reason} {CHANGES[kind]} ORDER BY it.key")
 
-    def count_changes(self, kind: Change) -> int:
+    def count_changes(self, kind: ChangeKind) -> int:
         if not self._db.value("SELECT 1 FROM published"):
             return self.count() if kind == "added" else 0
         return int(self._db.value(f"SELECT count(*) {CHANGES[kind]}"))
 
     # Compared with the crawl.
 
-    def left_out(self) -> list[Tally]:
+    def left_out(self) -> list[ReasonCount]:
         """The URLs that the crawl met and the draft lacks, by reason. The example is the shortest path."""
         # SQLite takes `path` from the row with the least value.
         rows = self._db.execute(
@@ -158,7 +158,7 @@ class Draft:
                WHERE reason != ? AND key NOT IN (SELECT key FROM draft) GROUP BY reason ORDER BY 2 DESC, 1""",
             (Reason.OK,),
         )
-        return [Tally(*row[:3]) for row in rows]
+        return [ReasonCount(*row[:3]) for row in rows]
 
     def failing(self) -> tuple[int, str | None]:
         """How many listed pages are failing, and the path of one."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from crawler.store.database import Database
 
 
-class Link(NamedTuple):
+class HreflangLink(NamedTuple):
     code: str
     target: str  # A key, or a URL that is not the crawl's.
     url: str
@@ -32,7 +32,7 @@ class HreflangLinks:
                CREATE INDEX hreflang_targets ON hreflang_links (target, page)"""
         )
 
-    def add(self, key: str, loc: str, language: str, links: Iterable[Link]) -> None:
+    def add(self, key: str, loc: str, language: str, links: Iterable[HreflangLink]) -> None:
         """Of the links with one code, the first counts."""
         self._db.execute("INSERT INTO hreflang_pages VALUES (?, ?, ?)", (key, loc, language))
         self._db.executemany("INSERT OR IGNORE INTO hreflang_links VALUES (?, ?, ?, ?)", ((key, *it) for it in links))

@@ -137,7 +137,7 @@ class Ledger:
         )
         self._replace_published()
         record = self.record
-        self.save(replace(record, keyed_by=None, number=record.number + 1, baselines=()))
+        self.save(replace(record, keyed_by=None, number=record.number + 1, recent_sitemaps=()))
 
     def _replace_published(self) -> None:
         self._db.execute("DROP TABLE published")

@@ -14,7 +14,7 @@ class Publication(msgspec.Struct, frozen=True):
     is_first: bool = False  # Then every URL was added, and the table `changes` is empty.
 
 
-class Baseline(msgspec.Struct, frozen=True, array_like=True):
+class RecentSitemap(msgspec.Struct, frozen=True, array_like=True):
     """A recent sitemap that the guard compares with."""
 
     number: int  # Of its publication.
@@ -29,8 +29,8 @@ class PublishingRecord(msgspec.Struct, frozen=True, kw_only=True):
     number: int = 0  # Of the latest publication.
     first_published_at: int | None = None
     recent_times: tuple[int, ...] = ()  # Of the last few publications, to tell a wrong clock by.
-    baselines: tuple[Baseline, ...] = ()
-    max_loss: float | None = None  # The --max-loss under which the baselines were passed.
+    recent_sitemaps: tuple[RecentSitemap, ...] = ()
+    max_loss: float | None = None  # The --max-loss under which those were passed.
     pending_index: str | None = None  # The digest of the draft's index, while its files are being put in place.
     keyed_by: str | None = None  # The origin whose URLs have their path as their key.
     media_refreshed_at: int | None = None

@@ -22,7 +22,7 @@ class Column(NamedTuple):
     value: Callable[[Any], object]  # From a finding.
 
 
-class Tables:
+class FindingTables:
     def __init__(self, report: Report, words: Catalogue) -> None:
         self._report, self.origin = report, split_origin(report.url)[0]
         address = self._address

@@ -17,7 +17,7 @@ from crawler.urls.spelling import readable
 from sitemapper.auditor.messages import Catalogue
 from sitemapper.auditor.report import Caveat, Report
 from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
-from sitemapper.auditor.reports.html_cells import MAX_ROWS, Tables, script_json
+from sitemapper.auditor.reports.html_cells import MAX_ROWS, FindingTables, script_json
 from sitemapper.auditor.reports.output import report_file
 from sitemapper.auditor.reports.topics import topics
 
@@ -27,7 +27,7 @@ _FLAG = re.compile(r"--[a-z-]+")
 def write_html(report: Report, path: Path, language: str = "en") -> None:
     """Each table holds the first MAX_ROWS findings of its kind, and says so if there are more."""
     words = Catalogue(language)
-    tables = Tables(report, words)
+    tables = FindingTables(report, words)
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,

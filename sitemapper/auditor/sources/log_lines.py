@@ -51,7 +51,7 @@ _NAMES = {
 }
 
 
-class Request(NamedTuple):
+class LoggedRequest(NamedTuple):
     """A GET that was served or not found, as the log spells it. What the log does not give is empty."""
 
     host: str
@@ -70,7 +70,7 @@ class LogParser:
         self.junk = 0
         self._w3c_fields: list[str] = []
 
-    def requests(self, lines: str) -> Iterator[tuple[Request, int]]:
+    def requests(self, lines: str) -> Iterator[tuple[LoggedRequest, int]]:
         """Each request in whole lines, with the number of times that it stands there."""
         first, *rest = _W3C_HEADER.split(lines) if "#" in lines else [lines]
         yield from self._requests(first)
@@ -79,7 +79,7 @@ class LogParser:
             self.understood += 1
             yield from self._requests(rows)
 
-    def _requests(self, lines: str) -> Iterator[tuple[Request, int]]:
+    def _requests(self, lines: str) -> Iterator[tuple[LoggedRequest, int]]:
         for (host, day, target, status, referrer, agent, other), count in Counter(
             _LINE.findall(lines.rstrip())
         ).items():
@@ -88,9 +88,9 @@ class LogParser:
                 continue
             self.understood += count
             if target:
-                yield Request(host, target, status, _day_of(day), bool(referrer), agent), count
+                yield LoggedRequest(host, target, status, _day_of(day), bool(referrer), agent), count
 
-    def _other_line(self, line: str, count: int) -> Iterator[tuple[Request, int]]:
+    def _other_line(self, line: str, count: int) -> Iterator[tuple[LoggedRequest, int]]:
         if line.startswith("#"):
             return
         fields = self._w3c_row(line) or _load_balancer_row(line) or _json_row(line)
@@ -135,7 +135,7 @@ def _json_row(line: str) -> dict[str, Any]:
     return fields
 
 
-def _named_request(fields: dict[str, Any]) -> tuple[str, Request]:
+def _named_request(fields: dict[str, Any]) -> tuple[str, LoggedRequest]:
     """The method and the request in a row of named fields."""
     method, target, query, status, host, time, referrer, agent = (
         _first_value(fields, keys) for keys in _keys_by_meaning(tuple(fields))
@@ -144,7 +144,7 @@ def _named_request(fields: dict[str, Any]) -> tuple[str, Request]:
         method, target = words[:2]  # As it was sent, whereas `uri` is rewritten.
     elif "?" not in target and (query := query.lstrip("?")) not in ("", "-"):
         target += f"?{query}"
-    return method, Request(host, target, status, _day_of(time[:11]), referrer.startswith("http"), agent)
+    return method, LoggedRequest(host, target, status, _day_of(time[:11]), referrer.startswith("http"), agent)
 
 
 @lru_cache(maxsize=256)

@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
-from sitemapper.auditor.sources.log_lines import LogParser, Request
+from sitemapper.auditor.sources.log_lines import LoggedRequest, LogParser
 from sitemapper.auditor.sources.traffic import Traffic, may_be_a_page
 from sitemapper.url_lists.text_input import MAX_LINE_CHARS, TextInput, open_input
 
@@ -77,7 +77,7 @@ def _files(path: Path) -> list[Path]:
     raise InputError(f"Found no file at {printable(str(path))}. Give an access log, a folder of them or a pattern.")
 
 
-def _requests(path: Path, seen: _Seen) -> Iterator[tuple[Request, int]]:
+def _requests(path: Path, seen: _Seen) -> Iterator[tuple[LoggedRequest, int]]:
     for log_file in _files(path):
         parser = LogParser()
         with open_input(log_file) as file:

@@ -6,7 +6,7 @@ from datetime import date
 from enum import Enum, auto
 from functools import lru_cache
 
-from sitemapper.auditor.sources.log_lines import SERVED, Request
+from sitemapper.auditor.sources.log_lines import SERVED, LoggedRequest
 
 MAX_TARGET_CHARS = 8_192  # What servers accept, and room for a listable URL among tracking parameters.
 
@@ -26,7 +26,7 @@ _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp)$")
 _PAGE_NAME = re.compile(r"(?:/[^/.]*|\.(?:s?html?|pdf))$")
 
 
-class Client(Enum):
+class ClientKind(Enum):
     UNKNOWN = auto()  # The log has no user agents.
     PERSON = auto()
     SEARCH_ENGINE = auto()
@@ -34,14 +34,14 @@ class Client(Enum):
 
 
 @lru_cache(maxsize=4096)
-def client_of(agent: str) -> Client:
+def client_of(agent: str) -> ClientKind:
     """A browser calls itself Mozilla. So do most crawlers, but they add their own name or address."""
     if not agent:
-        return Client.UNKNOWN
+        return ClientKind.UNKNOWN
     if _SEARCH_ENGINE.search(agent):
-        return Client.SEARCH_ENGINE
+        return ClientKind.SEARCH_ENGINE
     is_browser = agent.startswith(("Mozilla/", "Opera/")) and not _CRAWLER.search(agent)
-    return Client.PERSON if is_browser else Client.OTHER_CRAWLER
+    return ClientKind.PERSON if is_browser else ClientKind.OTHER_CRAWLER
 
 
 @dataclass(slots=True)
@@ -57,16 +57,16 @@ class Traffic:
     def requests(self) -> int:
         return self.served + self.not_found
 
-    def add(self, request: Request, count: int) -> None:
+    def add(self, request: LoggedRequest, count: int) -> None:
         client = client_of(request.agent)
         if request.status in SERVED:
             self.served += count
         else:
             self.not_found += count
-            self.was_a_page |= request.has_referrer or client is Client.SEARCH_ENGINE or request.status == "410"
-        if client is Client.PERSON:
+            self.was_a_page |= request.has_referrer or client is ClientKind.SEARCH_ENGINE or request.status == "410"
+        if client is ClientKind.PERSON:
             self.visits += count
-        elif client is not Client.UNKNOWN:
+        elif client is not ClientKind.UNKNOWN:
             self.crawler_hits += count
         if request.day and (not self.last_day or request.day > self.last_day):
             self.last_day = request.day

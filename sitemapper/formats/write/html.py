@@ -11,7 +11,7 @@ from operator import itemgetter
 from crawler.urls.spelling import readable, split_origin
 from sitemapper.formats.entry import Entry
 
-Part = Sequence[tuple[str, Entry]]  # Each entry with the name of its group, which may be empty.
+GroupedEntries = Sequence[tuple[str, Entry]]  # Each entry with the name of its group, which may be empty.
 
 FIRST_PAGE = "sitemap.html"
 _SITE_NAME = re.compile(r" [-|–—·•»:]+ (?!.* [-|–—·•»:]+ ).+$")
@@ -28,7 +28,7 @@ nav a { padding: .35rem .8rem; border: 1px solid #8886; border-radius: .3rem }
 """
 
 
-def html_pages(parts: Iterator[Part], site_url: str, title: str) -> Iterator[tuple[str, bytes]]:
+def html_pages(parts: Iterator[GroupedEntries], site_url: str, title: str) -> Iterator[tuple[str, bytes]]:
     """The name and content of each page. With several parts, FIRST_PAGE is their table of contents."""
     part, following = next(parts), next(parts, None)
     direction = _direction([title, *(entry.title or "" for _, entry in part)])
@@ -69,7 +69,7 @@ def _page(title: str, site_url: str, direction: str, body: str) -> bytes:
     ).encode()
 
 
-def _groups(part: Part) -> str:
+def _groups(part: GroupedEntries) -> str:
     site_name = _shared_ending([entry.title for _, entry in part if entry.title])
     lines = []
     for group, members in groupby(part, key=itemgetter(0)):

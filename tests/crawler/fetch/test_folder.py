@@ -9,7 +9,7 @@ import pytest
 
 import sitemapper
 from crawler import InputError
-from crawler.fetch.folder import Folder
+from crawler.fetch.folder import SiteFolder
 from crawler.fetch.request import Request
 from crawler.settings import names_folder
 from sitemapper.cli.configuration import load_settings
@@ -74,7 +74,7 @@ def test_answers(public, path, answer):
     for name, target in {**links, "loop": "loop"}.items():
         (public / name).symlink_to(target)
     os.mkfifo(public / "pipe.html")
-    reply = Folder(public, ORIGIN + "/").answer(Request(ORIGIN + path))
+    reply = SiteFolder(public, ORIGIN + "/").answer(Request(ORIGIN + path))
     if answer == 404:
         assert (reply.status, reply.reason) == (404, "not_found")
     elif answer.startswith("/"):
@@ -85,7 +85,7 @@ def test_answers(public, path, answer):
 
 def test_a_file_is_read_up_to_the_limit(public):
     into = io.BytesIO()
-    reply = Folder(public, ORIGIN + "/").answer(Request(ORIGIN + "/", max_bytes=9, into=into))
+    reply = SiteFolder(public, ORIGIN + "/").answer(Request(ORIGIN + "/", max_bytes=9, into=into))
     assert (into.getvalue(), reply.is_cut_short) == (b"<!doctype", True)
 
 

@@ -9,7 +9,7 @@ from sitemapper import Entry
 from sitemapper.publish.chunks import assign_chunks
 from sitemapper.publish.contents import page_chunks
 from sitemapper.publish.guard import is_too_great
-from sitemapper.publish.lastmod import Before, Sighting, lastmod
+from sitemapper.publish.lastmod import CrawledDates, PublishedDates, lastmod
 from sitemapper.publish.layout import URLSET_BYTES, Layout
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.listing import Listing
@@ -25,19 +25,19 @@ JAN, FEB, MAR, SEEN, NOW, FUTURE = (datetime(2026, month, 1, tzinfo=UTC) for mon
         pytest.param(date(2026, 1, 2), None, None, date(2026, 1, 2), id="a day stays a day"),
         pytest.param(FUTURE, FEB, None, FEB, id="the future is ignored"),
         pytest.param(None, None, None, None, id="no evidence"),
-        pytest.param(MAR, MAR, Before(JAN, 1, JAN), JAN, id="same content"),
-        pytest.param(MAR, None, Before(None, 1, None), None, id="same content, undated"),
-        pytest.param(MAR, None, Before(JAN, 2, JAN), MAR, id="edited, with a new date"),
-        pytest.param(JAN, MAR, Before(JAN, 2, JAN), SEEN, id="edited, with the old date"),
-        pytest.param(None, FEB, Before(JAN, 2, FEB), SEEN, id="edited after a redeployment"),
-        pytest.param(JAN, None, Before(FEB, 2, FEB), SEEN, id="edited, with an earlier date"),
-        pytest.param(None, None, Before(None, 2, None), SEEN, id="edited, with no date"),
-        pytest.param(None, MAR, Before(JAN, None, None), JAN, id="state lost, files redeployed"),
-        pytest.param(MAR, None, Before(JAN, None, None), MAR, id="state lost, page edited"),
+        pytest.param(MAR, MAR, PublishedDates(JAN, 1, JAN), JAN, id="same content"),
+        pytest.param(MAR, None, PublishedDates(None, 1, None), None, id="same content, undated"),
+        pytest.param(MAR, None, PublishedDates(JAN, 2, JAN), MAR, id="edited, with a new date"),
+        pytest.param(JAN, MAR, PublishedDates(JAN, 2, JAN), SEEN, id="edited, with the old date"),
+        pytest.param(None, FEB, PublishedDates(JAN, 2, FEB), SEEN, id="edited after a redeployment"),
+        pytest.param(JAN, None, PublishedDates(FEB, 2, FEB), SEEN, id="edited, with an earlier date"),
+        pytest.param(None, None, PublishedDates(None, 2, None), SEEN, id="edited, with no date"),
+        pytest.param(None, MAR, PublishedDates(JAN, None, None), JAN, id="state lost, files redeployed"),
+        pytest.param(MAR, None, PublishedDates(JAN, None, None), MAR, id="state lost, page edited"),
     ],
 )
 def test_lastmod(own, header, before, expected):
-    assert lastmod(Sighting(1, SEEN, own, header), before, NOW) == expected
+    assert lastmod(CrawledDates(1, SEEN, own, header), before, NOW) == expected
 
 
 @pytest.mark.parametrize(

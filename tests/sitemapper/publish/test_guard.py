@@ -15,7 +15,7 @@ from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.opening import holding
-from sitemapper.state.record import Baseline
+from sitemapper.state.record import RecentSitemap
 from tests.support.site import Answer
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -50,9 +50,9 @@ def trouble(caplog):
     ],
 )
 def test_excessive_loss(sizes, lost, junk, listed, expected):
-    baselines = less_junk([Baseline(number, size, 0) for number, size in enumerate(sizes)], Counter(junk))
-    loss = excessive_loss(baselines, Counter(lost), listed, 20)
-    assert (loss and (loss.urls, loss.baseline.listed)) == expected
+    sitemaps = less_junk([RecentSitemap(number, size, 0) for number, size in enumerate(sizes)], Counter(junk))
+    loss = excessive_loss(sitemaps, Counter(lost), listed, 20)
+    assert (loss and (loss.urls, loss.sitemap.listed)) == expected
 
 
 @pytest.mark.parametrize(("days", "is_refused"), [(1, True), (6, True), (8, False)])

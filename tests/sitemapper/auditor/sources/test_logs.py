@@ -7,7 +7,7 @@ import pytest
 from crawler.errors import InputError
 from sitemapper.auditor.sources import logs
 from sitemapper.auditor.sources.logs import read_log
-from sitemapper.auditor.sources.traffic import Client, Traffic, client_of
+from sitemapper.auditor.sources.traffic import ClientKind, Traffic, client_of
 from tests.support.files import gzipped
 
 SITE = "https://shop.test"
@@ -165,13 +165,13 @@ def test_every_format_gives_the_url_the_visitor_and_the_day(tmp_path, caplog, ki
 @pytest.mark.parametrize(
     ("agent", "client"),
     [
-        (BROWSER, Client.PERSON),
-        ("Mozilla/5.0 (Linux; Android 9; CUBOT X19)", Client.PERSON),
-        (GOOGLEBOT, Client.SEARCH_ENGINE),
-        ("Mozilla/5.0 (compatible; Sitemapper/1.0)", Client.OTHER_CRAWLER),
-        ("curl/8.5.0", Client.OTHER_CRAWLER),
-        ("-", Client.OTHER_CRAWLER),
-        ("", Client.UNKNOWN),
+        (BROWSER, ClientKind.PERSON),
+        ("Mozilla/5.0 (Linux; Android 9; CUBOT X19)", ClientKind.PERSON),
+        (GOOGLEBOT, ClientKind.SEARCH_ENGINE),
+        ("Mozilla/5.0 (compatible; Sitemapper/1.0)", ClientKind.OTHER_CRAWLER),
+        ("curl/8.5.0", ClientKind.OTHER_CRAWLER),
+        ("-", ClientKind.OTHER_CRAWLER),
+        ("", ClientKind.UNKNOWN),
     ],
 )
 def test_people_are_told_from_crawlers(agent, client):

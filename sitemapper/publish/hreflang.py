@@ -1,4 +1,4 @@
-"""The language versions of each page. Search engines use only the hreflang links that are returned."""
+"""Checking the hreflang links between the language versions of a page. Search engines use only those returned."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
@@ -9,13 +9,13 @@ from crawler.threads import interruptible
 from crawler.urls.spelling import identity
 from sitemapper.formats.languages import hreflang
 from sitemapper.publish.notes import Notes
-from sitemapper.state.hreflang_links import CheckedLink, HreflangLinks, Link
+from sitemapper.state.hreflang_links import CheckedLink, HreflangLink, HreflangLinks
 
 _DEFAULT = "x-default"
 Alternates = tuple[tuple[str, str], ...]
 
 
-class Versions:
+class LanguageVersions:
     """`add` the links of every page; once the draft has every URL, read `sets`."""
 
     def __init__(self, links: HreflangLinks, result: CrawlResult, notes: Notes) -> None:
@@ -26,7 +26,7 @@ class Versions:
         links = []
         for spelling, url in alternates:
             if code := hreflang(spelling):
-                links.append(Link(code, *self._target(url)))
+                links.append(HreflangLink(code, *self._target(url)))
             else:
                 self._notes.add("An hreflang code that Google does not take is left out", loc)
         self._links.add(key, loc, language, links)
