@@ -37,6 +37,13 @@ FROM urls WHERE id = ?1
 ON CONFLICT (id) DO UPDATE SET links_away = excluded.links_away, is_linked = excluded.is_linked, parent = ?3, hops = ?4,
     rank = excluded.rank, outcome = iif(outcome IN ('nofollow', 'too_deep'), NULL, outcome)
 """
+# sqlite3 binds None and booleans slowly, so they come as empty values and numbers.
+_FINISH = """
+UPDATE visits SET outcome = ?, detail = nullif(?, ''), target_url = nullif(?, ''), pattern = nullif(?, ''),
+    status = nullif(?, 0), target = nullif(?, 0), is_read_in_part = ?, is_followed = ?, is_failing = ?,
+    standing = NULL, original = NULL, answered_in = NULL
+WHERE id = ?
+"""
 
 
 class Job(msgspec.Struct, gc=False):
@@ -208,18 +215,16 @@ class Frontier:
         is_failing: bool = False,
     ) -> None:
         """`target` is that of its redirect or canonical. `is_followed` says whether its stored links count."""
-        self._db.execute(
-            """UPDATE visits SET (outcome, status, detail, target_url, pattern, is_read_in_part, target, is_followed,
-                   is_failing, standing, original, answered_in) = (?, ?, ?, ?, ?, ?, ?, ?, ?, NULL, NULL, NULL)
-               WHERE id = ?""",
-            (outcome.reason.value, *msgspec.structs.astuple(outcome)[1:], target, is_followed, is_failing, job.id),
-        )
+        texts = outcome.reason.value, outcome.detail or "", outcome.target_url or "", outcome.pattern or ""
+        flags = int(outcome.is_read_in_part), int(is_followed), int(is_failing)
+        self._db.execute(_FINISH, (*texts, outcome.status or 0, target or 0, *flags, job.id))
         self._taken.discard(job.id)
         self.queued -= 1
 
     def set_standing(self, url_id: int, standing: Standing, original: int | None) -> None:
         self._db.execute(
-            "UPDATE visits SET standing = ?, original = ? WHERE id = ?", (standing.value, original, url_id)
+            "UPDATE visits SET standing = ?, original = nullif(?, 0) WHERE id = ?",
+            (standing.value, original or 0, url_id),
         )
 
     def mark_stand_in(self, url_id: int, standing: Standing | None, original: int | None) -> None:
