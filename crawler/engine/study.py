@@ -85,10 +85,12 @@ class Study:
 
     async def prepare(self, job: Job) -> None:
         """Outlines the pages that this one is to be compared with, if they were taken on trust."""
-        if not job.has_outline and self._learner.is_suspect(job.path, job.parent):
+        is_suspect = self._learner.is_suspect(job.path, job.parent)
+        if is_suspect and not job.has_outline:
             job.has_outline = await self._outline_stored(job.id)
         if job.has_outline:
-            for path in self._learner.related_paths(self._met(job)):
+            referrer = [job.parent] if is_suspect and job.parent else []
+            for path in [*self._learner.related_paths(self._met(job)), *referrer]:
                 if url_id := self._memory.lacks_outline(path):
                     await self._outline_stored(url_id)
 

@@ -41,7 +41,7 @@ class Census:
         self._names |= name
         own = {part.stock for part in outline.parts if part.role is not Role.CARD}
         items = {link_key(path), *(link.target for link in outline.links if link.item_chars)}
-        for key in own | items:
+        for key in own | items | {_title_key(outline)}:
             if (entry := self._entries.get(key)) is None:
                 entry = self._entries[key] = _Entry()
             entry.pages += 1
@@ -82,6 +82,11 @@ class Census:
         is_common = entry.names.bit_count() >= TEMPLATE_NAMES or entry.pages >= TEMPLATE_PAGES
         return is_common or self._is_on_most_pages(part.stock)
 
+    def is_borrowed(self, part: Part) -> bool:
+        """Whether a page of another name has it too."""
+        entry = self._entries.get(part.stock)
+        return entry is not None and entry.names.bit_count() > 1
+
     def is_stock(self, part: Part) -> bool:
         """Template, or a label: a short text such as "Found 12 results" that a few pages have, numbers apart."""
         entry = self._entries.get(part.stock)
@@ -93,6 +98,10 @@ class Census:
         ending = location(path).rstrip("/").rpartition("/")[2]
         entry = self._entries.get(short_digest("/" + ending))
         return entry is not None and entry.names.bit_count() >= ENDING_FOLDERS and not ending.isdecimal()
+
+    def is_common_title(self, outline: Outline) -> bool:
+        entry = self._entries.get(_title_key(outline))
+        return entry is not None and entry.pages >= LABEL_PAGES
 
     def is_on_start_page(self, part: Part) -> bool:
         return part.exact in self._on_start_page

@@ -1,6 +1,7 @@
 """What is left of a page's outline once the template is taken away."""
 
 import re
+from collections import Counter
 from functools import cached_property
 
 from crawler.learning.census import Census
@@ -63,6 +64,13 @@ class Content:
         return [link for link in self.outline.links if link.item_chars and not self.census.is_in_menu(link)]
 
     @cached_property
+    def main_items(self) -> set[int]:
+        """The targets of its longest list, which a sidebar's "most read" is not."""
+        things = [link for link in self.items if link.kind and not link.is_refinement]
+        longest = dict(Counter(link.place for link in things).most_common(1))
+        return {link.target for link in things if link.place in longest}
+
+    @cached_property
     def item_chars(self) -> int:
         cards = sum(part.chars for part in self.outline.parts if part.role is Role.CARD)
         return cards + sum(link.item_chars for link in self.items)
@@ -73,7 +81,7 @@ class Content:
 
     @cached_property
     def is_list(self) -> bool:
-        return len(self.items) > 1 and self.item_chars > weight(self.prose)
+        return len(self.items) > 1 and self.item_chars > weight(without_headings(self.own))
 
     @cached_property
     def fields(self) -> list[Part]:
@@ -81,10 +89,19 @@ class Content:
         return [part for part in self.outline.parts if part.role in _FIELDS and not self.census.is_on_start_page(part)]
 
     @cached_property
+    def own_fields(self) -> list[Part]:
+        """Nor a comment form that many pages have."""
+        return [part for part in self.fields if not self.census.is_template(part)]
+
+    @cached_property
     def name(self) -> frozenset[str]:
         """The words of its title and first heading. A number that its URL lacks, as in "7 results", is no name."""
         words = _WORD.findall(f"{self.outline.title} {self.outline.heading}".lower())
         return frozenset(word for word in words if not word.isdecimal() or str(int(word[:18])) in self.path)
+
+
+def without_headings(parts: list[Part]) -> list[Part]:
+    return [part for part in parts if part.role is not Role.HEADING]
 
 
 def weight(parts: list[Part]) -> int:

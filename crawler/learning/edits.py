@@ -14,7 +14,7 @@ from crawler.learning.habits import LABEL_CHARS, Habits, key_of, words_of
 from crawler.page.addresses import names_a_file
 from crawler.page.digests import digest, without_numbers
 from crawler.page.facts import Block, Kind
-from crawler.page.numbers import has_measure, has_price, without_clocks
+from crawler.page.numbers import has_figure, has_measure, has_price, names_a_counter, without_clocks
 from crawler.urls.relations import location
 
 _QUOTED_WORDS = 12
@@ -87,9 +87,11 @@ class _Page:
         titles = [change.block for change in changes if change.block.kind is Kind.TITLE]
         self._is_site_renamed = len(titles) == 2 and habits.is_shared_title_change(*titles)
         # Cards that are only added are new comments, say. Cards that come with new links are other pages' teasers.
-        self._has_swapped_cards = any(
-            change.block.is_in_card and change.block.links and not change.is_added for change in changes
-        )
+        links = [
+            (link, change.is_added) for change in changes if change.block.is_in_card for link in change.block.links
+        ]
+        kept = {link for link, is_added in links if is_added}
+        self._has_swapped_cards = any(link not in kept for link, _ in links)
 
     def weigh(self, change: _Change) -> Noise | str:
         """Why the change is noise, or else what counts of it."""
@@ -107,15 +109,17 @@ class _Page:
             return block.links[0] if is_own and not is_control else Noise.OTHER_PAGE
         if block.is_in_card and not self._is_list and (self._has_swapped_cards or len(block.text) < _COMMENT_CHARS):
             return Noise.OTHER_PAGE
-        if is_fact or block.kind in (Kind.TITLE, Kind.MEDIA) or ">h1" in block.place:
+        if is_fact or len(block.text) > LABEL_CHARS or block.kind in (Kind.TITLE, Kind.MEDIA) or _is_verbatim(block):
             return _with_links(block.text, block)
-        if len(block.text) > LABEL_CHARS:
-            return _with_links(block.text, block)
-        rest = without_clocks(block.text)
-        if (words := habits.unusual_words(block)) is not None:
+        return self._weigh_short_text(block)
+
+    def _weigh_short_text(self, block: Block) -> Noise | str:
+        rest, is_rare = without_clocks(block.text), self._habits.seldom_changes(block) and not block.is_in_card
+        words = None if is_rare and has_figure(rest) else self._habits.unusual_words(block)
+        if words is not None:
             lead = block.links[:1] if block.is_in_card and block.starts_with_link else ()
-            files = filter(names_a_file, block.links)
-            return " ".join([*filter(words_of(rest).__contains__, words), *lead, *files]) or Noise.LABEL
+            links = [link for link in block.links if names_a_file(link) or (is_rare and link[0] != "/")]
+            return " ".join([*filter(words_of(rest).__contains__, words), *lead, *links]) or Noise.LABEL
         if block.is_in_card:
             rest = without_numbers(rest)  # The replies and views of each topic, say.
         return _with_links(rest, block) if rest == block.text or words_of(rest) else Noise.LABEL
@@ -123,12 +127,22 @@ class _Page:
 
 def _states_a_fact(block: Block) -> bool:
     """A price, a measure or a number in the page's own table is an edit, though it looks like a counter."""
-    if has_price(block.text):
-        return True
-    is_datum = (
-        block.kind is Kind.CELL and len(words_of(block.text)) <= 1 and len(re.findall(r"\d+[-:/]", block.text)) < 2
-    )
-    return not block.is_in_card and (has_measure(block.text) or (is_datum and any(map(str.isdigit, block.text))))
+    is_bare_price = "price" in block.place.rpartition(">")[2].lower() and not words_of(block.text)
+    is_own = not block.is_in_card and (has_measure(block.text) or _is_datum(block))
+    return is_own or is_bare_price or has_price(block.text)
+
+
+def _is_verbatim(block: Block) -> bool:
+    """The page's heading and its code samples are never labels."""
+    return ">h1" in block.place or ">pre" in block.place
+
+
+def _is_datum(block: Block) -> bool:
+    """A number, perhaps with its unit. A cell that names itself, as "Posts: 12" does, is only part of the layout."""
+    if block.kind is not Kind.CELL or names_a_counter(block.row) or len(re.findall(r"\d+[-:/]", block.text)) > 1:
+        return False
+    names_itself = block.row == block.text or ": " in block.text
+    return any(map(str.isdigit, block.text)) and len(words_of(block.text)) <= (0 if names_itself else 1)
 
 
 def _is_list(blocks: Sequence[Block], habits: Habits) -> bool:

@@ -10,6 +10,8 @@ from crawler.page.facts import Block, Kind
 
 MANY_PAGES = 3
 LABEL_CHARS = 160
+_SENTENCE_WORDS = 8
+_BESIDE_A_NUMBER = re.compile(r"([^\W\d_]+)[\s:(]*(?=#)|#\s*([^\W\d_]+)")
 _WORD = re.compile(r"[^\W\d_]+")
 BlockKey = tuple[str, tuple[str, ...], str]
 
@@ -27,15 +29,16 @@ def words_of(text: str) -> list[str]:
 
 @dataclass(slots=True)
 class _Place:
-    """Each count is of pages."""
+    """Each count is of pages, but those of forms are of texts: one thread shows that its posts' ages are labels."""
 
     pages: int = 0
     pages_with_links: int = 0
     changed: int = 0
     blocks: Counter[BlockKey] = field(default_factory=Counter)
     forms: Counter[str] = field(default_factory=Counter)  # Short texts without their numbers.
+    changed_forms: Counter[str] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)  # Of short texts.
-    long_texts: int = 0
+    has_prose: bool = False
 
 
 class Habits:
@@ -53,15 +56,15 @@ class Habits:
         now, before = by_place(blocks), by_place(blocks if earlier is None else earlier)
         for name in now.keys() | before.keys():
             place, ours, theirs = self._places[name], now.get(name, []), before.get(name, [])
-            texts = {block.text for block in ours + theirs if block.kind not in (Kind.LINK, Kind.MEDIA)}
-            short = [text for text in texts if len(text) <= LABEL_CHARS]
+            new, old = _short_texts(ours), _short_texts(theirs)
             place.pages += 1
             place.pages_with_links += any(block.kind is Kind.LINK for block in ours + theirs)
             place.changed += list(map(key_of, ours)) != list(map(key_of, theirs))
             place.blocks.update(set(map(key_of, ours + theirs)))
-            place.forms.update(set(map(without_numbers, short)))
-            place.words.update({word for text in short for word in words_of(text)})
-            place.long_texts += len(texts) - len(short)
+            place.forms.update(_forms(new) | _forms(old))
+            place.changed_forms.update(_forms(new - old) | _forms(old - new))
+            place.words.update({word for text in new | old for word in words_of(text)})
+            place.has_prose |= any(len(block.text) > LABEL_CHARS and _is_text(block) for block in ours + theirs)
         if earlier is not None:
             self._title_changes[_title_change(before.get("title", []), now.get("title", []))] += 1
 
@@ -99,24 +102,52 @@ class Habits:
     def has_links_on_many_pages(self, place: str) -> bool:
         return self._places[place].pages_with_links >= MANY_PAGES
 
+    def seldom_changes(self, block: Block) -> bool:
+        """Whether nearly all texts like this one are unchanged. Ages and view counts change everywhere at once."""
+        place, form = self._places[block.place], without_numbers(block.text)
+        return place.changed_forms[form] <= min(place.forms[form] / 2, 2 + place.forms[form] / 20)
+
     def unusual_words(self, block: Block) -> list[str] | None:
         """None unless this short block is a label. Of a label, the words that are not the stock words of its place."""
-        place, words = self._places[block.place], words_of(block.text)
-        if place.forms[without_numbers(block.text)] >= MANY_PAGES:
-            return []
+        place, form, words = self._places[block.place], without_numbers(block.text), words_of(block.text)
+        if self._is_prose(block, len(words)):
+            return None
         if len(words) <= 4 and self._holds_counting_labels(block.place):
             return []  # "gestern", where other pages have "vor 3 Tagen".
-        usual = max(MANY_PAGES, place.pages / 3)
-        if not place.long_texts and words and 2 * sum(place.words[word] >= usual for word in words) >= len(words):
+        if place.forms[form] >= MANY_PAGES:
+            is_a_state = "#" not in form and self.seldom_changes(block) and not self._holds_counting_labels(block.place)
+            return None if is_a_state else []  # "Status: closed"
+        usual = {word for word in words if place.words[word] >= max(MANY_PAGES, place.pages / 3)}
+        is_counting = any(word in usual for pair in _BESIDE_A_NUMBER.findall(form.lower()) for word in pair)
+        if not place.has_prose and words and (is_counting or 2 * sum(word in usual for word in words) >= len(words)):
             return [word for word in words if place.words[word] < MANY_PAGES]
         return None
+
+    def _is_prose(self, block: Block, words: int) -> bool:
+        """Many pages may have one sentence with other numbers, as in "It holds 3 cups." Each sign alone may mislead."""
+        is_sentence = block.text.endswith((".", "!", "?", "؟", "。")) or block.kind is Kind.HEADING
+        is_among_prose = self._places[block.place].has_prose or block.kind is Kind.HEADING
+        signs = is_sentence + is_among_prose + (words >= _SENTENCE_WORDS) + self.seldom_changes(block)
+        return signs >= 3 and not block.is_in_card
 
     def _holds_counting_labels(self, name: str) -> bool:
         if name not in self._is_for_labels:
             place = self._places[name]
             counting = sum(count for form, count in place.forms.items() if "#" in form and count >= MANY_PAGES)
-            self._is_for_labels[name] = not place.long_texts and 2 * counting >= place.forms.total() > 0
+            self._is_for_labels[name] = not place.has_prose and 2 * counting >= place.forms.total() > 0
         return self._is_for_labels[name]
+
+
+def _is_text(block: Block) -> bool:
+    return block.kind not in (Kind.LINK, Kind.MEDIA)
+
+
+def _short_texts(blocks: list[Block]) -> set[str]:
+    return {block.text for block in blocks if _is_text(block) and len(block.text) <= LABEL_CHARS}
+
+
+def _forms(texts: set[str]) -> Counter[str]:
+    return Counter(map(without_numbers, texts))
 
 
 def by_place(blocks: Iterable[Block]) -> dict[str, list[Block]]:

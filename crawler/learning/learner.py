@@ -176,7 +176,11 @@ class Learner:
         is_linked_from_afar = location(parent) != location(url.path) and not varies(url.path, parent)
         is_named = is_linked_from_afar or self._census.is_named(url.path)
         contents = [self._content(path, theirs) for path in plainer if (theirs := self._memory.outline(path))]
-        judgement = judge(Case(self._content(url.path, outline), contents, is_named, previous), self._rules)
+        referrer = self._memory.outline(url.parent) if url.parent and url.parent != self._start_path else None
+        case = Case(
+            self._content(url.path, outline), contents, is_named, previous, referrer.heading if referrer else ""
+        )
+        judgement = judge(case, self._rules)
         if judgement.standing is Standing.THIN:
             return self._thin(url)
         behind = plainer[judgement.original].judgement if judgement.original else None

@@ -11,11 +11,12 @@ from enum import StrEnum
 from functools import cached_property
 from typing import NamedTuple
 
-from crawler.learning.content import Content, weight
+from crawler.learning.content import Content, weight, without_headings
 from crawler.learning.relatives import is_action, is_subject, is_tab_of, may_be_view_of, repeats
-from crawler.page.outline import Part, Role
+from crawler.page.digests import short_digest
+from crawler.page.outline import SHORT_CHARS, Part, Role
 from crawler.urls.params import parameters
-from crawler.urls.relations import first_page, segments
+from crawler.urls.relations import first_page, segments, varies
 
 _FORM_PROSE_CHARS = 120  # Room for "Enter your e-mail address, and we will send you a link."
 _SIGN_IN_PROSE_CHARS = 400
@@ -24,6 +25,7 @@ _LEAST_OWN_CHARS = 40
 _TABLE_NUMBERS = 5
 _ENOUGH_OWN_CHARS = 200  # Beside a list of any length.
 # An empty basket has no fields, so only its usual name tells it from a short page.
+_SEARCH_NAMES = ("search", "query")
 _TOOL_NAME = re.compile(
     r"(?:log|sign)[-_]?(?:in|out|on|up)|register|(?:view|shopping)?[-_]?(?:cart|basket)|checkout|search|query"
     r"|wish[-_]?list|pref(?:erence)?s|forgot\w*|(?:reset|forgot|lost)[-_]?password|password[-_]?reset",
@@ -59,6 +61,7 @@ class Case:
     plainer: Sequence[Content]
     is_named: bool  # A menu or an article links to it.
     previous: str | None  # The listed page that it would continue, if it is a further page of a list.
+    referrer_heading: str  # Of the page that links to it, unless that is the start page.
 
     @cached_property
     def bases(self) -> list[Content]:
@@ -81,30 +84,38 @@ def form(case: Case) -> Judgement | None:
     page = case.page
     if page.is_start or page.has_media or page.has_price:
         return None
-    new = [part for part in case.new if part.role is Role.PROSE]
+    subject = short_digest(case.referrer_heading)  # "Send to a friend" names the article.
+    new = [part for part in case.new if part.role is Role.PROSE and part.exact != subject]
     # Each field may have its hint. The limit is for sites that wrap every page in one form.
-    own_fields = sum(not page.census.is_template(part) for part in page.fields)
-    prose = weight(new) - min(weight([part for part in new if part.is_in_form]), _HINT_CHARS * own_fields)
-    is_tool = [bool(_TOOL_NAME.fullmatch(name.partition(".")[0])) for name in ["", *segments(page.path)][-2:]]
-    is_tool[0] |= any(_TOOL_NAME.fullmatch(value) for _, value in parameters(page.path))
+    hints = min(weight([part for part in new if part.is_in_form]), _HINT_CHARS * len(page.own_fields))
+    return Judgement(Standing.FORM) if weight(new) - hints <= _prose_of_a_form(case) else None
+
+
+def _prose_of_a_form(case: Case) -> int:
+    """How much the page may say and still be only a form; -1 if it is never one."""
+    page = case.page
+    *_, folder, last = (name.partition(".")[0].lower() for name in ["", "", *segments(page.path)])
     if page.is_list and page.card_places:
-        is_form = is_tool[-1] and bool(page.fields) and prose <= _FORM_PROSE_CHARS  # A search, with its results.
-    elif page.fields:
-        is_form = prose <= (_SIGN_IN_PROSE_CHARS if any(is_tool) else _prose_of_a_form(page))
-    else:
-        is_form = is_tool[-1] and prose <= _FORM_PROSE_CHARS
-    return Judgement(Standing.FORM) if is_form else None
-
-
-def _prose_of_a_form(page: Content) -> int:
-    """How much a page with these fields may say and still be only a form; -1 if it is never one."""
-    roles = {part.role for part in page.fields if not page.census.is_template(part)}
+        return _FORM_PROSE_CHARS if page.fields and last in _SEARCH_NAMES else -1
+    if not page.fields:
+        return SHORT_CHARS if _TOOL_NAME.fullmatch(last) else -1
+    roles = {part.role for part in page.own_fields}
+    if any(map(_TOOL_NAME.fullmatch, [folder, last, *(value for _, value in parameters(page.path))])):
+        return _SIGN_IN_PROSE_CHARS if roles or _is_one_of_many(case) else _FORM_PROSE_CHARS
     if Role.PASSWORD in roles:
-        return _SIGN_IN_PROSE_CHARS
+        return _SIGN_IN_PROSE_CHARS if _is_one_of_many(case) else _FORM_PROSE_CHARS
     if page.is_list and len(page.items) > 2 * len(page.fields):
         return -1  # A list with a box to filter it.
-    # A contact page, or an article above its comment form, may be short.
-    return _FORM_PROSE_CHARS if roles == {Role.FIELD} else 0
+    # A contact page, or a post above its comment form, may have nothing but its title.
+    return 0 if _is_one_of_many(case) or roles == {Role.FIELD} else -1
+
+
+def _is_one_of_many(case: Case) -> bool:
+    """Whether it has no name of its own, as "Write a review" or "Review: Green tea" has none."""
+    page = case.page
+    subjects = [case.referrer_heading, *(each.outline.heading for each in case.plainer if is_subject(each, page))]
+    name = f"{page.outline.title} {page.outline.heading}"
+    return page.census.is_common_title(page.outline) or any(subject and subject in name for subject in subjects)
 
 
 def duplicate(case: Case) -> Judgement | None:
@@ -115,19 +126,19 @@ def duplicate(case: Case) -> Judgement | None:
 def _shows_the_same(page: Content, other: Content) -> bool:
     """Numbers count here, since two products may differ in nothing but their price. The start page is no product."""
     ours, theirs = page.outline, other.outline
-    is_translation = ours.language != theirs.language and "?" not in page.path
+    is_translation = "" != ours.language != theirs.language != "" and "?" not in page.path
     if is_translation or not (ours.title == theirs.title or (ours.heading and ours.heading == theirs.heading)):
         return False
     for one, two in ((page, other), (other, page)):
         for part in one.outline.parts:
             if part.exact not in two.exact and part.role <= Role.MEDIA:
-                is_label_with_number = part.exact != part.stock and not other.is_start
+                is_label_with_number = part.stock in two.stock and not other.is_start
                 if is_label_with_number or not one.census.is_template(part):
                     return False
     if page.prose and not page.is_list:
         return True  # Its breadcrumbs and related links may differ with the way that led to it.
     items, their_items = ([link.target for link in each.items if link.kind] for each in (page, other))
-    return ours.title == theirs.title and items == their_items
+    return ours.title == theirs.title and items == their_items and ours.margins == theirs.margins
 
 
 def next_page(case: Case) -> Judgement | None:
@@ -135,8 +146,8 @@ def next_page(case: Case) -> Judgement | None:
     if case.previous is None:
         return None
     previous = next((other for other in case.plainer if other.path == case.previous), None)
-    items = {link.target for link in case.page.items if link.kind and not link.is_refinement}
-    again = items & {link.target for link in previous.items} if previous else set()
+    items = case.page.main_items
+    again = items & previous.main_items if previous else set()
     # Under a name of the site's own, ?colour=2 is told from a second page by showing some items of the first again.
     if again and not first_page(case.page.path):
         return None
@@ -154,7 +165,9 @@ def own_content(case: Case) -> Judgement | None:
         return Judgement(Standing.PAGE) if any(part.chars >= _ENOUGH_OWN_CHARS for part in case.new) else None
     if any(part.role is Role.MEDIA for part in case.new) and not case.page.is_list:
         return Judgement(Standing.PAGE)
-    chars = weight([part for part in case.new if part.role is Role.PROSE])
+    new = [part for part in case.new if part.role is Role.PROSE]
+    # Beside a list, a text that another page has too is a box that shows a few quotes or tips in turn.
+    chars = weight([part for part in new if not (case.page.is_list and case.page.census.is_borrowed(part))])
     articles = [base for base in case.bases if is_subject(base, case.page) and not base.is_list]
     same = weight([part for part in case.page.prose if any(part.stock in base.stock for base in articles)])
     is_enough = chars >= (1 if case.is_named else _LEAST_OWN_CHARS) and 2 * chars >= same
@@ -173,26 +186,30 @@ def _stands_apart(case: Case, base: Content) -> bool:
     is_about_it = is_subject(base, page)
     if repeats(page, base) and not page.is_list:
         return False
-    if is_tab_of(page, base):  # Unless it lists things of its own, as an artist's albums.
+    prose = (part for part in page.outline.parts if part.role is Role.PROSE)
+    numbers = sum(part.exact != part.stock and part.exact not in base.exact for part in prose)
+    if is_tab_of(page, base):  # Unless it lists things of its own, as an artist's albums, or a team's results.
         theirs = {base.key, *(link.target for link in base.outline.links)}
-        return not is_action(page, base) and sum(link.target not in theirs for link in page.items) > 1
+        has_more = sum(link.target not in theirs for link in page.items) > 1 or numbers >= _TABLE_NUMBERS
+        return has_more and not is_action(page, base)
+    if not varies(page.path, base.path) and page.main_items.isdisjoint(base.main_items):
+        return True  # Another value of the same parameter, with nothing in common but the title.
     if is_about_it and not base.is_list:  # Such as an article's history, whose title holds the article's.
         return case.is_named and not base.name <= page.name
     first_heading = next((part for part in page.own if part.role is Role.HEADING), None)
-    if case.is_named and (page.name - base.name or first_heading in case.new):
+    has_own_text = not page.is_list and any(part.role is Role.PROSE for part in case.new)
+    if (case.is_named or has_own_text) and (page.name - base.name or first_heading in case.new):
         return True
     kinds = {link.kind for link in base.outline.links}
     other_things = [link for link in page.items if link.kind and link.kind not in kinds]
     if len(other_things) > max(1, len(page.items) / 2):
         return True  # An album's photos, say, where the base shows albums.
-    prose = (part for part in page.outline.parts if part.role is Role.PROSE)
-    numbers = sum(part.exact != part.stock and part.exact not in base.exact for part in prose)
     # An empty filter has one number of its own, in "0 results". A timetable has many.
     return not is_about_it and not page.is_list and numbers >= (_TABLE_NUMBERS if base.is_list else 1)
 
 
 def _listed(case: Case) -> Judgement:
-    says_something = any(part.role is Role.MEDIA or part.chars >= _LEAST_OWN_CHARS for part in case.new)
+    says_something = weight(without_headings(case.new)) >= _LEAST_OWN_CHARS
     return Judgement(Standing.PAGE if says_something else Standing.THIN)
 
 

@@ -1,10 +1,13 @@
 """Which plainer pages a page may be a view of. Its address must point to them, and its name or text agree."""
 
 from crawler.learning.content import Content, weight
+from crawler.page.outline import Role
 from crawler.urls.relations import choice_names, is_action_word, location, segments, varies
 
 
 def may_be_view_of(page: Content, other: Content) -> bool:
+    if _is_item_of(page, other):
+        return False
     if location(page.path) == location(other.path):
         is_same_choice = choice_names(page.path) == choice_names(other.path)
         is_like_it = page.name == other.name or (repeats(page, other) and not is_same_choice)
@@ -19,11 +22,18 @@ def may_be_view_of(page: Content, other: Content) -> bool:
     if page.outline.language != other.outline.language:
         return False
     if page.is_list and other.is_list:
-        shares_items = not {link.target for link in page.items}.isdisjoint(link.target for link in other.items)
-        return shares_items and page.name == other.name
+        return page.name == other.name and not page.main_items.isdisjoint(other.main_items)
     # /v2/guide may be a version of /guide, while /util/io/File is another class than /util/File.
-    is_version = _is_below(page, other) or any(map(str.isdigit, "".join(_added(page, other))))
+    is_version = any(is_action_word(name) or any(map(str.isdigit, name)) for name in _added(page, other))
+    is_version |= _is_below(page, other) and page.name == other.name
     return is_version and _is_named_after(page, other) and repeats(page, other)
+
+
+def _is_item_of(page: Content, other: Content) -> bool:
+    """A list links to it by its heading. The list may show all of its text, as a blog's does, among that of others."""
+    headings = {part.stock for part in page.own if part.role is Role.HEADING}
+    is_linked = any(link.target == page.key and link.words in headings for link in other.items)
+    return is_linked and bool(page.prose) and not repeats(page, other)
 
 
 def is_tab_of(page: Content, other: Content) -> bool:
@@ -38,7 +48,10 @@ def is_tab_of(page: Content, other: Content) -> bool:
 
 
 def is_action(page: Content, base: Content) -> bool:
-    return any(map(is_action_word, _added(page, base)))
+    """A wiki has a /history below every page. A lone /about/history or /books/history is a page like any other."""
+    added = _added(page, base)
+    is_lone = added == segments(page.path)[-1:] and not page.census.is_common_ending(page.path)
+    return any(map(is_action_word, added)) and not is_lone
 
 
 def is_subject(base: Content, page: Content) -> bool:

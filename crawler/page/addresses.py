@@ -5,8 +5,9 @@ import re
 from crawler.urls.spelling import identity, split_origin
 
 _TOKEN_PARAMETER = re.compile(
-    r"(?:[\w-]*(?:nonce|token|csrf|signature|credential|expires)[\w-]*|x-amz-.*|ver|_|t|ts|cb|rand\w*|rnd"
-    r"|time(?:stamp)?|cache\w*|sig|dpl)=.*|v=[\d.]+|[^=]*=(?=[A-Za-z_]*\d)\w{16,}|[\d.]{9,}",
+    r"(?:[\w-]*(?:nonce|token|csrf|signature|credential|expires)[\w-]*|x-amz-.*|ver|_|ts|cb|rand\w*|rnd"
+    r"|time(?:stamp)?|cache\w*|sig|dpl)=.*|v=[\d.]+|(?:t=)?[\d.]{9,}"
+    r"|(?!(?:id|[ug]uid|file|img|image)=)[^=]*=(?=[A-Za-z_]*\d)\w{16,}",
     re.IGNORECASE,
 )
 # A build's hash before the extension, or a folder named after a deployment, as in /static/version1700000001/a.png.
@@ -25,10 +26,19 @@ def steady_link(address: str) -> str:
 
 
 def steady_media(url: str) -> str:
-    """Without its host too. A file's query only sizes or signs it, while a script's may name the file."""
+    return without_stamps(media_path(url))
+
+
+def media_path(url: str) -> str:
+    """Without its host. A file's query only sizes or signs it, while a script's may name the file."""
     location, mark, query = split_origin(url)[1].partition("?")
-    location = _STAMP_IN_PATH.sub("", location)
     return location if _MEDIA_FILE.search(location) else steady_link(location + mark + query)
+
+
+def without_stamps(path: str) -> str:
+    """For comparing two nights. In one night, what looks like a stamp may be all that tells two photos apart."""
+    location, mark, query = path.partition("?")
+    return _STAMP_IN_PATH.sub("", location) + mark + query
 
 
 def names_a_file(link: str) -> bool:

@@ -8,7 +8,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.page.addresses import is_another_page
+from crawler.page.addresses import is_another_page, without_stamps
 from crawler.page.facts import Block, Kind
 from crawler.page.images import image_source
 from crawler.page.markup import CONTENT_TAGS, MARGIN_ROLES, MARGIN_TAGS
@@ -106,7 +106,7 @@ class _Reader:
             self.read(node, box, self._addresses.link(href) if href else link, nesting)
         elif tag in ("input", "select", "textarea"):
             sort = (attributes.get("type") or "text").lower() if tag == "input" else tag
-            if sort not in _NOT_FOR_TYPING:
+            if sort not in _NOT_FOR_TYPING and "disabled" not in attributes:
                 self._add(box, Kind.FIELD, f"{sort} {attributes.get('name') or ''}")
         elif tag in _EMBEDDED:
             self._embedded(node, tag, box, link)
@@ -121,11 +121,13 @@ class _Reader:
 
     def _embedded(self, node: LexborNode, tag: str, box: _Box, link: str | None) -> None:
         source = image_source(node) if tag == "img" else node.attrs.get("src")
+        address = (source and self._addresses.media(source)) or ""
         if link and self._is_another_page(link):
-            self._add(box, Kind.LINK, "", (link,))  # A thumbnail belongs to the page that it leads to.
-        elif source and (address := self._addresses.media(source)):
-            self._add(box, Kind.MEDIA, address)
-            self.blocks[-1].place += ">img"  # Or a counter beside it would make it noise.
+            self._add(box, Kind.LINK, "", (link,)).image = address  # A thumbnail belongs to the page that it leads to.
+        elif address:
+            block = self._add(box, Kind.MEDIA, without_stamps(address))
+            block.image = address
+            block.place += ">img"  # Or a counter beside it would make it noise.
         for child in node.iter() if tag in ("video", "audio") else ():
             self._embedded(child, "source", box, link)
 
@@ -145,8 +147,8 @@ class _Reader:
                 for link, words in linked.items():
                     self._add(box, Kind.LINK, " ".join("".join(words).split()), (link,))
             else:
-                self._add(box, box.kind, text, tuple(linked))
-                self.blocks[-1].starts_with_link = next(link for piece, link in pieces if piece.strip()) in linked
+                block = self._add(box, box.kind, text, tuple(linked))
+                block.starts_with_link = next(link for piece, link in pieces if piece.strip()) in linked
         return len(self.blocks)
 
     def _is_only_links(self, pieces: list[tuple[str, str | None]], linked: dict[str, list[str]]) -> bool:
@@ -154,10 +156,10 @@ class _Reader:
         leads_to_pages = self._addresses.page in linked or any(map(self._is_another_page, linked))
         return leads_to_pages and bool(_BESIDE_A_LINK.fullmatch(beside))
 
-    def _add(self, box: _Box, kind: Kind, text: str, links: tuple[str, ...] = ()) -> None:
-        self.blocks.append(
-            Block(kind, ">".join(box.steps), text, links, box.row, box.is_margin, is_in_form=box.is_in_form)
-        )
+    def _add(self, box: _Box, kind: Kind, text: str, links: tuple[str, ...] = ()) -> Block:
+        block = Block(kind, ">".join(box.steps), text, links, box.row, box.is_margin, is_in_form=box.is_in_form)
+        self.blocks.append(block)
+        return block
 
     def _mark_cards(self, children: list[tuple[str, int, int]]) -> None:
         """Like siblings that each say a little about another page are the cards of a list."""

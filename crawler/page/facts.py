@@ -66,6 +66,7 @@ class Block(Struct, array_like=True, gc=False):
     is_in_card: bool = False  # In one of a list's items, each of which is about another page.
     is_in_form: bool = False
     starts_with_link: bool = False
+    image: str = ""  # The address of its image, stamps and all. A link may have one too.
 
 
 class ParserSetup(Struct, frozen=True):

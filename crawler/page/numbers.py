@@ -14,6 +14,9 @@ _PRICE = re.compile(
 _MEASURE = re.compile(
     r"\d ?(?:[mµk]?g|m?l|[mck]m|[MGT]B|k?W|mAh|V|oz|lbs?|°[CF]|گرم|کیلوگرم|میلی‌گرم|سانتی‌متر|متر|لیتر)\b"
 )
+# A sum without its currency, a version, a share, a date, a time of day or a telephone number. No counter looks so.
+_FIGURE = re.compile(r"\d[.,٫]\d\d(?!\d)|\d\.\d+\.\d\d?(?!\d)|\d ?[%٪]|\d[-/:]\d\d|\d{7}")
+_COUNTER_NAME = re.compile(r"(?i)(?:page ?)?(?:views|hits|visits|reads|likes|downloads)\W*|(?:تعداد )?بازدید(?:ها)?\W*")
 # For sites too small to learn from: clocks, ages, view counters, the © year and the time that a page took to make.
 _AGE = r"(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]*"
 _CHANGES_BY_ITSELF = re.compile(
@@ -30,6 +33,14 @@ def has_price(text: str) -> bool:
 
 def has_measure(text: str) -> bool:
     return bool(_MEASURE.search(text))
+
+
+def has_figure(text: str) -> bool:
+    return bool(_FIGURE.search(text))
+
+
+def names_a_counter(text: str) -> bool:
+    return bool(_COUNTER_NAME.fullmatch(text))
 
 
 def without_clocks(text: str) -> str:

@@ -7,12 +7,12 @@ from urllib.parse import unquote_plus
 
 import msgspec
 
-from crawler.page.addresses import steady_link
+from crawler.page.addresses import names_a_file, steady_link
 from crawler.page.digests import short_digest, without_numbers
 from crawler.page.facts import Block, Kind
 from crawler.page.numbers import has_price, without_clocks
 from crawler.urls.params import parameters
-from crawler.urls.relations import choice_names, location, varies
+from crawler.urls.relations import choice_names, counts_on, location, varies
 from crawler.urls.shapes import link_kind
 
 SHORT_CHARS = 80
@@ -51,6 +51,7 @@ class Link(msgspec.Struct, array_like=True, gc=False):
     item_chars: int  # Zero unless it stands alone or leads a card, outside the margins.
     is_refinement: bool  # It adds a parameter to this page's own address, as a filter does.
     names_target: bool  # It does more than offer another view of this page.
+    place: int = 0  # Where it first stands as an item.
 
 
 class Outline(msgspec.Struct, array_like=True, gc=False):
@@ -59,6 +60,7 @@ class Outline(msgspec.Struct, array_like=True, gc=False):
     language: str
     parts: list[Part]
     links: list[Link]
+    margins: int = 0  # A digest of their long texts. A <nav> that is never closed holds the whole page.
 
 
 pack_outline = msgspec.msgpack.Encoder().encode
@@ -82,6 +84,7 @@ def make_outline(blocks: list[Block], path: str, language: str) -> Outline:
         language=language,
         parts=list({(part.exact, part.role): part for part in _parts(body, path)}.values())[:_MAX_PARTS],
         links=list(_links(blocks, path, is_article=is_article).values())[:_MAX_PARTS],
+        margins=short_digest("".join(each.text for each in blocks if each.is_margin and len(each.text) >= SHORT_CHARS)),
     )
 
 
@@ -89,9 +92,9 @@ def _parts(blocks: list[Block], path: str) -> Iterator[Part]:
     echoed = {word.lower() for pair in parameters(path) for text in pair for word in _WORD.findall(unquote_plus(text))}
     own_path = unquote_plus(path).lower()
     for block in blocks:
-        if (role := _role(block)) is None:
+        if (role := _role(block, path)) is None:
             continue
-        text = stock = block.text
+        text = stock = block.image or block.text
         is_prose, is_short = role is Role.PROSE, len(text) < 2 * SHORT_CHARS
         if role is not Role.MEDIA and (stock := without_numbers(text)) != text and is_short:
             stock = without_numbers(text := without_clocks(text))
@@ -102,7 +105,7 @@ def _parts(blocks: list[Block], path: str) -> Iterator[Part]:
             )
         yield Part(
             role,
-            exact=short_digest(text),
+            exact=short_digest(" ".join([text, *filter(names_a_file, block.links)])),
             stock=short_digest(stock),
             chars=len(text),
             place=short_digest(block.place),
@@ -118,7 +121,9 @@ def _sentences(text: str) -> tuple[int, ...]:
     return tuple({short_digest(start) for start in starts if len(start) > 12})
 
 
-def _role(block: Block) -> Role | None:
+def _role(block: Block, path: str) -> Role | None:
+    if block.kind is Kind.LINK and block.image and not block.is_in_card and counts_on(block.links[0], path):
+        return Role.MEDIA  # A photo that leads on to the next one.
     if block.kind in (Kind.TITLE, Kind.LINK, Kind.CAPTION):
         return None
     if block.is_in_card:
@@ -148,6 +153,7 @@ def _links(blocks: list[Block], path: str, *, is_article: bool) -> dict[str, Lin
                 link.words = short_digest(without_numbers(block.text[:SHORT_CHARS]))
             leads_card = block.is_in_card and block.starts_with_link and number == 0
             if not block.is_margin and (block.kind is Kind.LINK or leads_card):
+                link.place = link.place or short_digest(block.place)
                 link.item_chars = max(link.item_chars, min(len(block.text), SHORT_CHARS), 10)
     return links
 

@@ -7,7 +7,7 @@ from functools import cache
 import msgspec
 from selectolax.lexbor import LexborNode
 
-from crawler.page.addresses import is_another_page, steady_link, steady_media
+from crawler.page.addresses import is_another_page, media_path, steady_link, steady_media
 from crawler.page.blocks import Addresses, read_blocks
 from crawler.page.dates import parse_date
 from crawler.page.digests import digest
@@ -135,7 +135,7 @@ class PageParser:
 
         def media(source: str) -> str | None:
             url = base.absolute(source)
-            return url and steady_media(self._scope.params.clean(without_proxy(url, self._scope)))
+            return url and media_path(self._scope.params.clean(without_proxy(url, self._scope)))
 
         def link_or_self(href: str) -> str | None:
             """A post's link to itself, as in ?post=7#p7, leads into this page."""

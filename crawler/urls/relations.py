@@ -8,7 +8,7 @@ from crawler.urls.params import parameters
 _NUMBER = re.compile(r"(\d+)")
 # The usual names spare a list the proof that its numbered parts continue it.
 _PAGE_PARAMETER = re.compile(
-    r"(?!.*per.page)(?:.*[^a-z]|.*current)?(?:page|paged|pagina|seite|pg|start|offset|skip)(?:_?n\w*|_\d)?\]?"
+    r"(?!.*per.page)(?:.*[^a-z]|.*current|limit)?(?:page|paged|pagina|seite|pg|start|offset|skip)(?:_?n\w*|_\d)?\]?"
 )
 _PAGE_IN_PATH = re.compile(r"/page[/-]?\d+(?:\.html?|/)?$")
 # A history's comments are as much its own as a product's reviews are, so only the usual word tells them apart.

@@ -61,7 +61,15 @@ def row(name, value):
         ('<p>{own} <a href="https://other.test/{}">Source</a>.</p>', "a", "b", True),
         ('<p><a href="/{n}-{}.pdf">Manual</a></p>', "a", "b", True),
         ("<h2>{n} and {n}s: {} {n}</h2>", "brewing", "storing", True),
+        ("<p>The course lasts {} weeks and has room for twelve people.</p>", "4", "6", True),
+        ('<div class="price">{}</div>', "10", "11", True),
+        ("<pre>pip install tea=={}</pre>", "1", "2", True),
+        ('<p>{own} See <a href="/topic?t={}">this</a>.</p>', "1", "2", True),
+        ('<iframe src="https://video.test/{n}?id={}"></iframe>', "1aaaaaaaaaaaaaaaaa", "1bbbbbbbbbbbbbbbbb", True),
         ('<p class="x">In stock ({} available)</p>', "30", "29", False),
+        (row("Views", "{}"), "30", "41", False),
+        ("<dl><dd>Beiträge: {}</dd></dl>", "30", "41", False),
+        ('<p class="x">{n} {n}a {n}b | {} Aufrufe</p>', "30", "41", False),
         (row("Availability", "In stock ({} available)"), "30", "29", False),
         ('<p class="x">{} Aufrufe</p>', "1.204", "1.311", False),
         ('<p class="x">{}</p>', "۱۲", "۱۹", False),
@@ -89,6 +97,48 @@ def test_one_change(form, one, other, is_edit, changed):
         return article(n, form.format(value, n=words(("name", n), 1), own=words(("own", n))))
 
     assert edited(lambda n: page(n, one), lambda n: page(n, other if n in changed else one)) == changed * is_edit
+
+
+@pytest.mark.parametrize(
+    ("form", "one", "other"),
+    [
+        ("<p>It holds {}{n} cups.</p>", "3", "4"),
+        ("<h2>Version {}{n}</h2>", "3", "4"),
+        ('<p class="x">Starts on {}{n} March at 19:00</p>', "1", "2"),
+        ('<p class="x">Call 555{}000{n}</p>', "1", "2"),
+        ('<p class="x"><a href="https://other.test/{}/{n}">Buy</a></p>', "a", "b"),
+    ],
+)
+def test_a_line_that_every_page_has_is_edited_on_one(form, one, other):
+    def page(n, value):
+        return article(n, form.format(value, n=n))
+
+    assert edited(lambda n: page(n, one), lambda n: page(n, other if n == 3 else one)) == [3]
+
+
+def test_a_change_of_state_is_an_edit():
+    def night(closed):
+        return lambda n: article(n, row("Status", "closed" if n in closed else ["open", "new"][n % 2]))
+
+    assert edited(night({0, 1, 2}), night({0, 1, 2, 3})) == [3]
+
+
+def test_one_thread_shows_that_the_ages_of_its_posts_are_labels():
+    def night(days):
+        posts = "".join(f'<div class="x">vor {n + days} Tagen</div>{prose(n)}' for n in range(8))
+        return lambda n: article(n, posts)
+
+    assert edited(night(2), night(3), pages=1) == []
+
+
+def test_a_point_that_begins_with_a_link_is_the_pages_own():
+    def night(edited_page):
+        def points(n):
+            return (f"<li>{link(f'/{m}', m)} {words((m, n, n == edited_page and m == 'b'), 14)}</li>" for m in "abc")
+
+        return lambda n: article(n, f"<ul>{''.join(points(n))}</ul>{prose(('more', n), 5)}")
+
+    assert edited(night(None), night(3)) == [3]
 
 
 def test_ages_in_any_language_are_labels():
