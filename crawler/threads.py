@@ -3,6 +3,7 @@
 import asyncio
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from contextvars import ContextVar
 from typing import ParamSpec, TypeVar
 
@@ -25,7 +26,10 @@ async def in_thread(step: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> 
         return await asyncio.shield(running)
     except asyncio.CancelledError:
         cancelled.set()
-        await asyncio.gather(running, return_exceptions=True)
+        ended = asyncio.gather(running, return_exceptions=True)
+        while not ended.done():
+            with suppress(asyncio.CancelledError):  # anyio, and so Starlette, cancels again at every await.
+                await asyncio.shield(ended)
         raise
 
 
