@@ -99,7 +99,9 @@ class Checks:
 
     def forget_contradicted(self) -> None:
         """What a refused or broken run lost is asked first, since the site may have recovered."""
-        contradicted = f"SELECT id {_BOTH} WHERE {_IS_ANSWERED} AND is_page != {_IS_PAGE}"
+        # An interrupted run leaves no verdicts, so a copy that only lacks its verdict has not become a page.
+        has_news = "(is_page OR checks.outcome != visits.outcome)"
+        contradicted = f"SELECT id {_BOTH} WHERE {_IS_ANSWERED} AND is_page != {_IS_PAGE} AND {has_news}"
         self._db.execute(f"UPDATE checks SET outcome = NULL WHERE id IN ({contradicted})")
 
     def count_answers(self) -> int:

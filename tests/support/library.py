@@ -2,7 +2,10 @@
 
 import asyncio
 import sqlite3
+import threading
 from contextlib import closing
+
+import pytest
 
 import sitemapper
 from sitemapper.jobs.explaining import explain
@@ -20,6 +23,20 @@ class Mapper(Output):
         url = self.site.url(start) if start.startswith("/") else start
         self.summary = asyncio.run(sitemapper.generate(url, **{"out": self.folder, "state": self.state, **settings}))
         return self
+
+    def interrupted(self, *, at, **settings):
+        """A crawl that is cancelled while it waits for the answer of the path `at`."""
+
+        async def run():
+            loop, task = asyncio.get_running_loop(), asyncio.current_task()
+            self.site.routes[at] = lambda _: loop.call_soon_threadsafe(task.cancel) and has_ended.wait() and None
+            await sitemapper.generate(self.site.url(), out=self.folder, state=self.state, **settings)
+
+        route, has_ended = self.site.routes[at], threading.Event()
+        with pytest.raises(asyncio.CancelledError):
+            asyncio.run(run())
+        has_ended.set()
+        self.site.routes[at] = route
 
     def audit(self, start="/", **settings):
         self.site.forget()

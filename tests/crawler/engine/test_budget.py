@@ -121,3 +121,16 @@ def test_the_summary_says_how_old_the_oldest_check_is(site, mapper, command, clo
     mapper.crawl()
     printed = command.run("crawl", site.url(), "--out", mapper.folder, "--state", mapper.state, "--max-pages", 2).stdout
     assert "This run did not check 2 known pages. The oldest check is 9 days old." in printed
+
+
+def test_an_interrupted_run_costs_the_pages_no_turns(site, mapper):
+    """It leaves no verdicts, which must not look as if every copy had become a page."""
+    paths, copies = site.pages(8), [f"/copy-{n}" for n in range(20)]
+    site.page("/", [*paths, *copies])
+    for path in copies:
+        site.page(path, head='<link rel="canonical" href="/">')
+    mapper.crawl()
+    mapper.interrupted(at="/page-0", max_pages=5)
+    mapper.crawl(max_pages=5)
+    asked = {path for _ in range(2) for path in mapper.crawl(max_pages=5).site.hits}
+    assert not asked & set(copies)
