@@ -1,7 +1,7 @@
 """--max-pages and --max-time on a site that the state knows."""
 
-import time
 from datetime import datetime
+from uuid import uuid4
 
 import pytest
 
@@ -38,14 +38,15 @@ def test_new_pages_come_the_same_night_and_every_page_has_its_turn(site, mapper)
 def test_max_time_takes_pages_in_the_same_order(site, mapper):
     articles = sections(site, size=20)
     mapper.crawl()
-    for path in (*articles["/s0/"], *articles["/s1/"]):
-        site.routes[path] = lambda request: time.sleep(0.1) or Answer(document(words(request.path)))
+    old = {*articles["/s0/"], *articles["/s1/"]}
     for night in range(2):
         articles["/s1/"].append(new := f"/s1/new{night}")
         site.page("/s1/", articles["/s1/"])
         site.page(new)
-        assert new in mapper.crawl(max_time=1.5, concurrency=1).listed()
-        assert mapper.summary.removed == 0
+        assert new in mapper.crawl(max_time=600, concurrency=1).listed()
+        asked = list(site.hits)
+        assert not old.intersection(asked[: asked.index(new)])
+        assert mapper.crawl(max_time=0.001, concurrency=1).summary.removed == 0
         assert mapper.summary.unasked
 
 
@@ -93,7 +94,7 @@ def test_filters_do_not_use_up_the_cap(site, mapper):
 
 def test_an_edit_earns_an_early_check_and_noise_does_not(site, mapper):
     site.pages(30)
-    site.routes["/page-0"] = lambda _: Answer(document(words("/page-0"), body=f"<!-- {time.time_ns()} -->"))
+    site.routes["/page-0"] = lambda _: Answer(document(words("/page-0"), body=f"<!-- {uuid4().int} -->"))
     mapper.crawl()
     site.page("/page-1", text=words("edited"))
     assert mapper.crawl(max_pages=4).summary.changed == 1

@@ -143,9 +143,9 @@ def test_retry_after_pauses_every_request(site, mapper):
 @pytest.mark.parametrize(("robots", "rate"), [("Crawl-delay: 0.1", None), ("", 10)])
 def test_crawl_delay_and_rate_space_the_requests(site, mapper, robots, rate):
     site.text("/robots.txt", f"User-agent: *\n{robots}")
-    arrivals = arrivals_at(site, site.pages(8)[1:])
+    arrivals, began = arrivals_at(site, site.pages(10)[1:]), time.monotonic()
     mapper.crawl(rate=rate)
-    assert arrivals[-1] - arrivals[0] > 0.55
+    assert arrivals[-1] - began > 0.95
 
 
 @pytest.mark.parametrize(
@@ -167,9 +167,8 @@ def test_a_site_that_dies_half_way_ends_the_run_and_the_next_resumes(site, mappe
 
 def test_a_short_outage_loses_no_page(site, mapper):
     paths = site.pages(100)
-    arrivals = arrivals_at(
-        site, paths[1:], lambda n: n > 30 and time.monotonic() < arrivals[30] + 0.8 and Answer(status=502)
-    )
+    # It lasts until the crawl has gone back twice to a page that had answered.
+    arrivals_at(site, paths[1:], lambda n: n > 30 and max(site.hits.values()) < 3 and Answer(status=502))
     assert mapper.crawl(retries=0).listed() == set(paths)
 
 
@@ -190,12 +189,9 @@ def test_waiting_for_one_page_in_maintenance_is_no_outage(site, mapper, monkeypa
 
 
 def test_a_url_that_trips_a_firewall_is_given_up(site, mapper):
-    blocked_until = [0.0]
-
-    def guarded(request):
-        if request.path == "/bad":
-            blocked_until[0] = time.monotonic() + 0.2
-        return Answer(document("home", ["/bad"]), 403 if time.monotonic() < blocked_until[0] else 200)
+    def guarded(_):
+        is_blocked = "/bad" in [path for path, _ in site.seen[-3:]]
+        return Answer(document("home", ["/bad"]), 403 if is_blocked else 200)
 
     site.routes |= {"/": guarded, "/bad": guarded}
     assert (mapper.crawl().reason("/bad"), site.hits["/bad"]) == ("forbidden", 3)

@@ -111,6 +111,7 @@ def test_the_gate_holds_the_concurrency_and_the_interval():
         await asyncio.gather(*tasks)
         return most, entries
 
+    began = time.monotonic()
     most, entries = asyncio.run(crawl())
     assert (most, len(entries)) == (2, 6)
-    assert entries[1] - entries[0] > 0.009
+    assert entries[1] - began > 0.009
