@@ -7,7 +7,6 @@ from crawler.store.frontier import Outcome
 from crawler.store.pages import StoredPage
 from crawler.urls.robots import Agent
 from crawler.urls.rules import Rules
-from crawler.urls.spelling import identity
 
 _WALL_CHARS = 300
 
@@ -23,7 +22,7 @@ def classify_parsed(
     path: str, reply: Reply, parsed: Parsed, trusted: StoredPage | None, rules: Rules, *, is_rendered: bool
 ) -> Outcome:
     """For a 200. `trusted` is what the URL held before, unless it has been failing for too long to believe in that."""
-    if parsed.moved_to and not _is_same(parsed.moved_to, path, rules):
+    if parsed.moved_to and not rules.scope.is_same(parsed.moved_to, path):
         return _redirect(path, reply.status, parsed.moved_to, rules)
     if reply.is_cut_short and parsed.is_blank:
         return Outcome(Reason.TOO_LARGE, reply.status)
@@ -69,9 +68,5 @@ def classify_page(path: str, page: StoredPage, rules: Rules, missing_digest: int
 
 def _redirect(path: str, status: int | None, url: str, rules: Rules) -> Outcome:
     # To itself, and not followed: it has moved to another scheme or host of the site.
-    target = None if _is_same(url, path, rules) else rules.scope.locate(url)
+    target = None if rules.scope.is_same(url, path) else rules.scope.locate(url)
     return Outcome(Reason.REDIRECT, status, target_url=target or url)
-
-
-def _is_same(url: str, path: str, rules: Rules) -> bool:
-    return identity(rules.scope.locate(url) or "") == identity(path)

@@ -92,7 +92,7 @@ class Crawl:
             async with asyncio.timeout(time_left_s):
                 error_texts |= await probes.section_error_texts(site, tables.verdicts.asked_and_sounding_missing())
         if error_texts:  # Only those that a page still shows are worth keeping.
-            error_texts = error_texts.intersection(text for _, _, text in tables.verdicts.sounding_missing())
+            error_texts = error_texts.intersection(page.text_digest for page in tables.verdicts.sounding_missing())
         landing = site.profile.missing_page.landing
         await in_thread(give_verdicts, Evidence(tables, site.rules, site.profile.start_path, landing, error_texts))
         await in_thread(find_theme_images, tables)
@@ -171,7 +171,7 @@ def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan, last: Cr
         tables.urls.forget_spellings()
     if plan.applies_new_robots:
         allows = site.profile.robots.allows
-        again += (url_id for url_id, path, was_barred in frontier.robots_verdicts() if allows(path) == was_barred)
+        again += (url.id for url in frontier.decided() if allows(url.path) == url.was_disallowed)
     if plan.retries_failures:
         again += frontier.with_outcome(*FAILURES)
     if plan.retries_losses:

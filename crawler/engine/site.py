@@ -15,7 +15,7 @@ from crawler.store.versions import Body
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules, filters_of
 from crawler.urls.scope import Scope
-from crawler.urls.spelling import identity, split_origin
+from crawler.urls.spelling import split_origin
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -55,7 +55,7 @@ class Site:
         reply = await self.fetcher.page(
             self.scope.origin + path,
             conditions,
-            is_same_page=lambda url: self.is_same(url, path),
+            is_same_page=lambda url: self.scope.is_same(url, path),
             may_request=self.may_request,
             may_crawl=lambda url: not self.rules.objection(split_origin(url)[1]),
         )
@@ -63,9 +63,6 @@ class Site:
 
     async def rendered(self, reply: Reply) -> Reply:
         return await self._tools.renderer.render(reply)
-
-    def is_same(self, url: str, path: str) -> bool:
-        return identity(self.scope.locate(url) or "") == identity(path)
 
     async def parse(self, reply: Reply, extras: Extra = Extra.NOTHING) -> Parsed | str:
         """The page, or why it cannot be read."""

@@ -50,7 +50,7 @@ async def crawl(url: StrPath, **settings: Unpack[CrawlKeywords]) -> AsyncGenerat
                         title=details.title,
                         depth=depth,
                         noindex=outcome is Reason.NOINDEX,
-                        canonical=scope.loc(canonical) if canonical and canonical.startswith("/") else canonical,
+                        canonical=canonical and scope.target_loc(canonical),
                         images=tuple(map(scope.publicly, details.images)),
                         modified=parse_date(details.modified) if details.modified else None,
                         alternates=tuple((code, scope.publicly(url)) for code, url in details.alternates),

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO
 
+from crawler.clock import DAY_S
 from crawler.fetch.access import Access
 from crawler.fetch.client import Client
 from crawler.fetch.folder import SiteFolder
@@ -22,7 +23,6 @@ from crawler.settings import CrawlSettings
 log = logging.getLogger(__name__)
 
 _LONG_DELAY_S = 5
-_DAY_S = 86_400
 _SMALL_SITE_PAGES = 150
 
 UrlTest = Callable[[str], bool]
@@ -64,7 +64,7 @@ class Fetcher:
 
     def warn_if_days_long(self, pages_left: int) -> None:
         """Said once, and as an error so that --quiet shows it: cron's next runs would find the site locked."""
-        days = pages_left * self._crawl_delay_s / _DAY_S
+        days = pages_left * self._crawl_delay_s / DAY_S
         if days >= 1 and not self._has_warned_of_days and not self._settings.max_time:
             self._has_warned_of_days = True
             log.error(

@@ -9,7 +9,7 @@ PLAUSIBLE_YEARS = range(1981, 2200)
 _SOLAR_YEARS = range(1300, 1420)  # Later ones are more likely lunar, a calendar that arithmetic cannot convert.
 _SOLAR_EPOCH = 226_894  # The ordinal of the day before 1 Farvardin of the year 1, by the 33-year cycle.
 _LONGEST_TEXT = 100
-_WIDEST_OFFSET = timedelta(hours=14)  # XML Schema allows no more.
+WIDEST_OFFSET = timedelta(hours=14)  # No zone is further ahead of UTC, and XML Schema allows no more.
 
 _PLAIN_CHARACTERS = str.maketrans("۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩−،يك", "01234567890123456789-,یک", "\u200e\u200f\u061c")
 _ENGLISH_MONTHS = "january february march april may june july august september october november december"
@@ -129,4 +129,4 @@ def _at(day: date, clock: re.Match[str]) -> date:
         offset = timedelta()  # RFC 9110 §5.6.7: the asctime form is in UTC.
     else:
         return day
-    return datetime.combine(day, time_of_day, timezone(offset)) if abs(offset) <= _WIDEST_OFFSET else day
+    return datetime.combine(day, time_of_day, timezone(offset)) if abs(offset) <= WIDEST_OFFSET else day

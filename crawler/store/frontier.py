@@ -3,7 +3,7 @@
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -70,6 +70,14 @@ class Outcome(msgspec.Struct, frozen=True, gc=False):
     target_url: str | None = None  # Of a redirect: a path, or a URL on another site.
     pattern: str | None = None  # The shape for which it was not fetched.
     is_read_in_part: bool = False
+
+
+class DecidedUrl(NamedTuple):
+    """A URL that has had its turn."""
+
+    id: int
+    path: str
+    was_disallowed: bool  # robots.txt kept us from it.
 
 
 def clear_visits(db: Database) -> None:
@@ -271,11 +279,10 @@ class Frontier:
         """Those that were pages once, and now answer with something else."""
         return self._ids("status NOT NULL AND outcome != 'ok' AND id IN (SELECT id FROM versions)")
 
-    def robots_verdicts(self) -> Iterator[tuple[int, str, bool]]:
-        """Each decided URL's id and path, and whether robots.txt kept us from it."""
+    def decided(self) -> Iterator[DecidedUrl]:
         decided = """SELECT id, path, outcome = 'robots' AND status IS NULL FROM visits JOIN urls USING (id)
                      WHERE outcome != 'nofollow'"""
-        yield from self._db.execute(decided)
+        return map(DecidedUrl._make, self._db.execute(decided))
 
     def outcome_of(self, path: str) -> Reason | None:
         outcome = self._db.value("SELECT outcome FROM visits WHERE id = ?", self._urls.find(path))

@@ -15,8 +15,8 @@ from crawler.store.urls import Seed, Urls
 from crawler.urls.relations import plainness
 
 # A page that could not be asked this time counts as it was, so that one bad night lists none of its copies.
-STANDS = "(outcome = 'ok' OR (is_failing OR outcome IS NULL) AND pages.id NOT NULL AND noindex_from IS NULL)"
-_LISTABLE = f"({STANDS} AND canonical IS NULL)"
+COUNTS_AS_PAGE = "(outcome = 'ok' OR (is_failing OR outcome IS NULL) AND pages.id NOT NULL AND noindex_from IS NULL)"
+_LISTABLE = f"({COUNTS_AS_PAGE} AND canonical IS NULL)"
 _MET = f"""
 SELECT visits.id, urls.path, parents.path, links_away, hops, {_LISTABLE}, standing, originals.path, is_credited,
        seeds.kind IS {Seed.WANTED.value}

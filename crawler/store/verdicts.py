@@ -7,10 +7,10 @@ from crawler.learning.pages import Standing
 from crawler.page.facts import Details
 from crawler.reasons import MAX_REDIRECTS, Reason
 from crawler.store.database import Database
-from crawler.store.memory import STANDS
+from crawler.store.memory import COUNTS_AS_PAGE
 from crawler.store.pages import unpack_details
 
-_UNRULED = "visits.id NOT IN (SELECT id FROM verdicts)"
+_NO_VERDICT = "visits.id NOT IN (SELECT id FROM verdicts)"
 _PAGES = "FROM visits JOIN pages USING (id) JOIN urls USING (id)"
 
 
@@ -38,6 +38,23 @@ class Canonical(NamedTuple):
     path: str
     target_url: str
     target: int | None
+
+
+class SoundingMissing(NamedTuple):
+    """A page that has the words of an error page."""
+
+    id: int
+    path: str
+    text_digest: int | None
+
+
+class SameBytes(NamedTuple):
+    """A page whose body is also another's."""
+
+    body_digest: int
+    id: int
+    path: str
+    is_fetched: bool  # If not, it is failing or was not reached, and counts as it was.
 
 
 class Judged(NamedTuple):
@@ -73,14 +90,14 @@ class Verdicts:
     def listable(self) -> Iterator[tuple[int, str]]:
         """Ids and paths."""
         yield from self._db.execute(
-            f"SELECT id, path FROM visits JOIN urls USING (id) WHERE outcome = 'ok' AND {_UNRULED}"
+            f"SELECT id, path FROM visits JOIN urls USING (id) WHERE outcome = 'ok' AND {_NO_VERDICT}"
         )
 
     def details_of_listable(self) -> Iterator[Details]:
-        return map(unpack_details, self._db.column(f"SELECT details {_PAGES} WHERE {STANDS} AND {_UNRULED}"))
+        return map(unpack_details, self._db.column(f"SELECT details {_PAGES} WHERE {COUNTS_AS_PAGE} AND {_NO_VERDICT}"))
 
     def count_listable(self) -> int:
-        return int(self._db.value(f"SELECT count(*) {_PAGES} WHERE {STANDS} AND {_UNRULED}"))
+        return int(self._db.value(f"SELECT count(*) {_PAGES} WHERE {COUNTS_AS_PAGE} AND {_NO_VERDICT}"))
 
     def endless_redirects(self) -> Iterator[int]:
         return self._db.column(
@@ -94,11 +111,9 @@ class Verdicts:
             (MAX_REDIRECTS,),
         )
 
-    def sounding_missing(self) -> Iterator[tuple[int, str, int | None]]:
-        """The id, path and text digest of each page that has the words of an error page."""
-        yield from self._db.execute(
-            f"SELECT id, path, text_digest {_PAGES} WHERE sounds_missing AND outcome = 'ok' ORDER BY key"
-        )
+    def sounding_missing(self) -> Iterator[SoundingMissing]:
+        rows = f"SELECT id, path, text_digest {_PAGES} WHERE sounds_missing AND outcome = 'ok' ORDER BY key"
+        return map(SoundingMissing._make, self._db.execute(rows))
 
     def asked_and_sounding_missing(self) -> Iterator[str]:
         """The paths of those that this run has asked."""
@@ -108,27 +123,28 @@ class Verdicts:
 
     def canonicals(self) -> Iterator[Canonical]:
         named = (
-            f"SELECT id, path, canonical, target {_PAGES} WHERE canonical NOT NULL AND outcome = 'ok' AND {_UNRULED}"
+            f"SELECT id, path, canonical, target {_PAGES} WHERE canonical NOT NULL AND outcome = 'ok' AND {_NO_VERDICT}"
         )
         return map(Canonical._make, self._db.execute(named))
 
     def step(self, url_id: int) -> CanonicalStep:
         row = self._db.execute(
-            f"""SELECT coalesce(reason, outcome, 'not_reached'), reason IS NULL AND {STANDS},
+            f"""SELECT coalesce(reason, outcome, 'not_reached'), reason IS NULL AND {COUNTS_AS_PAGE},
                        iif(reason IS NULL, visits.target, NULL), coalesce(visits.target_url, canonical) NOT LIKE '/%'
                 FROM visits LEFT JOIN pages USING (id) LEFT JOIN verdicts USING (id) WHERE id = ?""",
             (url_id,),
         ).fetchone()
         return CanonicalStep(*row)
 
-    def same_bytes(self) -> Iterator[tuple[int, int, str, bool]]:
-        """The digest, id and path of pages with another's bytes, and whether each was fetched. Plainest first."""
-        yield from self._db.execute(
+    def same_bytes(self) -> Iterator[SameBytes]:
+        """Those with one body come together, the plainest first."""
+        rows = self._db.execute(
             f"""SELECT body_digest, id, path, outcome IS 'ok' {_PAGES}
                 WHERE body_digest IN (SELECT body_digest FROM pages GROUP BY 1 HAVING count(*) > 1)
-                    AND {STANDS} AND {_UNRULED} AND (outcome = 'ok' OR canonical IS NULL)
+                    AND {COUNTS_AS_PAGE} AND {_NO_VERDICT} AND (outcome = 'ok' OR canonical IS NULL)
                 ORDER BY body_digest, plainness(path)"""
         )
+        return map(SameBytes._make, rows)
 
     def judged(self) -> Iterator[Judged]:
         rows = self._db.execute(
@@ -136,7 +152,7 @@ class Verdicts:
                     is_format_1
                 FROM visits JOIN urls USING (id) JOIN versions USING (id) LEFT JOIN baselines USING (id)
                 LEFT JOIN urls AS originals ON originals.id = original
-                WHERE outcome = 'ok' AND standing NOT IN ('page', 'thin') AND {_UNRULED}
+                WHERE outcome = 'ok' AND standing NOT IN ('page', 'thin') AND {_NO_VERDICT}
                     AND NOT (standing = 'doubtful' AND is_credited)"""
         )
         return (Judged(url_id, path, Standing(standing), *rest) for url_id, path, standing, *rest in rows)

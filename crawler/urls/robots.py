@@ -10,6 +10,8 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import quote, unquote
 
+from crawler.urls.spelling import ESCAPE
+
 PRODUCT_TOKEN = "sitemapper"
 MAX_ROBOTS_BYTES = 512_000  # RFC 9309 §2.5 asks for at least 500 KiB.
 
@@ -23,7 +25,6 @@ _FIELDS = {
 }
 _AGENT_NAME = re.compile(r"\*(?!\S)|[a-z_-]*")  # `bot/1.2` and `bot*` name `bot`.
 _SECONDS = re.compile(r"\d{0,9}\.\d+|\d{1,9}", re.ASCII)
-_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _ASCII = bytes(range(128))
 
 
@@ -153,4 +154,4 @@ def _name_obeyed(agent: Agent, named: Iterable[str]) -> str:
 def _normalized(text: str) -> str:
     """One spelling for both sides: `%62` is `b` and `س` is `%D8%B3`, but `%3F` is not `?` (RFC 9309 §2.2.2)."""
     escaped = quote(text, safe="%/?:@!&()+,;=")
-    return _ESCAPE.sub(lambda match: quote(unquote(match[0], "latin-1"), safe="", encoding="latin-1"), escaped)
+    return ESCAPE.sub(lambda match: quote(unquote(match[0], "latin-1"), safe="", encoding="latin-1"), escaped)

@@ -36,6 +36,10 @@ class Scope(Struct, frozen=True, dict=True):
         url = resolve(address)
         return self.path_of(url) if url else None
 
+    def is_same(self, address: str, path: str) -> bool:
+        """Whether `address` is `path` on this site, in any spelling."""
+        return identity(self.locate(address) or "") == identity(path)
+
     def contains(self, path: str) -> bool:
         if path.startswith(self.folder):
             return True
@@ -43,6 +47,10 @@ class Scope(Struct, frozen=True, dict=True):
 
     def loc(self, path: str) -> str:
         return self.public_origin + escape(path)
+
+    def target_loc(self, target: str) -> str:
+        """For the target of a redirect or canonical: a path, or a URL on another site."""
+        return self.loc(target) if target.startswith("/") else target
 
     def publicly(self, url: str) -> str:
         """An absolute URL from a page, moved to the public origin if it is on the crawled one."""

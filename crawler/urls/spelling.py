@@ -8,7 +8,7 @@ from ada_url import idna, join_url, normalize_url
 _UNRESERVED = frozenset("ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789-._~")
 _FORBIDDEN_IN_LOC = re.compile(r"[^A-Za-z0-9\-._~:/?@!$&'()+,;=%]+|%(?![0-9A-Fa-f]{2})")
 _HAS_OTHER_SPELLINGS = re.compile(r"[^A-Za-z0-9\-._~:/?@!$'(),;=]")
-_ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
+ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _NON_ASCII_ESCAPES = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian spelling.
@@ -48,7 +48,7 @@ def identity(path: str) -> str:
     """The same text for all spellings of a path that differ only in escapes or in the order of parameters."""
     if not _HAS_OTHER_SPELLINGS.search(path):
         return path
-    location, mark, query = _ESCAPE.sub(_plainest, escape(path)).partition("?")
+    location, mark, query = ESCAPE.sub(_plainest, escape(path)).partition("?")
     # The sort is stable, since `a=1&a=2` and `a=2&a=1` may be different lists.
     pairs = sorted(query.replace("+", "%20").split("&"), key=lambda pair: pair.partition("=")[0])
     return location + mark + "&".join(pairs)

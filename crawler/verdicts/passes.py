@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from itertools import groupby
 
 from crawler.learning.pages import Standing
 from crawler.page.addresses import steady_media
@@ -37,9 +38,9 @@ def redirect_loops(evidence: Evidence) -> Iterator[Verdict]:
 
 def error_pages(evidence: Evidence) -> Iterator[Verdict]:
     tables, is_spared = evidence.tables, evidence.rules.always_list.match
-    for url_id, path, text_digest in tables.verdicts.sounding_missing() if evidence.error_texts else ():
-        if text_digest in evidence.error_texts and url_id != tables.frontier.start and not is_spared(path):
-            yield Verdict(url_id, Reason.SOFT_404)
+    for page in tables.verdicts.sounding_missing() if evidence.error_texts else ():
+        if page.text_digest in evidence.error_texts and page.id != tables.frontier.start and not is_spared(page.path):
+            yield Verdict(page.id, Reason.SOFT_404)
     # Missing URLs redirect here and no page links here, so it is the site's error page.
     landing = evidence.landing
     if landing and tables.frontier.outcome_of(landing) is Reason.OK and not is_spared(landing):
@@ -84,12 +85,11 @@ def _was_never_a_page(page: Judged) -> bool:
 
 def same_bytes(evidence: Evidence) -> Iterator[Verdict]:
     """The learner does not see pages whose canonical is ignored, and may miss a copy among many of one title."""
-    plainest = (0, 0, "")
-    for body_digest, url_id, path, is_fetched in evidence.tables.verdicts.same_bytes():
-        if body_digest != plainest[0]:
-            plainest = body_digest, url_id, path
-        elif is_fetched and not evidence.rules.always_list.match(path):
-            yield Verdict(url_id, Reason.DUPLICATE, target=plainest[1], target_url=plainest[2])
+    for _, pages in groupby(evidence.tables.verdicts.same_bytes(), key=lambda page: page.body_digest):
+        plainest = next(pages)
+        for page in pages:  # noqa: B031 - the rest of the group.
+            if page.is_fetched and not evidence.rules.always_list.match(page.path):
+                yield Verdict(page.id, Reason.DUPLICATE, target=plainest.id, target_url=plainest.path)
 
 
 def unlisted(evidence: Evidence) -> Iterator[Verdict]:

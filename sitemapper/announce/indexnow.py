@@ -8,6 +8,7 @@ from pathlib import Path
 import aiohttp
 import msgspec
 
+from crawler.reasons import MAX_REDIRECTS
 from crawler.urls.spelling import resolve, split_origin
 from sitemapper.announce.exchange import ProxyFor, exchange
 from sitemapper.errors import AnnounceError
@@ -16,7 +17,6 @@ from sitemapper.files import WORLD_READABLE, replacing
 log = logging.getLogger(__name__)
 
 URLS_PER_CALL = 10_000
-_MAX_REDIRECTS = 10
 _JSON = {"Content-Type": "application/json; charset=utf-8"}
 _REFUSALS = {
     400: "it found the request malformed. Check that --indexnow-endpoint is an IndexNow endpoint",
@@ -96,7 +96,7 @@ async def announce_changes(
 async def _key_file_fault(session: aiohttp.ClientSession, key: str, key_url: str, proxy_for: ProxyFor) -> str | None:
     url = key_url
     peer = f"the IndexNow key file {key_url.replace(key, '<key>')}"
-    for _ in range(_MAX_REDIRECTS + 1):
+    for _ in range(MAX_REDIRECTS + 1):
         reply = await exchange(session, "GET", url, peer=peer, proxy_for=proxy_for)
         if reply.status == 200:
             return None if _holds(reply.body, key) else "answers with something other than the key"
@@ -106,7 +106,7 @@ async def _key_file_fault(session: aiohttp.ClientSession, key: str, key_url: str
         if _site(target) != _site(key_url):
             return f"redirects to another site, {split_origin(target)[0]}"
         url = target
-    return f"redirects more than {_MAX_REDIRECTS} times"
+    return f"redirects more than {MAX_REDIRECTS} times"
 
 
 def _site(url: str) -> str:

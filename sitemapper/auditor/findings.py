@@ -115,7 +115,7 @@ class Finder:
 
     def _sitemap_problem(self, url: AuditedUrl, cause: AuditedUrl) -> SitemapProblem:
         sentence = Reason(cause.reason).sentence(cause.detail)
-        target = self._absolute(cause.target_url) if cause.target_url else None
+        target = self._scope.target_loc(cause.target_url) if cause.target_url else None
         return SitemapProblem(self._loc(url), cause.reason, cause.status, sentence, target)
 
     def broken(self) -> Found[Broken]:
@@ -158,7 +158,7 @@ class Finder:
         for url in self._urls.with_problems():
             if url.reason == Reason.REDIRECT and self._inbound[url.id] and not self._ends_in_error(url):
                 steps = (step for step in graph.chain_from(self._urls, url) if step.reason == Reason.REDIRECT)
-                if len(hops := [self._absolute(step.target_url) for step in steps if step.target_url]) > 1:
+                if len(hops := [self._scope.target_loc(step.target_url) for step in steps if step.target_url]) > 1:
                     yield url, RedirectChain(self._loc(url), hops)
 
     def deep(self) -> Found[HardToReach]:
@@ -173,6 +173,3 @@ class Finder:
 
     def _loc(self, url: AuditedUrl) -> str:
         return self._scope.loc(url.path)
-
-    def _absolute(self, target: str) -> str:
-        return self._scope.loc(target) if target.startswith("/") else target

@@ -1,12 +1,13 @@
 """What a sitemap says about one page, and the protocol's limits."""
 
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 from msgspec import Struct
 
 MAX_URLS_PER_FILE = 50_000
 MAX_BYTES_PER_FILE = 52_428_800  # Before compression.
 MAX_NEWS_PER_FILE = 1_000
+MAX_NEWS_AGE = timedelta(days=2)
 MAX_IMAGES_PER_URL = 1_000
 MIN_LOC_CHARS = 12
 MAX_LOC_CHARS = 2_047

@@ -62,12 +62,12 @@ def _explain(site: SiteRecord, path: str) -> Explanation:
     result = site.why(path, placement)
     edits = site.crawl.edits(path) if site.crawl else EditEvidence()
     return Explanation(
-        url=placement.loc or site.loc(result.path),
+        url=placement.loc or site.scope.loc(result.path),
         listed=placement.is_published,
         would_be_listed=site.would_list(result, placement),
         reason=result.reason.value,
         message=_message(site, result, placement) + _removal_note(site, path),
-        path=[site.loc(step) for step in site.crawl.way_to(path)] if site.crawl else [],
+        path=[site.scope.loc(step) for step in site.crawl.way_to(path)] if site.crawl else [],
         status=result.status,
         lastmod=placement.lastmod,
         file=_file_of(site, placement),
@@ -117,7 +117,7 @@ def _message(site: SiteRecord, result: UrlResult, placement: Placement) -> str:
 
 def _excluded_in_the_way(site: SiteRecord, crawl: CrawlResult, path: str) -> str | None:
     if known := crawl.excluded_page_before(path):
-        return f"{site.loc(known)} linked to it, but is now excluded."
+        return f"{site.scope.loc(known)} linked to it, but is now excluded."
     if some := next(crawl.urls(Reason.EXCLUDED), None):
-        return f"Excluded pages such as {site.loc(some.path)} were not read, and one of them may link to it."
+        return f"Excluded pages such as {site.scope.loc(some.path)} were not read, and one of them may link to it."
     return None

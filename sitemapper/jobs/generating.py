@@ -69,9 +69,8 @@ async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, se
 
         # The crawl's own fetcher would take a public address to mean the copy.
         is_on_copy = not settings.folder and source.startswith(scope.origin + "/")
-        download = (
-            direct_download(source, settings) if settings.public_url and not is_on_copy else crawl_download(crawl)
-        )
+        is_elsewhere = settings.public_url and not is_on_copy
+        download = direct_download(source, settings) if is_elsewhere else crawl_download(crawl)
         urls = read_urls(source, scope.origin, download, scope.folder)
         ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
         outcome.warn_of_foreign_urls(source, ours, foreign, scope)

@@ -63,10 +63,7 @@ class SiteRecord:
 
     def detail(self, result: UrlResult) -> str | None:
         """The other URL that the reason speaks of, or else the words or the pattern that go with it."""
-        return self.loc(result.target) if result.target else result.detail or result.pattern
-
-    def loc(self, path_or_url: str) -> str:
-        return self.scope.loc(path_or_url) if path_or_url.startswith("/") else path_or_url
+        return self.scope.target_loc(result.target) if result.target else result.detail or result.pattern
 
 
 def load_site(db: Database) -> SiteRecord | None:
@@ -111,7 +108,7 @@ def _rows(site: SiteRecord, reasons: Sequence[Reason]) -> Iterator[PageRow]:
         change = _change_to_come(placement, listed) if site.is_unpublished else placement.change
         if not reasons or result.reason in reasons:
             yield PageRow(
-                url=placement.loc or site.loc(result.path),
+                url=placement.loc or site.scope.target_loc(result.path),
                 listed=listed,
                 reason=result.reason.value,
                 detail=site.detail(result),
@@ -120,7 +117,7 @@ def _rows(site: SiteRecord, reasons: Sequence[Reason]) -> Iterator[PageRow]:
                 depth=result.depth,
                 lastmod=placement.lastmod,
                 change=change,
-                linked_from=result.linked_from and site.loc(result.linked_from),
+                linked_from=result.linked_from and site.scope.loc(result.linked_from),
             )
 
 

@@ -40,9 +40,9 @@ class LanguageVersions:
 
     def sets(self) -> Iterator[tuple[str, Alternates]]:
         """Each key that has other versions, with all its versions."""
-        for key, loc, language in interruptible(self._links.pages()):
-            if alternates := self._set_of(key, loc, language, self._links.of(key)):
-                yield key, alternates
+        for page in interruptible(self._links.pages()):
+            if alternates := self._set_of(page.key, page.loc, page.language, self._links.of(page.key)):
+                yield page.key, alternates
 
     def _set_of(self, key: str, loc: str, language: str, links: list[CheckedLink]) -> Alternates:
         own_codes = [link.code for link in links if link.target == key]

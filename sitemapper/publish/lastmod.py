@@ -3,10 +3,9 @@
 from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
-from crawler.page.dates import as_moment
+from crawler.page.dates import WIDEST_OFFSET, as_moment
 
 _CLOCK_SKEW = timedelta(minutes=5)
-_EARLIEST_ZONE = timedelta(hours=14)
 
 
 class CrawledDates(NamedTuple):
@@ -27,7 +26,7 @@ class PublishedDates(NamedTuple):
 
 
 def is_future(when: date, now: datetime) -> bool:
-    return as_moment(when) > now + (_CLOCK_SKEW if isinstance(when, datetime) else _EARLIEST_ZONE)
+    return as_moment(when) > now + (_CLOCK_SKEW if isinstance(when, datetime) else WIDEST_OFFSET)
 
 
 def stated_date(page: CrawledDates, now: datetime) -> date | None:

@@ -1,13 +1,13 @@
 """What the output settings do to any entry, crawled or given."""
 
 import logging
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 
 from msgspec.structs import replace
 
 from crawler.urls.patterns import Patterns
 from crawler.urls.spelling import split_origin
-from sitemapper.formats.entry import Entry
+from sitemapper.formats.entry import MAX_NEWS_AGE, Entry
 from sitemapper.formats.write.xml import url_xml
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.layout import URLSET_BYTES
@@ -15,8 +15,6 @@ from sitemapper.settings import Settings
 from sitemapper.state.listing import Listing
 
 log = logging.getLogger(__name__)
-
-NEWS_AGE = timedelta(days=2)
 
 
 def page_xml(entry: Entry) -> bytes:
@@ -64,7 +62,7 @@ class Shaper:
         settings, images, news = self._settings, entry.images, entry.news
         if self._excluded_images:
             images = tuple(url for url in images if not self._excluded_images.match(split_origin(url)[1]))
-        if news and (is_future(news.publication_date, self._now) or self._now - news.publication_date > NEWS_AGE):
+        if news and (is_future(news.publication_date, self._now) or self._now - news.publication_date > MAX_NEWS_AGE):
             news = None
         return replace(
             entry,

@@ -12,6 +12,12 @@ class HreflangLink(NamedTuple):
     url: str
 
 
+class LinkingPage(NamedTuple):
+    key: str
+    loc: str
+    language: str  # Of its <html lang>.
+
+
 class CheckedLink(NamedTuple):
     code: str
     target: str
@@ -37,9 +43,8 @@ class HreflangLinks:
         self._db.execute("INSERT INTO hreflang_pages VALUES (?, ?, ?)", (key, loc, language))
         self._db.executemany("INSERT OR IGNORE INTO hreflang_links VALUES (?, ?, ?, ?)", ((key, *it) for it in links))
 
-    def pages(self) -> Iterator[tuple[str, str, str]]:
-        """Each key, its loc, and the language of its <html lang>."""
-        return self._db.execute("SELECT key, loc, language FROM hreflang_pages")
+    def pages(self) -> Iterator[LinkingPage]:
+        return map(LinkingPage._make, self._db.execute("SELECT key, loc, language FROM hreflang_pages"))
 
     def of(self, key: str) -> list[CheckedLink]:
         rows = self._db.execute(

@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from datetime import date, datetime, timedelta
+from datetime import date, datetime
 from typing import Any
 
 import msgspec
@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from crawler import clock
 from crawler.errors import InputError
-from crawler.page.dates import PLAUSIBLE_YEARS, as_moment, date_readings
+from crawler.page.dates import PLAUSIBLE_YEARS, WIDEST_OFFSET, as_moment, date_readings
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
@@ -27,7 +27,6 @@ from sitemapper.url_lists.utility_files import is_utility_file
 MAX_BAD_ROWS = 20
 
 _MAX_NAMED_COLUMNS = 10
-_EARLIEST_ZONE = timedelta(hours=14)
 # What needs no resolving, cleaning or escaping of either kind, and is its own identity.
 _CLEAN_PATH = r"(?:/(?!\.)[A-Za-z0-9_~.,:@!$=-]*+(?:%(?:[89A-F][0-9A-F]|20)[A-Za-z0-9_~.,:@!$=-]*+)*+)++"
 _MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s(?:https?://|\d{4}-\d\d-\d\d(?:T|\s|$))", re.IGNORECASE)
@@ -154,7 +153,7 @@ class _Checker:
     def _flaw(self, lastmod: date) -> str | None:
         if lastmod.year < PLAUSIBLE_YEARS.start:
             return f"before {PLAUSIBLE_YEARS.start}"
-        latest = self._now if isinstance(lastmod, datetime) else self._now + _EARLIEST_ZONE
+        latest = self._now if isinstance(lastmod, datetime) else self._now + WIDEST_OFFSET
         return "in the future" if as_moment(lastmod) > latest else None
 
 

@@ -8,14 +8,13 @@ from email.utils import parsedate_to_datetime
 
 from crawler import clock
 from crawler.urls.spelling import resolve
-from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS
+from sitemapper.formats.entry import MAX_LOC_CHARS, MAX_NEWS_AGE, MIN_LOC_CHARS
 from sitemapper.formats.languages import hreflang, news_language
 from sitemapper.formats.read.document import EARLIEST_YEAR
 from sitemapper.formats.validate.faults import Problem, quoted
 
 ValueCheck = Callable[[str], Problem | None]
 
-NEWS_AGE = timedelta(days=2)
 
 _ABSOLUTE = re.compile(r"(?i:https?)://([^/?#]+)(.*)", re.DOTALL)
 _NOT_IN_HOST = re.compile(r"[^A-Za-z0-9._~:\[\]-]")
@@ -75,7 +74,7 @@ def past_date(text: str) -> Problem | None:
 
 def news_date(text: str) -> Problem | None:
     when = _w3c_moment(text)
-    if when and when < clock.moment() - NEWS_AGE - (timedelta() if "T" in text else _CLOCK_SLACK):
+    if when and when < clock.moment() - MAX_NEWS_AGE - (timedelta() if "T" in text else _CLOCK_SLACK):
         return Problem(f"{quoted(text)} is over two days old", "Take older articles out of the news.", "warning")
     return past_date(text)
 

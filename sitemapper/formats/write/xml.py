@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
+from crawler.page.dates import WIDEST_OFFSET
 from sitemapper.formats.entry import Entry, News, Video
 from sitemapper.formats.namespaces import EXTENSION_NS, SITEMAP_NS
 
@@ -13,7 +14,6 @@ URLSET_HEAD = f'{DECLARATION}<urlset xmlns="{SITEMAP_NS}"{_PREFIXES}>\n'.encode(
 URLSET_TAIL = b"</urlset>\n"
 
 _MINUTE = timedelta(minutes=1)
-_WIDEST_OFFSET = timedelta(hours=14)
 
 
 def url_xml(entry: Entry) -> bytes:
@@ -56,7 +56,7 @@ def w3c(when: date) -> str:
     if not isinstance(when, datetime):
         return when.isoformat()
     offset = when.utcoffset()
-    if offset and (offset % _MINUTE or abs(offset) > _WIDEST_OFFSET):
+    if offset and (offset % _MINUTE or abs(offset) > WIDEST_OFFSET):
         when = when.astimezone(UTC)
     return when.isoformat(timespec="seconds").replace("+00:00", "Z")
 
