@@ -28,11 +28,16 @@ from sitemapper.state.schema import upgrade
 from tests.support import keywords, settings_page
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 def page(name):
     return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+def anchors(path):
+    headings = re.findall(r"(?m)^#+ (.*)$", path.read_text(encoding="utf-8"))
+    return [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
 def test_the_settings_page_is_current():
@@ -85,12 +90,12 @@ def test_links_files_and_commands_exist(path):
     for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", text):
         linked = path.parent / target if target else path
         assert linked.exists()
-        assert not anchor or re.search(f"(?im)^#+ {anchor.replace('-', ' ')}$", linked.read_text(encoding="utf-8"))
+        assert not anchor or anchor in anchors(linked)
     assert [
-        file for file in re.findall(r"`((?:crawler|sitemapper)/[\w/.]+)`", text) if not (ROOT / file).exists()
+        file for file in re.findall(r"`((?:crawler|sitemapper|tests)/[\w/.]+)`", text) if not (ROOT / file).exists()
     ] == []
     flags = {*map(flag, options_of(Settings)), "--config", "--all", "--reason", "--help"}
-    for command, arguments in re.findall(r"(?m)(?:^|[`/]|\$ )sitemapper ([a-z]+) ([^`\n#]*)", text):
+    for command, arguments in re.findall(r"(?m)(?:^|[`/]|\$ )sitemapper ([a-z]+) ([^`\n#;]*)", text):
         assert command in COMMANDS
         assert {word for word in shlex.split(arguments) if word.startswith("--")} <= flags
 
@@ -102,3 +107,10 @@ def test_the_api_examples_run(site, tmp_path, code):
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert (done.returncode, done.stderr) == (0, "")
     assert site.origin in done.stdout or done.stdout.startswith("3 ")
+
+
+def test_the_example_for_contributors_passes(site, mapper):
+    (code,) = re.findall(r"(?s)```python\n(.*?)```", (ROOT / "CONTRIBUTING.md").read_text(encoding="utf-8"))
+    exec(code, {}, defined := {})
+    (example,) = defined.values()
+    example(site, mapper)
