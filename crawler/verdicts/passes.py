@@ -80,7 +80,7 @@ def _was_never_a_page(page: Judged) -> bool:
     """A broken site may turn its real pages into forms or copies, and that is a loss for the guard to count."""
     if "?" in page.path and page.is_from_format_1:
         return True  # Format 1 cannot tell a change from noise.
-    return not page.has_changed and (page.standing is not Standing.DUPLICATE or "?" in page.path)
+    return not page.has_changed
 
 
 def same_bytes(evidence: Evidence) -> Iterator[Verdict]:

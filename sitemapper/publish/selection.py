@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from crawler import clock
 from crawler.reasons import Reason
-from crawler.result import CrawlResult, ListablePage
+from crawler.result import CrawlResult, ListablePage, UrlResult
 from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.write.tidy import tidy
@@ -114,8 +114,17 @@ class _Selection:
         url = self._result.why(key)
         if url.reason in (Reason.OK, Reason.NOT_REACHED) or url.is_failing:
             return Departure("transform", is_retried=True)
-        # Version 1.0, or the maker of an adopted sitemap, may have overlooked the canonical of a ?colour= copy.
-        is_junk = url.is_junk or (self._is_inherited and url.reason is Reason.CANONICAL and "?" in key)
+        is_junk = self._was_junk(key, url)
         # What was dropped for want of a link would answer, and so come back.
         is_retried = not is_junk and url.reason is not Reason.UNLINKED
         return Departure(url.reason.value, is_loss=not is_junk, is_retried=is_retried)
+
+    def _was_junk(self, key: str, url: UrlResult) -> bool:
+        if url.reason is Reason.CANONICAL:
+            # Version 1.0, or the maker of an adopted sitemap, may have overlooked the canonical of a ?colour= copy.
+            return self._is_inherited and "?" in key
+        if url.reason is Reason.DUPLICATE and "?" not in key:
+            # A broken site shows one page at every address. Only what we saw before can tell that from an old copy.
+            old = self._ledger.published(key)
+            return url.is_junk and old is not None and old.fingerprint is not None
+        return url.is_junk

@@ -217,3 +217,25 @@ def test_copies_with_a_canonical_are_no_loss_only_in_an_inherited_sitemap(site, 
     else:
         with pytest.raises(PublishError, match="12 canonical"):
             mapper.crawl()
+
+
+@pytest.mark.parametrize("past", ["were copies", "were pages", "unknown"])
+def test_copies_are_no_loss_only_if_they_were_listed_as_copies(site, mapper, tmp_path, past):
+    copies = [
+        f"/tea/{word}" for word in ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "koi", "owl", "pig"]
+    ]
+    site.page("/", ["/tea", *copies])
+    site.page("/tea")
+    for path in copies:
+        site.page(path)
+    if past == "were pages":
+        mapper.crawl()
+    site.routes.update(dict.fromkeys(copies, site.routes["/tea"]))
+    if past == "were copies":
+        assert len(mapper.crawl(always_list=["/tea/*"]).listed()) == 14
+        assert mapper.crawl().listed() == {"/", "/tea"}
+        return
+    (old := tmp_path / "old.txt").write_text("\n".join(map(site.url, ["/", "/tea", *copies])))
+    for _ in range(2):
+        with pytest.raises(PublishError, match="12 duplicate"):
+            mapper.crawl(adopt=str(old) if past == "unknown" else None)
