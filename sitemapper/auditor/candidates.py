@@ -66,7 +66,9 @@ class Gatherer:
             self._add_log(Path(file))
         counts = {source_names(source)[0]: count for source in UrlSource if (count := self._table.count(source))}
         has_traffic = "log" in counts or self._table.has_clicks()
-        return Gathered(counts, [*dict.fromkeys(self._sitemaps)], not self._unreadable, has_traffic, self._caveats)
+        # A sitemap that is given may also be the one that robots.txt names.
+        sitemaps, caveats = [*dict.fromkeys(self._sitemaps)], [*dict.fromkeys(self._caveats)]
+        return Gathered(counts, sitemaps, not self._unreadable, has_traffic, caveats)
 
     def _docroot(self, folder: Path) -> Iterator[str]:
         """An audit of /docs/ may be given the site's root, or the folder that /docs/ is served from."""

@@ -146,6 +146,7 @@ command = Command(
     settings=[
         *(
             "Files",
+            "-adopt",
             "public_url",
             "Scope",
             "-seed",

@@ -36,6 +36,6 @@ command = Command(
     name="explain",
     run=run,
     own=[argument("address", "A URL of the site, or just its path.")],
-    settings=["Files", "json"],
+    settings=["Files", "-adopt", "json"],
     examples=["https://example.com/about", "/about --out /var/www/html"],
 )

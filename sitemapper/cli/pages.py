@@ -61,6 +61,6 @@ command = Command(
         parameter("reasons", list[str] | None, _REASON),
     ],
     only_prints=True,
-    settings=["Files", "json", "quiet"],
+    settings=["Files", "-adopt", "json", "quiet"],
     examples=["https://example.com > pages.csv", "--reason noindex --reason not_found --json"],
 )

@@ -26,6 +26,6 @@ command = Command(
     name="submit",
     run=run,
     own=[parameter("everything", bool, typer.Option("--all", help="Send IndexNow every published URL."), False)],
-    settings=["Files", "Search engines", "timeout", "user_agent", "proxy", "ca_bundle", "json", "quiet"],
+    settings=["Files", "-adopt", "Search engines", "timeout", "user_agent", "proxy", "ca_bundle", "json", "quiet"],
     examples=["--out /var/www/html --search-console-key account.json", "--config site.toml --all"],
 )

@@ -122,3 +122,10 @@ def test_what_each_reason_may_hide(path, reason, status, if_linked, if_unlinked)
     blank = AuditedUrl._make([None] * len(AuditedUrl._fields))
     url = blank._replace(path=path, reason=reason, status=status, sources=0)
     assert (gap_of(url, is_linked=True), gap_of(url, is_linked=False)) == (if_linked, if_unlinked)
+
+
+def test_a_sitemap_that_is_both_given_and_found_gives_each_note_once(site, mapper):
+    site.page("/")
+    site.text("/sitemap.xml", f"{site.url()}\nhttps://elsewhere.invalid/\n{site.url().replace('http:', 'https:')}")
+    codes = [caveat.code for caveat in mapper.audit(sitemap=[site.url("/sitemap.xml")]).caveats]
+    assert codes.count("other_origin") == 1
