@@ -167,7 +167,8 @@ def own_content(case: Case) -> Judgement | None:
         return Judgement(Standing.PAGE)
     new = [part for part in case.new if part.role is Role.PROSE]
     # Beside a list, a text that another page has too is a box that shows a few quotes or tips in turn.
-    chars = weight([part for part in new if not (case.page.is_list and case.page.census.is_borrowed(part))])
+    is_list = case.page.is_list or any(base.is_list and base.name == case.page.name for base in case.bases)
+    chars = weight([part for part in new if not (is_list and case.page.census.is_borrowed(part))])
     articles = [base for base in case.bases if is_subject(base, case.page) and not base.is_list]
     same = weight([part for part in case.page.prose if any(part.stock in base.stock for base in articles)])
     is_enough = chars >= (1 if case.is_named else _LEAST_OWN_CHARS) and 2 * chars >= same
