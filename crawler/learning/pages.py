@@ -31,6 +31,8 @@ _TOOL_NAME = re.compile(
     r"|wish[-_]?list|pref(?:erence)?s|forgot\w*|(?:reset|forgot|lost)[-_]?password|password[-_]?reset",
     re.IGNORECASE,
 )
+# A manual's search.html or register.html may well be an article, so only a script's name counts.
+_SCRIPT_SUFFIX = re.compile(r"\.(?!html?$).*")
 
 
 class Standing(StrEnum):
@@ -94,7 +96,7 @@ def form(case: Case) -> Judgement | None:
 def _prose_of_a_form(case: Case) -> int:
     """How much the page may say and still be only a form; -1 if it is never one."""
     page = case.page
-    *_, folder, last = (name.partition(".")[0].lower() for name in ["", "", *segments(page.path)])
+    *_, folder, last = (_SCRIPT_SUFFIX.sub("", name.lower()) for name in ["", "", *segments(page.path)])
     if page.is_list and page.card_places:
         return _FORM_PROSE_CHARS if page.fields and last in _SEARCH_NAMES else -1
     if not page.fields:

@@ -34,6 +34,9 @@ GROUPS = {
     "articles named like tools": {
         f"/blog/{name}": themed(name, prose(name) + COMMENT) for name in ("register", "search", "basket", "query")
     },
+    "a manual's page about its search": {
+        "/search.html": themed("Search", "<p>All the words that you type must match.</p><form><input name=q></form>")
+    },
     "a category of baskets": {"/shop/basket": themed("Baskets", cards(ITEMS[:6]) + CHOICE)},
     "a contact form alone": {"/contact": themed("Contact us", COMMENT)},
     "a calculator": {"/loan": themed("Loans", line("loan", 12) + '<form><input name="sum"></form>')},
