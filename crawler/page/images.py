@@ -21,7 +21,7 @@ _PLACEHOLDER_FILE = re.compile(
     re.IGNORECASE,
 )
 _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)")
-_PIXEL_SIZES = frozenset({"0", "1", "0px", "1px"})
+_PIXEL_SIZES = frozenset({"0", "1", "2", "0px", "1px", "2px"})
 _PIXEL_STYLE = re.compile(r"(?<![\w-])width\s*:\s*[01](?:px)?\s*(?:;|$)")
 _URL_IN_PATH = re.compile(r"/(https?://.*)")
 

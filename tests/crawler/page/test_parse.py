@@ -131,6 +131,7 @@ def test_refresh(value, expected):
         ('<img src="/resize?url=https://other.test/a.jpg">', ["/resize?url=https://other.test/a.jpg"]),
         ('<nav><img src="/logo.png"></nav><main><aside><img src="/a.jpg"></aside></main>', ["/a.jpg"]),
         ('<a href="/other"><img src="/t.jpg"></a><a href="/big.jpg"><img src="/a.jpg"></a>', ["/a.jpg"]),
+        ('<img src="/tasks?id=7" width=2 height=1><img src="/a.jpg" width=2 height=300>', ["/a.jpg"]),
         ('<img src="/a.jpg" style="border-width:0">', ["/a.jpg"]),
         ('<img src="/a.jpg"><meta name="googlebot" content="noimageindex">', []),
     ],
