@@ -26,11 +26,11 @@ class Noise(StrEnum):
     """Why a change is no edit. `explain` prints the values."""
 
     MARGIN = "it is in a menu, sidebar or footer"
-    RESTLESS = "that place differs from one load to the next"
+    RESTLESS = "that part of the page differs from one load to the next"
     SHARED = "many pages have the same"
     LABEL = "it is a label, such as an age or a counter"
-    OTHER_PAGE = "it only links to another page, or tells of one"
-    SAME_WORDS = "the same words were only laid out anew"
+    OTHER_PAGE = "it is only a link to another page, or a teaser of one"
+    SAME_WORDS = "the same words are only in a new layout"
     SEEN_BEFORE = "the page keeps switching between these versions"
 
 
