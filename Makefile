@@ -9,7 +9,7 @@ sitemap: $(VENV)/.product  ## make sitemap URL=https://example.com [FLAGS='--out
 	@$(BIN)/sitemapper crawl "$$URL" $(FLAGS)
 
 test: compiled
-	$(BIN)/pytest -q -n 3
+	$(BIN)/pytest -q -n 3 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

@@ -6,6 +6,7 @@ from hypothesis import settings
 import crawler.clock
 from tests.support.command import Command
 from tests.support.library import Mapper
+from tests.support.parsers import SharedParsers
 from tests.support.site import LocalSite
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
@@ -13,13 +14,20 @@ settings.register_profile("fuzz", deadline=None, database=None, max_examples=2_0
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 
 
+@pytest.fixture(scope="session")
+def no_certificates(tmp_path_factory):
+    (file := tmp_path_factory.mktemp("tls") / "none.pem").touch()
+    return file
+
+
 @pytest.fixture(autouse=True)
-def isolated_environment(monkeypatch, tmp_path):
+def isolated_environment(monkeypatch, tmp_path, no_certificates):
     """A developer's proxy, keys and state must not reach a test."""
     for name in list(os.environ):
         if name.lower().endswith("_proxy") or name.startswith("SITEMAPPER_"):
             monkeypatch.delenv(name)
     monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "user-state"))
+    monkeypatch.setenv("SSL_CERT_FILE", str(no_certificates))  # Reading the system's is a sixth of a command's start.
 
 
 @pytest.fixture
@@ -46,6 +54,13 @@ def command(site, tmp_path):
     return Command(site, tmp_path)
 
 
+@pytest.fixture(scope="session")
+def shared_parsers():
+    yield (parsers := SharedParsers())
+    parsers.end()
+
+
 @pytest.fixture
-def mapper(site, tmp_path):
+def mapper(site, tmp_path, shared_parsers, monkeypatch):
+    monkeypatch.setattr("crawler.engine.discovery.ParserPool", shared_parsers.pool_for)
     return Mapper(site, tmp_path)

@@ -54,7 +54,7 @@ HOSTILE = {
 def test_a_hostile_answer_costs_one_page(site, mapper, kind):
     paths = site.pages(6)
     site.routes[paths[1]], reason = HOSTILE[kind]
-    mapper.crawl(timeout=2, retries=0, workers=1)
+    mapper.crawl(timeout=2, retries=0)
     assert mapper.reason(paths[1]) == reason
     assert mapper.listed() >= set(paths) - {paths[1]}
 
@@ -70,17 +70,17 @@ def test_a_real_page_over_the_limit_is_read_as_far_as_that(site, mapper, caplog)
 
 def test_a_killed_parser_is_replaced(site, mapper):
     def kill_the_parsers(request):
-        for child in psutil.Process().children():
+        for child in set(psutil.Process().children()) - before:
             if "crawler.engine.worker" in " ".join(child.cmdline()):
                 child.kill()
                 killed.append(child)
         return Answer(document("survivor"))
 
-    killed, paths = [], site.pages(40)
+    killed, paths, before = [], site.pages(40), set(psutil.Process().children())
     site.routes[paths[20]] = kill_the_parsers
-    assert mapper.crawl().listed() == set(paths)
+    assert mapper.crawl(workers=2).listed() == set(paths)
     assert killed
-    assert not [child for child in psutil.Process().children() if "crawler.engine.worker" in " ".join(child.cmdline())]
+    assert set(psutil.Process().children()) <= before
 
 
 def test_a_passing_failure_is_retried_and_a_lasting_one_given_up(site, mapper):

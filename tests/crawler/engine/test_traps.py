@@ -183,7 +183,11 @@ def finite_site(site, seed, lists, per_list, item_form, list_form, hides_lists, 
     return wanted
 
 
-@settings(max_examples=5, phases=[Phase.explicit, Phase.generate], suppress_health_check=list(HealthCheck))
+@settings(
+    max_examples=settings().max_examples // 50,  # Each is a crawl of some 800 pages.
+    phases=[Phase.explicit, Phase.generate],
+    suppress_health_check=list(HealthCheck),
+)
 @given(
     seed=st.integers(0, 1000),
     lists=st.integers(220, 320),

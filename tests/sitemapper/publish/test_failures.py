@@ -87,10 +87,12 @@ def fills_the_disk(step, job, output):
     ("old", "new"), [([], OLD), (OLD, LISTS["grows"]), (OLD, LISTS["shrinks"])], ids=["first", *LISTS]
 )
 def test_every_step_leaves_a_valid_sitemap_and_the_next_run_repairs_it(tmp_path, old, new, is_crash):
+    (before := tmp_path / "before").mkdir()
+    if old:
+        build(before, old, format=("rss",))
+
     def prepared(name):
-        (folder := tmp_path / name).mkdir()
-        if old:
-            build(folder, old, format=("rss",))
+        folder = shutil.copytree(before, tmp_path / name)
         return folder, Output(folder / "out")
 
     folder, undisturbed = prepared("undisturbed")

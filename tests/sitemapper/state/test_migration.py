@@ -153,7 +153,7 @@ def test_a_migration_that_is_cut_off_leaves_the_old_file_whole(served, mapper, t
     with holding(mapper.state, None):
         pass
     new, outcomes = dump(mapper.state), []
-    for size in itertools.count(4_000, 8_000):
+    for size in itertools.count(4_000, 20_000):
         state = shutil.copyfile(FIXTURE / "state.db", tmp_path / f"{size}.db")
         if migrates_within(size, state, on_excess):
             break

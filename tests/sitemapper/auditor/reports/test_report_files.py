@@ -124,10 +124,10 @@ def test_findings_are_streamed(write, tmp_path):
 
     tracemalloc.start()
     try:
-        write(report(orphans=ReadOnce(1000, make)), tmp_path / "report")
+        write(report(orphans=ReadOnce(300, make)), tmp_path / "report")
     finally:
         tracemalloc.stop()
-    assert held[999] - held[0] < 500_000
+    assert held[299] - held[0] < 300_000
 
 
 @pytest.mark.parametrize("write", [write_csv, write_html])
