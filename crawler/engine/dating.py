@@ -8,7 +8,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from crawler import clock
-from crawler.engine.site import Site
+from crawler.engine.schedule import SECOND_LOAD_SHARE
+from crawler.engine.site import STORED_AT_ONCE, Site
 from crawler.learning.edits import Comparison, Edit, Noise, compare
 from crawler.learning.habits import Habits
 from crawler.page.digests import digest
@@ -19,7 +20,6 @@ from crawler.store.versions import Body, ChangedPage
 _BATCH_PAGES = 250  # These are compared together, and show each other what is usual.
 _BATCH_BYTES = 4_000_000  # Packed. It bounds the memory.
 _SAMPLE_PAGES = 60  # Unchanged neighbours, for a batch of few pages.
-_AT_ONCE = 16
 _LEAST_SECOND_LOADS = 10
 _SECOND_LOADS_A_PLACE = 2
 _SWITCHES = 2
@@ -37,7 +37,8 @@ class Dating:
         self._site, self._versions, self._start = site, tables.versions, tables.frontier.start
         self._has_had_304, self._now = has_had_304, clock.now()
         self._deadline = time.monotonic() + time_left_s if time_left_s else None
-        self._loads_left = max(site.fetcher.requests // 50, 2 if site.settings.max_pages else _LEAST_SECOND_LOADS)
+        least_loads = 2 if site.settings.max_pages else _LEAST_SECOND_LOADS
+        self._loads_left = max(site.fetcher.requests // SECOND_LOAD_SHARE, least_loads)
         self._second_loads = deque[tuple[str, list[Block], list[Block]]](maxlen=50)  # Those that differed.
 
     async def judge_changes(self) -> None:
@@ -74,8 +75,8 @@ class Dating:
             return (parsed and parsed.blocks) or []
 
         blocks: list[list[Block]] = []
-        for start in range(0, len(bodies), _AT_ONCE):
-            blocks += await asyncio.gather(*map(read, bodies[start : start + _AT_ONCE]))
+        for start in range(0, len(bodies), STORED_AT_ONCE):
+            blocks += await asyncio.gather(*map(read, bodies[start : start + STORED_AT_ONCE]))
         return blocks
 
     async def _habits(self, pairs: list[_Pair]) -> Habits:

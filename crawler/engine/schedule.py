@@ -11,7 +11,7 @@ from crawler.store.checks import Candidate
 _LIVELY_SHARE = 5  # One request in so many.
 _LIVELY_ON_A_SMALL_BUDGET = 50  # A site's sections must fit, though never into more than half.
 _NON_PAGE_SHARE = 10
-_SECOND_LOAD_SHARE = 50  # As in dating.py.
+SECOND_LOAD_SHARE = 50  # One request in so many may load a page again, to tell noise from an edit.
 
 
 def most_lively(budget: int) -> int:
@@ -25,7 +25,7 @@ def most_unpromising(budget: int) -> int:
 
 def less_second_loads(max_pages: int, known: int) -> int:
     """A cap that cannot cover the site keeps room for the second loads that tell noise from edits."""
-    return max_pages - max_pages // _SECOND_LOAD_SHARE if max_pages < known else max_pages
+    return max_pages - max_pages // SECOND_LOAD_SHARE if max_pages < known else max_pages
 
 
 def lively(hottest_first: Iterable[Candidate], budget: int) -> Iterator[int]:

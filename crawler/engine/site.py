@@ -17,6 +17,8 @@ from crawler.urls.rules import Rules, filters_of
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import split_origin
 
+STORED_AT_ONCE = 16  # How many stored pages to hand the parsers together. It bounds the memory.
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class SiteProfile:

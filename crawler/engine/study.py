@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 
-from crawler.engine.site import Site
+from crawler.engine.site import STORED_AT_ONCE, Site
 from crawler.learning.learner import Learner, Met
 from crawler.learning.pages import Standing
 from crawler.learning.yields import Tally, Yields
@@ -18,7 +18,6 @@ from crawler.urls.rules import Objection
 from crawler.urls.shapes import Shape
 
 _FIRST_REVIEW_AT = 30  # URLs that have a query or are no pages. Each later review comes after twice as many.
-_AT_ONCE = 16
 
 
 class Study:
@@ -140,8 +139,8 @@ class Study:
         """No request may be under way."""
         self._next_review_at, self.has_news = 2 * max(self._suspects, _FIRST_REVIEW_AT // 2), False
         ids = await in_thread(self._suspects_taken_on_trust)
-        for start in range(0, len(ids), _AT_ONCE):
-            await asyncio.gather(*map(self._outline_stored, ids[start : start + _AT_ONCE]))
+        for start in range(0, len(ids), STORED_AT_ONCE):
+            await asyncio.gather(*map(self._outline_stored, ids[start : start + STORED_AT_ONCE]))
         await in_thread(self._learner.review, self._memory.outlined)
 
     def _suspects_taken_on_trust(self) -> Sequence[int]:

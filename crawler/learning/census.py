@@ -14,7 +14,7 @@ _MAX_ENTRIES = 120_000
 
 
 @dataclass(slots=True)
-class _Entry:
+class _BlockCount:
     pages: int = 0
     plain_pages: int = 0  # Those without a query.
     names: int = 0  # One bit of 60 for each name, which counts a few of them in one number.
@@ -27,7 +27,7 @@ class Census:
     """
 
     def __init__(self) -> None:
-        self._entries: dict[int, _Entry] = {}
+        self._entries: dict[int, _BlockCount] = {}
         self._pages = self._plain_pages = self._names = 0
         self._named: set[int] = set()
         self._on_start_page: set[int] = set()
@@ -43,15 +43,15 @@ class Census:
         items = {link_key(path), *(link.target for link in outline.links if link.item_chars)}
         for key in own | items | {_title_key(outline)}:
             if (entry := self._entries.get(key)) is None:
-                entry = self._entries[key] = _Entry()
+                entry = self._entries[key] = _BlockCount()
             entry.pages += 1
             entry.plain_pages += is_plain
             entry.names |= name
         folder, _, ending = location(path).rstrip("/").rpartition("/")
-        self._entries.setdefault(short_digest("/" + ending), _Entry()).names |= 1 << short_digest(folder) % 60
+        self._entries.setdefault(short_digest("/" + ending), _BlockCount()).names |= 1 << short_digest(folder) % 60
         rank = plainness(path)
         for key in [_title_key(outline), *map(_stock, filter(_is_long, outline.parts))]:
-            entry = self._entries.setdefault(key, _Entry())
+            entry = self._entries.setdefault(key, _BlockCount())
             if entry.plainest is None or rank < plainness(entry.plainest):
                 entry.plainest = path
         self._named.update(link.target for link in outline.links if link.names_target or is_start)

@@ -54,8 +54,8 @@ class _Change:
 
 def compare(path: str, old: Sequence[Block], new: Sequence[Block], habits: Habits) -> Comparison:
     changes = [*_only_in(old, new, is_added=False), *_only_in(new, old, is_added=True)]
-    page = _Page(path, changes, habits, is_list=_is_list(old, habits) or _is_list(new, habits))
-    layouts = _Layout(old), _Layout(new)
+    page = _PageChanges(path, changes, habits, is_list=_is_list(old, habits) or _is_list(new, habits))
+    layouts = _WordRuns(old), _WordRuns(new)
     ignored: dict[Noise, str] = {}
     counted: list[tuple[_Change, str]] = []
     for change in changes:
@@ -81,7 +81,7 @@ def _only_in(blocks: Sequence[Block], others: Sequence[Block], *, is_added: bool
         numbers[block.place] += 1
 
 
-class _Page:
+class _PageChanges:
     def __init__(self, path: str, changes: list[_Change], habits: Habits, *, is_list: bool) -> None:
         self._path, self._habits, self._is_list = path, habits, is_list
         titles = [change.block for change in changes if change.block.kind is Kind.TITLE]
@@ -158,7 +158,7 @@ def _is_list(blocks: Sequence[Block], habits: Habits) -> bool:
     return sum(len(block.text) for block in items) > chars * (6 if is_a_thing else 2)
 
 
-class _Layout:
+class _WordRuns:
     """One version's places and runs of words. A new theme may join a label to its value, or split a line."""
 
     def __init__(self, blocks: Sequence[Block]) -> None:

@@ -8,7 +8,7 @@ from zlib import crc32
 
 from crawler.learning.census import Census
 from crawler.learning.content import Content, weight
-from crawler.learning.pages import PAGE_RULES, Case, Judgement, Rule, Standing, judge
+from crawler.learning.pages import PAGE_RULES, Case, Judgement, PageRule, Standing, judge
 from crawler.learning.yields import Yields
 from crawler.page.outline import SHORT_CHARS, Outline, link_key
 from crawler.reasons import Reason
@@ -62,7 +62,7 @@ class Learner:
         start_path: str,
         yields: Yields,
         is_always_listed: Callable[[str], object] = lambda _: False,
-        rules: Sequence[Rule] = PAGE_RULES,
+        rules: Sequence[PageRule] = PAGE_RULES,
     ) -> None:
         self._memory, self._start_path, self.yields = memory, start_path, yields
         self._is_always_listed, self._rules = is_always_listed, rules

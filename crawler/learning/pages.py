@@ -216,9 +216,9 @@ def _listed(case: Case) -> Judgement:
     return Judgement(Standing.PAGE if says_something else Standing.THIN)
 
 
-Rule = Callable[[Case], Judgement | None]
-PAGE_RULES: tuple[Rule, ...] = (form, duplicate, next_page, own_content, view)
+PageRule = Callable[[Case], Judgement | None]
+PAGE_RULES: tuple[PageRule, ...] = (form, duplicate, next_page, own_content, view)
 
 
-def judge(case: Case, rules: Sequence[Rule] = PAGE_RULES) -> Judgement:
+def judge(case: Case, rules: Sequence[PageRule] = PAGE_RULES) -> Judgement:
     return next(filter(None, (rule(case) for rule in rules)), None) or _listed(case)

@@ -39,7 +39,7 @@ class Sealed(Generic[T]):
 
 
 @dataclass(frozen=True, slots=True)
-class _PendingRequest:
+class _RelayedRequest:
     request: PageRequest
     on_turn: Callable[[], object]
     answer: asyncio.Future[Resource | str]
@@ -59,7 +59,7 @@ class _Lease:
 
     async def _send(self, request: PageRequest, on_turn: Callable[[], object]) -> Resource | str:
         request_id, answer = uuid4().hex, asyncio.get_running_loop().create_future()
-        waiting = _waiting[request_id] = _PendingRequest(request, on_turn, answer)
+        waiting = _waiting[request_id] = _RelayedRequest(request, on_turn, answer)
         self._announce(ASKED, request_id)
         try:
             return await waiting.answer
@@ -75,7 +75,7 @@ class _Lease:
 
 
 _leases: dict[str, _Lease] = {}
-_waiting: dict[str, _PendingRequest] = {}
+_waiting: dict[str, _RelayedRequest] = {}
 
 
 async def start(crawl: CrawlSetup) -> None:
