@@ -108,8 +108,10 @@ def _prose_of_a_form(case: Case) -> int:
         return _SIGN_IN_PROSE_CHARS if _is_one_of_many(case) else _FORM_PROSE_CHARS
     if page.is_list and len(page.items) > 2 * len(page.fields):
         return -1  # A list with a box to filter it.
+    # A sign-in form that stands in for many pages is template, so it is none of the page's own fields.
+    asks_for_password = any(part.role is Role.PASSWORD for part in page.fields)
     # A contact page, or a post above its comment form, may have nothing but its title.
-    return 0 if _is_one_of_many(case) or roles == {Role.FIELD} else -1
+    return 0 if asks_for_password or _is_one_of_many(case) or roles == {Role.FIELD} else -1
 
 
 def _is_one_of_many(case: Case) -> bool:
