@@ -20,6 +20,7 @@ from crawler.store.record import Limit, load_fetched, save_fetched
 from crawler.store.shapes import save_tallies
 from crawler.store.tables import Tables
 from crawler.threads import in_thread
+from crawler.urls.relations import counts_on, first_page
 
 _COMMIT_EVERY_S = 1.0
 _TICK_S = 0.2
@@ -60,7 +61,7 @@ class CrawlLoop:
         self._fetched = load_fetched(db)
         self._is_state_busy = False
         self.has_had_304 = False
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: dict[asyncio.Task[None], Job] = {}
         self._crashed: BaseException | None = None
         self._wake = asyncio.Event()
         # Pages being parsed or waiting to be retried hold no connection, so more are under way than --concurrency.
@@ -116,7 +117,7 @@ class CrawlLoop:
             if self._done > 1 and time.monotonic() >= deadline and self._frontier.queued:
                 return "max_time"
             may_go_on = len(self._tasks) < self._window and not self._health.is_in_doubt and not is_capped
-            may_go_on = may_go_on and not self._study.is_review_due
+            may_go_on = may_go_on and not self._study.is_review_due and not self._waits_for_a_list()
             if may_go_on and (job := self._frontier.take()):
                 if not self._is_to_fetch(job):
                     if (skipped := skipped + 1) % 1000 == 0:
@@ -125,7 +126,7 @@ class CrawlLoop:
                     self._fetched += 1
                     task = asyncio.create_task(self._visit(job))
                     task.add_done_callback(self._finished)
-                    self._tasks.add(task)
+                    self._tasks[task] = job
             elif may_go_on and self._budget and self._budget.give_turn():
                 continue
             elif self._tasks and self._health.is_silent:
@@ -143,8 +144,16 @@ class CrawlLoop:
                 break
         return None
 
+    def _waits_for_a_list(self) -> bool:
+        """A list's further pages go first, or its filters would seem to be the only way to their items."""
+        frontier = self._frontier
+        if not (next_job := frontier.peek()) or frontier.has_real_link(next_job.id):
+            return False
+        under_way = (job for job in self._tasks.values() if frontier.has_real_link(job.id))
+        return any(first_page(job.path) or counts_on(job.path, job.parent or "") for job in under_way)
+
     def _finished(self, task: asyncio.Task[None]) -> None:
-        self._tasks.discard(task)
+        self._tasks.pop(task, None)
         if not task.cancelled():
             self._crashed = task.exception() or self._crashed
         self._wake.set()

@@ -12,7 +12,16 @@ from crawler.learning.pages import PAGE_RULES, Case, Judgement, PageRule, Standi
 from crawler.learning.yields import Yields
 from crawler.page.outline import SHORT_CHARS, Outline, link_key
 from crawler.reasons import Reason
-from crawler.urls.relations import location, plainer_paths, plainness, previous_paths, segments, varies
+from crawler.urls.relations import (
+    choice_names,
+    choices,
+    location,
+    plainer_paths,
+    plainness,
+    previous_paths,
+    segments,
+    varies,
+)
 from crawler.urls.rules import Objection
 from crawler.urls.shapes import Reach, Shape, masked, names_a_date, section_of, shapes_of
 
@@ -162,7 +171,18 @@ class Learner:
     def _spent(self, url: Met) -> tuple[Shape, Reason] | None:
         if not self.yields.missed or self._is_always_listed(url.path):
             return None
-        return self.yields.spent(self._own_shapes(url), is_on_real_page=url.is_on_real_page)
+        shapes = self._own_shapes(url)
+        spent = self.yields.spent(shapes, is_on_real_page=url.is_on_real_page)
+        return spent or self._spent_filter(url, shapes)
+
+    def _spent_filter(self, url: Met, shapes: list[Shape]) -> tuple[Shape, Reason] | None:
+        """On a view, &colour=2 looks like a second page, until the other colours have proved to be views."""
+        if url.is_on_real_page or len(choices(url.path)) < 2:
+            return None
+        added = tuple(f"*{name}=" for name in choice_names(url.path) - choice_names(url.parent or ""))
+        as_filters = [Shape(shape.pattern) for shape in shapes if shape.pattern.endswith(added)]
+        spent = self.yields.spent(as_filters, is_on_real_page=False)
+        return spent if spent and spent[1] is Reason.VIEW else None
 
     def _judge(self, url: Met, outline: Outline) -> Judgement:
         if self._is_always_listed(url.path):

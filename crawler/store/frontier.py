@@ -189,6 +189,9 @@ class Frontier:
         return [*onward, (unpack_links(links), url_id, distance + 1, 0)] if links else onward
 
     def take(self) -> Job | None:
+        return self._ready.popleft() if self.peek() else None
+
+    def peek(self) -> Job | None:
         """The most promising URL that is waiting: a real page's links first, of those the plain, then the shallow."""
         if self._may_have_better and self._ready:
             self._put_back_if_outranked()
@@ -201,7 +204,7 @@ class Frontier:
             self._taken.update(ids)
             self._ready.extend(self.jobs(ids))
         self._may_have_better = False
-        return self._ready.popleft() if self._ready else None
+        return self._ready[0] if self._ready else None
 
     def _put_back_if_outranked(self) -> None:
         better = "SELECT id FROM visits WHERE outcome IS NULL AND rank < ? LIMIT ?"

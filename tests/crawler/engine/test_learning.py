@@ -139,3 +139,22 @@ def test_a_new_url_rule_is_one_function_whatever_its_reason(site, mapper, monkey
     site.page("/", ["/a", "/draft"])
     site.otherwise = lambda request: Answer(document(words(request.path)))
     assert (mapper.crawl().listed(), mapper.reason("/draft"), site.hits["/draft"]) == ({"/", "/a"}, "trap", 0)
+
+
+def test_filters_get_no_credit_for_the_items_of_a_slow_second_page(site, mapper):
+    items = [f"/item/{words(number, 1)}" for number in range(48)]
+    colours = [f"/shop?colour={number}" for number in range(10, 22)]
+    for path in items:
+        site.routes[path] = Answer(themed(words(path, 2), prose(path)))
+    site.routes["/"] = Answer(themed("Home", prose("/"), menu=["/shop"]))
+    site.routes["/shop"] = Answer(themed("Shop", cards(items[:24]), side=links([*colours, "/shop?page=2"])))
+    for number, path in enumerate(colours):
+        site.routes[path] = Answer(themed("Shop", cards(items[number::12]), side=links(colours)))
+
+    def second_page(_):
+        site.stopping.wait(1)
+        return Answer(themed("Shop", cards(items[24:])))
+
+    site.routes["/shop?page=2"] = second_page
+    assert mapper.crawl().listed() == {"/", "/shop", "/shop?page=2", *items}
+    assert mapper.sql("SELECT count(*) FROM visits WHERE is_credited") == [(0,)]
