@@ -20,6 +20,7 @@ from crawler.urls.relations import location
 _QUOTED_WORDS = 12
 _LEAST_ITEMS = 3
 _COMMENT_CHARS = 30
+_NUMBER_AND_UNIT = re.compile(r"\d+ ?[^\W\d_]*")
 
 
 class Noise(StrEnum):
@@ -58,9 +59,15 @@ def compare(path: str, old: Sequence[Block], new: Sequence[Block], habits: Habit
     layouts = _WordRuns(old), _WordRuns(new)
     ignored: dict[Noise, str] = {}
     counted: list[tuple[_Change, str]] = []
-    for change in changes:
-        other_version = layouts[not change.is_added]
-        verdict = Noise.SAME_WORDS if other_version.has_elsewhere(change.block) else page.weigh(change)
+    verdicts = [
+        (change, Noise.SAME_WORDS if layouts[not change.is_added].has_elsewhere(change.block) else page.weigh(change))
+        for change in changes
+    ]
+    labels = {(_frame(change.block), change.is_added) for change, verdict in verdicts if verdict is Noise.LABEL}
+    for change, verdict in verdicts:
+        # "by Ann, 8 weeks ago" may be a known label, and "by Ann, 2 months ago" too rare to be known.
+        if (_frame(change.block), not change.is_added) in labels and not _states_a_fact(change.block):
+            verdict = Noise.LABEL
         if isinstance(verdict, Noise):
             if change.block.text and (change.is_added or verdict not in ignored):
                 ignored[verdict] = _shortened(change.block.text.split())
@@ -71,6 +78,11 @@ def compare(path: str, old: Sequence[Block], new: Sequence[Block], habits: Habit
         return Comparison(None, ignored or ({Noise.SAME_WORDS: _shortened(added.split())} if added.strip() else {}))
     places = frozenset(change.block.place for change, _ in counted)
     return Comparison(Edit(_quote([change for change, _ in counted]), digest(removed) ^ digest(added), places), ignored)
+
+
+def _frame(block: Block) -> tuple[str, str, tuple[str, ...]]:
+    """What stays of a label as time passes: all but its numbers and their units."""
+    return block.place, _NUMBER_AND_UNIT.sub("#", block.text), block.links
 
 
 def _only_in(blocks: Sequence[Block], others: Sequence[Block], *, is_added: bool) -> Iterator[_Change]:

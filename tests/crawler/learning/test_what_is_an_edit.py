@@ -116,6 +116,19 @@ def test_a_line_that_every_page_has_is_edited_on_one(form, one, other):
     assert edited(lambda n: page(n, one), lambda n: page(n, other if n == 3 else one)) == [3]
 
 
+def test_an_age_that_takes_a_rare_unit_is_no_edit():
+    def page(n, age):
+        return article(n, f"<h3>Note by Ann, {age} ago</h3>")
+
+    def old(n):
+        return page(n, "3 months" if n == 0 else f"{n + 1} weeks")
+
+    def new(n):
+        return page(n, {0: "3 months", 8: "2 months"}.get(n, f"{n + 20} weeks"))
+
+    assert edited(old, new) == []
+
+
 def test_a_change_of_state_is_an_edit():
     def night(closed):
         return lambda n: article(n, row("Status", "closed" if n in closed else ["open", "new"][n % 2]))
