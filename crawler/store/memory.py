@@ -17,6 +17,7 @@ from crawler.urls.relations import plainness
 # A page that could not be asked this time counts as it was, so that one bad night lists none of its copies.
 COUNTS_AS_PAGE = "(outcome = 'ok' OR (is_failing OR outcome IS NULL) AND pages.id NOT NULL AND noindex_from IS NULL)"
 _LISTABLE = f"({COUNTS_AS_PAGE} AND canonical IS NULL)"
+_COMMON_TITLE_PAGES = 500
 _MET = f"""
 SELECT visits.id, urls.path, parents.path, links_away, hops, {_LISTABLE}, standing, originals.path, is_credited,
        seeds.kind IS {Seed.WANTED.value}
@@ -93,12 +94,14 @@ class StoredMemory:
         return url_id
 
     def namesakes_without_outline(self) -> "array[int]":
-        """Pages with the title of another that has about as much text."""
-        alike = """SELECT id FROM (
-                       SELECT id, text_chars, lag(text_chars) OVER titled AS less, lead(text_chars) OVER titled AS more
-                       FROM pages WHERE title_digest IN (SELECT title_digest FROM pages GROUP BY 1 HAVING count(*) > 1)
-                       WINDOW titled AS (PARTITION BY title_digest ORDER BY text_chars))
-                   WHERE 1.1 * less + 500 > text_chars OR 1.1 * text_chars + 500 > more"""
+        """Pages with the title of another that has about as much text. Under a very common title, the same text."""
+        alike = f"""SELECT id FROM (
+                        SELECT id, text_chars, lag(text_chars) OVER kin AS less, lead(text_chars) OVER kin AS more
+                        FROM pages JOIN (SELECT title_digest, count(*) AS uses FROM pages GROUP BY 1 HAVING uses > 1)
+                        USING (title_digest) WINDOW kin AS (
+                            PARTITION BY title_digest, iif(uses > {_COMMON_TITLE_PAGES}, text_digest, 0)
+                            ORDER BY text_chars))
+                    WHERE 1.1 * less + 500 > text_chars OR 1.1 * text_chars + 500 > more"""
         return array("I", self._db.column(f"SELECT visits.id {_UNOUTLINED} AND visits.id IN ({alike})"))
 
     def without_outline(self) -> Iterator[tuple[int, str, str | None]]:

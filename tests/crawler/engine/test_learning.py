@@ -158,3 +158,10 @@ def test_filters_get_no_credit_for_the_items_of_a_slow_second_page(site, mapper)
     site.routes["/shop?page=2"] = second_page
     assert mapper.crawl().listed() == {"/", "/shop", "/shop?page=2", *items}
     assert mapper.sql("SELECT count(*) FROM visits WHERE is_credited") == [(0,)]
+
+
+def test_one_title_for_a_whole_site_makes_no_suspects(site, mapper):
+    paths = site.pages(510, headers={"ETag": '"1"', "Last-Modified": "Tue, 02 Jan 2024 03:04:05 GMT"})
+    assert mapper.crawl().listed() == set(paths)
+    [(outlines,)] = mapper.sql("SELECT count(*) FROM outlines")
+    assert outlines < 300
