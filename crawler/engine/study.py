@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Iterable, Sequence
 
 from crawler.engine.site import STORED_AT_ONCE, Site
-from crawler.learning.learner import Learner, Met
+from crawler.learning.learner import FIRST_PAGES, Learner, Met
 from crawler.learning.pages import Standing
 from crawler.learning.yields import Tally, Yields
 from crawler.page.facts import Extra
@@ -137,10 +137,12 @@ class Study:
 
     async def review(self) -> None:
         """No request may be under way."""
-        self._next_review_at, self.has_news = 2 * max(self._suspects, _FIRST_REVIEW_AT // 2), False
         ids = await in_thread(self._suspects_taken_on_trust)
         for start in range(0, len(ids), STORED_AT_ONCE):
             await asyncio.gather(*map(self._outline_stored, ids[start : start + STORED_AT_ONCE]))
+        # A review reads every outline, so a large site with a few suspects waits longer for the next.
+        pause = self._outlines // 2 if self._outlines > FIRST_PAGES else 0
+        self._next_review_at, self.has_news = max(2 * self._suspects, self._suspects + pause, _FIRST_REVIEW_AT), False
         await in_thread(self._learner.review, self._memory.outlined)
 
     def _suspects_taken_on_trust(self) -> Sequence[int]:
