@@ -12,6 +12,7 @@ from pathlib import Path
 
 JAVA_MANUAL = Path("/usr/share/doc/openjdk-17-doc/api")
 SLOW_PAGES, SLOW_LATENCY_S = 12_000, 0.05
+_DIGITS_TO_LETTERS = str.maketrans("0123456789", "abcdefghij")  # Pages that differ only in numbers look like a trap.
 
 
 def _free_port():
@@ -89,7 +90,9 @@ class _SlowPages(asyncio.Protocol):
             status, body = 404, ""
             if path.isdigit():
                 children = range(int(path) * 20 + 1, min(int(path) * 20 + 21, SLOW_PAGES))
-                status, body = 200, f"<p>Page {path}</p>" + "".join(f'<a href="/{child}">on</a>' for child in children)
+                name = path.translate(_DIGITS_TO_LETTERS)
+                body = f"<title>On {name}</title><p>{f'A few words about {name}. ' * 10}</p>"
+                status, body = 200, body + "".join(f'<a href="/{child}">on</a>' for child in children)
             answer = f"HTTP/1.1 {status} -\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n{body}"
             asyncio.get_running_loop().call_later(SLOW_LATENCY_S, self.transport.write, answer.encode())
 
