@@ -31,14 +31,15 @@ class ParamFilter:
         self._strip = _any_name(strip)
         self._keep = _any_name(keep)
 
-    def clean(self, url: str) -> str:
+    def clean(self, url: str, *, keep_repeats: bool = False) -> str:
         """A resolved URL, or a path, without its noise. What stays keeps its order and spelling."""
         location, _, query = url.partition("?")
         if ";" in location or "(" in location:
             location = _SESSION_IN_PATH.sub("", location)
         if not query:
             return location
-        pairs = dict.fromkeys(query.split("&"))  # A filter's link often adds its own pair again, without end.
+        # A filter's link often adds its own pair again, without end. A URL that a user gives is no such link.
+        pairs = query.split("&") if keep_repeats else list(dict.fromkeys(query.split("&")))
         kept = "&".join(pair for pair in pairs if pair and not self._is_noise(pair))
         return f"{location}?{kept}" if kept else location
 

@@ -138,7 +138,7 @@ class _Checker:
         if _MORE_THAN_A_URL.search(_decoded(text)):
             raise InputError("more follows the URL. Put one URL in each row, and separate columns by commas or tabs.")
         url = resolve(text)
-        loc = tidy(Entry(self._params.clean(url) if url else text)).loc
+        loc = tidy(Entry(self._params.clean(url, keep_repeats=True) if url else text)).loc
         origin = split_origin(loc)[0]
         if not self._origin:
             self._origin = origin

@@ -180,6 +180,10 @@ def test_dates_in_addresses(path, is_date):
     assert names_a_date(path) is is_date
 
 
+def test_a_given_url_keeps_its_repeated_pairs():
+    assert ParamFilter().clean("/shop?a=1&a=1&utm_source=x", keep_repeats=True) == "/shop?a=1&a=1"
+
+
 def test_a_repeated_pair_makes_no_new_url():
     assert (
         Scope("https://shop.test", "https://shop.test").locate("https://shop.test/?a=1&b=2&a=1&a=2") == "/?a=1&b=2&a=2"
