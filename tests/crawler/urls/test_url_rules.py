@@ -3,6 +3,7 @@ import pytest
 from crawler.errors import InputError
 from crawler.reasons import Reason
 from crawler.urls.loops import repeats_itself
+from crawler.urls.params import ParamFilter
 from crawler.urls.patterns import Patterns
 from crawler.urls.relations import first_page, varies
 from crawler.urls.robots import Robots
