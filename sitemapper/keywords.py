@@ -15,6 +15,7 @@ class Keywords(CrawlKeywords, total=False):
     drop_unlinked: bool | None
     max_urls_per_file: int | None
     max_bytes_per_file: int | None
+    flat: bool | None
     no_gzip: bool | None
     no_images: bool | None
     exclude_image: OneOrMany[str] | None

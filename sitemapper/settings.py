@@ -59,6 +59,9 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     max_bytes_per_file: Annotated[
         int, option("Output", "Start a new file at this size, before gzip.", "N", ge=1024, le=MAX_BYTES_PER_FILE)
     ] = MAX_BYTES_PER_FILE
+    flat: Annotated[
+        bool, option("Output", "Put the URLs in sitemap.xml itself, with no index, while they fit in one file.")
+    ] = False
     no_gzip: Annotated[bool, option("Output", "Write plain .xml files, not .xml.gz.")] = False
     no_images: Annotated[bool, option("Output", "List no images.")] = False
     exclude_image: Annotated[

@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import nullcontext
 from datetime import datetime
-from itertools import islice, pairwise
+from itertools import chain, islice, pairwise, starmap
 
 from crawler.threads import interruptible
 from crawler.urls.scope import folder_of
@@ -30,6 +30,11 @@ def page_chunks(chunks: DraftChunks, layout: Layout, spans: dict[ChunkId, Span])
     with chunks.indexed() if overlap else nullcontext():
         for chunk, span in interruptible(spans.items()):
             yield layout.chunk_name(chunk.number, chunk.section), urlset(_blocks(chunks.entries(chunk, span)))
+
+
+def all_pages(chunks: DraftChunks, spans: dict[ChunkId, Span], comment: str) -> Iterator[bytes]:
+    """The one file of --flat."""
+    return urlset(_blocks(chain.from_iterable(starmap(chunks.entries, spans.items()))), comment)
 
 
 def _blocks(entries: Iterator[Entry]) -> Iterator[bytes]:

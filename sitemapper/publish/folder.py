@@ -84,7 +84,10 @@ class OutputFolder:
         for index in [INDEX, *(name for name in manifest.others if name.startswith("sitemap-index-"))]:
             with suppress(FileNotFoundError, InputError), (self.path / index).open("rb") as stream:
                 for child in read_file(stream, index):
-                    if isinstance(child, ChildSitemap) and _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
+                    if not isinstance(child, ChildSitemap):  # It was written with --flat, and is its own one chunk.
+                        manifest.chunks[index] = None
+                        break
+                    if _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
                         manifest.chunks[name] = child.lastmod
         return manifest
 

@@ -1,6 +1,6 @@
 """The names of our files, how entries fill them, and the indexes that name them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import chain
@@ -8,9 +8,9 @@ from typing import TypeVar
 
 from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_URLS_PER_FILE
-from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, urlset_head
 from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
-from sitemapper.state.draft_chunks import ChunkId
+from sitemapper.state.draft_chunks import ChunkId, Span
 
 T = TypeVar("T")
 
@@ -38,6 +38,8 @@ class Layout:
 
 def chunk_named(name: str) -> ChunkId | None:
     """None for a file that is not a chunk of pages."""
+    if name == INDEX:
+        return ChunkId("", 1)  # It holds the pages itself under --flat.
     section, _, digits = name.removeprefix("sitemap-").partition(".")[0].rpartition("-")
     return ChunkId(section, int(digits)) if digits.isdigit() and section != "news" else None
 
@@ -57,8 +59,21 @@ def batches(items: Iterable[T], size_of: Callable[[T], int], max_count: int, max
         yield batch
 
 
-def urlset(blocks: Iterable[bytes]) -> Iterator[bytes]:
-    return chain([URLSET_HEAD], blocks, [URLSET_TAIL])
+def urlset(blocks: Iterable[bytes], comment: str = "") -> Iterator[bytes]:
+    return chain([urlset_head(comment)], blocks, [URLSET_TAIL])
+
+
+def why_not_flat(spans: Mapping[ChunkId, Span], layout: Layout, comment: str, *, has_news: bool) -> str | None:
+    """What keeps the URLs from standing in sitemap.xml itself."""
+    if has_news:
+        return "news has a file of its own"
+    if any(chunk.section for chunk in spans):
+        return "each section has a file of its own"
+    if sum(span.urls for span in spans.values()) > layout.max_urls:
+        return f"a file holds at most {layout.max_urls:,} URLs"
+    if sum(span.size for span in spans.values()) + len(urlset_head(comment) + URLSET_TAIL) > layout.max_bytes:
+        return f"a file holds at most {layout.max_bytes:,} bytes"
+    return None
 
 
 def stage_indexes(

@@ -33,7 +33,7 @@ def reconcile(ledger: Ledger, settings: Settings) -> None:
     if digest and digest == ledger.record.pending_index:
         ledger.accept_draft()  # The last run ended between replacing the files and saying so.
     elif folder.manifest and digest and not ledger.files.has(INDEX, digest):
-        if _is_ahead(folder.manifest, ledger):
+        if _is_ahead(folder.path, folder.manifest, ledger):
             _take_from_files(ledger, folder.path, folder.manifest)
         else:
             log.warning("The sitemap in %s is older than the last one published, so it is ignored.", folder.path)
@@ -41,12 +41,15 @@ def reconcile(ledger: Ledger, settings: Settings) -> None:
     ledger.commit()
 
 
-def _is_ahead(manifest: Manifest, ledger: Ledger) -> bool:
+def _is_ahead(out: Path, manifest: Manifest, ledger: Ledger) -> bool:
     """Whether the files are newer than the state, as with a state from a backup, or older, as after a rollback."""
     recorded = ledger.files.latest_changes()
     if ledger.is_empty or not recorded:
         return True
     latest = max(recorded.values())
+    if INDEX in manifest.chunks:  # No index dates a flat sitemap, but none of its pages is later than it is.
+        dates = (listing.entry.lastmod for listing in _listings(out / INDEX, ChunkId("", 1)))
+        return any(when and as_moment(when) > latest for when in dates)
     return any(when and as_moment(when) > recorded.get(name, latest) for name, when in manifest.chunks.items())
 
 
@@ -80,7 +83,7 @@ def put_back_files(ledger: Ledger, settings: Settings) -> None:
         folder = open_folder(ledger, settings)
         if all(ledger.files.has(name, folder.digest_on_disk(name) or "") for name in ledger.files.latest_changes()):
             return
-        if folder.manifest and _is_ahead(folder.manifest, ledger):
+        if folder.manifest and _is_ahead(folder.path, folder.manifest, ledger):
             return
         draft = ledger.begin_draft()
         draft.add_all_published()

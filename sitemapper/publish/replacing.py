@@ -15,11 +15,12 @@ from sitemapper.errors import remedy_for
 from sitemapper.publish import contents
 from sitemapper.publish.adoption import Adoption
 from sitemapper.publish.chunks import assign_chunks
-from sitemapper.publish.folder import INDEX, OutputFolder
+from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
 from sitemapper.publish.lastmod import is_future
-from sitemapper.publish.layout import Layout, stage_indexes
+from sitemapper.publish.layout import Layout, stage_indexes, why_not_flat
 from sitemapper.settings import Settings
 from sitemapper.state.draft import Draft
+from sitemapper.state.draft_chunks import ChunkId, Span
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import as_typed
 from sitemapper.state.record import Publication
@@ -53,12 +54,17 @@ def replace_sitemap(
     layout = Layout(served_at, settings.max_urls_per_file, settings.max_bytes_per_file, not settings.no_gzip)
     first_published_at = min(ledger.record.first_published_at or clock.now(), clock.now())
     try:
-        chunks = _stage_chunks(ledger, draft, folder, layout, now)
+        spans = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
         feed_date = datetime.fromtimestamp(first_published_at, UTC)
         for kind in sorted(set(settings.format)):
             for name, blocks in contents.other_files(draft, layout, kind, feed_date):
                 folder.stage(name, blocks)
-        indexes = stage_indexes(folder, layout, chunks, others=list(folder.digests)[len(chunks) :])
+        others = list(folder.digests)
+        if settings.flat and _can_be_flat(draft, spans, layout, others, settings):
+            folder.stage(INDEX, contents.all_pages(draft.chunks, spans, index_comment(others)))
+            indexes = [INDEX]
+        else:
+            indexes = stage_indexes(folder, layout, _stage_chunks(ledger, draft, spans, folder, layout, now), others)
         index_urls = [served_at + name for name in indexes]
         if adoption:
             adoption.keep_copies(folder)
@@ -70,7 +76,7 @@ def replace_sitemap(
     finally:
         folder.discard()
 
-    files = [INDEX, *(name for name in folder.digests if name != INDEX)]
+    files = [INDEX, *sorted(folder.digests.keys() - {INDEX})]
     try:
         ledger.accept_draft()
         ledger.files.keep_only(folder.digests, undeletable)
@@ -83,14 +89,25 @@ def replace_sitemap(
     return Replaced(index_urls, files, folder.changed, is_recorded=True)
 
 
+def _can_be_flat(
+    draft: Draft, spans: dict[ChunkId, Span], layout: Layout, others: list[str], settings: Settings
+) -> bool:
+    # A day without articles must not switch the layout.
+    has_news = bool(settings.news_name) or next(draft.articles(), None) is not None
+    if cause := why_not_flat(spans, layout, index_comment(others), has_news=has_news):
+        log.warning("%s is an index despite --flat, since %s. Every URL is still listed.", INDEX, cause)
+    return not cause
+
+
 def _stage_chunks(
-    ledger: Ledger, draft: Draft, folder: OutputFolder, layout: Layout, now: datetime
+    ledger: Ledger, draft: Draft, spans: dict[ChunkId, Span], folder: OutputFolder, layout: Layout, now: datetime
 ) -> list[tuple[str, datetime]]:
     """Returns the name of each, and its date for the index."""
-    spans = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
+    dated = []
     for name, blocks in chain(contents.page_chunks(draft.chunks, layout, spans), contents.news_chunks(draft, layout)):
         folder.stage(name, blocks)
-    return [(name, _changed_at(ledger, folder, name, now)) for name in folder.digests]
+        dated.append((name, _changed_at(ledger, folder, name, now)))
+    return dated
 
 
 def _claim_files(ledger: Ledger, folder: OutputFolder, now: datetime) -> None:

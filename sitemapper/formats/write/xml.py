@@ -43,12 +43,20 @@ def url_xml(entry: Entry) -> bytes:
 
 
 def index_xml(children: Iterable[tuple[str, datetime | None]], comment: str = "") -> bytes:
-    """An index of (URL, time of change) pairs. `comment` goes between `<!-- ` and ` -->`."""
-    while "--" in comment:  # It would end the comment.
-        comment = comment.replace("--", "- -")
-    lines = [DECLARATION, f"<!-- {comment} -->\n" if comment else "", f'<sitemapindex xmlns="{SITEMAP_NS}">\n']
+    """An index of (URL, time of change) pairs."""
+    lines = [_prolog(comment), f'<sitemapindex xmlns="{SITEMAP_NS}">\n']
     lines += (f"<sitemap>{element('loc', loc)}{element('lastmod', when)}</sitemap>\n" for loc, when in children)
     return "".join([*lines, "</sitemapindex>\n"]).encode()
+
+
+def urlset_head(comment: str) -> bytes:
+    return URLSET_HEAD.replace(DECLARATION.encode(), _prolog(comment).encode())
+
+
+def _prolog(comment: str) -> str:
+    while "--" in comment:  # It would end the comment.
+        comment = comment.replace("--", "- -")
+    return f"{DECLARATION}<!-- {comment} -->\n" if comment else DECLARATION
 
 
 def w3c(when: date) -> str:

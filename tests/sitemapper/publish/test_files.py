@@ -175,3 +175,52 @@ def test_the_writer_on_its_own(tmp_path):
         writer.add("https://shop.test/fine")
         writer.add("/relative")
     assert output.files() == before
+
+
+def flat_lastmods(mapper):
+    root = etree.parse(mapper.folder / "sitemap.xml").getroot()
+    assert root.tag.endswith("urlset")
+    return {url.findtext("{*}loc").removeprefix(mapper.origin): url.findtext("{*}lastmod") for url in root}
+
+
+def test_switching_to_and_from_flat_keeps_dates_and_leaves_no_file_behind(site, mapper):
+    site.pages(5, headers=OLD)
+    dates = mapper.crawl(max_urls_per_file=2).lastmods()
+    assert flat_lastmods(mapper.crawl(flat=True, format="txt")) == dates
+    assert set(mapper.files()) == {"sitemap.xml", "sitemap.txt"}
+    assert not mapper.errors()
+    assert mapper.crawl(flat=True, format="txt").summary.written == []
+    assert mapper.crawl().lastmods() == dates
+    assert set(mapper.files()) == {"sitemap.xml", *mapper.chunks()}
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"max_urls_per_file": 20}, "at most 20 URLs"),
+        ({"max_bytes_per_file": 1024}, "at most 1,024 bytes"),
+        ({"news_name": "Daily"}, "news"),
+        ({"rule": [{"match": "/page-1", "section": "first"}]}, "section"),
+    ],
+)
+def test_what_does_not_fit_in_a_flat_file_gets_an_index(site, mapper, caplog, settings, cause):
+    paths = site.pages(20)
+    assert mapper.crawl(flat=True, **settings).listed() == set(paths)
+    [warning] = [message for message in caplog.messages if "--flat" in message]
+    assert cause in warning
+
+
+@pytest.mark.parametrize("state_is", ["lost", "from a backup"])
+def test_a_flat_file_gives_its_dates_back_to_the_state(site, mapper, clock, state_is):
+    site.pages(3)
+    backup = mapper.crawl(flat=True).state.read_bytes()
+    clock.advance(days=2)
+    site.page("/page-1", text="A new text, in other words than before.")
+    dates = flat_lastmods(mapper.crawl(flat=True))
+    assert dates["/page-1"]
+    if state_is == "lost":
+        mapper.state.unlink()
+    else:
+        mapper.state.write_bytes(backup)
+    clock.advance(days=2)
+    assert flat_lastmods(mapper.crawl(flat=True)) == dates
