@@ -16,12 +16,12 @@ def run(settings: Settings, source: str) -> int:
     counts: Counter[str] = Counter()
     kept = []
     for fault in validate(source, direct_download(source, settings)):
-        counts[fault.severity] += 1
+        counts[fault.severity] += fault.count
         if settings.json:
             kept.append(fault)
         elif fault.severity == "error" or not settings.quiet:
             place = f"{fault.file}, line {fault.line}" if fault.line else fault.file
-            print(printable(f"{place}: {fault.severity}: {fault.message} {fault.remedy}"))
+            print(printable(f"{place}: {fault.severity}: {fault.message}. {fault.remedy}"))
     errors, warnings = counts["error"], counts["warning"]
     if settings.json:
         print_json({"valid": not errors, "errors": errors, "warnings": warnings, "faults": kept})

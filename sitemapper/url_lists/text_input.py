@@ -37,7 +37,7 @@ class TextInput:
         """The text in pieces, with every kind of line end as LF, and one at the very end."""
         blocks = iter(partial(self.stream.read, _BLOCK_BYTES), b"")
         newlines = io.IncrementalNewlineDecoder(None, translate=True)
-        texts = cast("Iterator[str]", webencodings.iter_decode(blocks, "utf-8", errors)[0])
+        texts = webencodings.iter_decode(blocks, "utf-8", errors)[0]
         return map(newlines.decode, chain(texts, ["\n"]))
 
     def lines(self) -> Iterator[str]:

@@ -10,7 +10,7 @@ from enum import StrEnum
 from functools import partial
 from itertools import chain
 from tempfile import SpooledTemporaryFile
-from typing import IO, cast
+from typing import IO
 
 import webencodings
 from lxml import etree
@@ -81,7 +81,7 @@ class Document:
 
     def texts(self) -> Iterator[str]:
         """The blocks decoded, with U+FFFD for bytes that are not of the encoding."""
-        return cast(Iterator[str], webencodings.iter_decode(self.blocks(), self.encoding)[0])
+        return webencodings.iter_decode(self.blocks(), self.encoding)[0]
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, stripped, with their numbers."""

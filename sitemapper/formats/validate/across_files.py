@@ -64,7 +64,7 @@ class AcrossFiles:
         for url, again, first in self._repeats():
             message = f"{quoted(url)} is a duplicate of line {first.line}"
             if again.file == first.file:
-                logs[again.file].add(again.line, Problem(message, "List each URL once."))
+                logs[again.file].add(again.line, Problem(message, "List each URL once.", "warning"))
             else:  # Some sites keep their images or videos in files of their own.
                 message += f" of {self._files[first.file]}"
                 logs[again.file].add(again.line, Problem(message, "List each URL in one file.", "warning"))

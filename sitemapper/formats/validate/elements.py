@@ -31,7 +31,7 @@ class ElementRule:
     attributes: Mapping[str, values.ValueCheck] = field(default_factory=dict)  # All required.
     required: bool = False
     most: int = 1
-    rank: int = 0  # Siblings must come in order of rank.
+    rank: int = 0  # The schema wants siblings in order of rank.
     open: bool = False  # It may also hold what is not listed, as everything in a feed may.
     removed: bool = False  # Google no longer reads it.
 
@@ -208,8 +208,9 @@ class ElementChecker:
                 message = f"<{name}> has more than {child_tag.most:,} <{child_name}>"
                 self._log.add(child.sourceline, Problem(message, f"Keep at most {child_tag.most:,}."))
             if child_tag.rank < latest_rank:
-                remedy = "Move it up: the schema fixes the order."
-                self._log.add(child.sourceline, Problem(f"<{child_name}> comes after <{latest}>", remedy))
+                # Google reads them in any order, and its own example breaks the schema's.
+                remedy = "Move it up, for readers that hold to the schema's order."
+                self._log.add(child.sourceline, Problem(f"<{child_name}> comes after <{latest}>", remedy, "warning"))
             latest, latest_rank = child_name, child_tag.rank
             self.check(child, child_name, child_tag)
         for child_name, child_tag in tag.children.items():

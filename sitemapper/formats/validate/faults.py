@@ -14,13 +14,14 @@ Severity = Literal["error", "warning"]
 
 
 class Fault(Struct, frozen=True):
-    """An error breaks the protocol or Google's rules. A warning is allowed, or depends on what a file cannot show."""
+    """An error breaks the protocol or Google's rules. A warning is tolerated, or depends on what no file can show."""
 
     file: str
     line: int | None
     severity: Severity
     message: str
     remedy: str
+    count: int = 1  # More for the one that stands for the rest of its kind.
 
 
 class Problem(NamedTuple):
@@ -49,7 +50,7 @@ class FaultLog:
         yield from sorted(self._faults, key=lambda fault: fault.line or 0)
         for (severity, remedy), count in self._counts.items():
             if (rest := count - MAX_FAULTS_OF_A_KIND) > 0:
-                yield Fault(printable(self._file), None, severity, f"{rest:,} more with the same remedy", remedy)
+                yield Fault(printable(self._file), None, severity, f"{rest:,} more with the same remedy", remedy, rest)
 
 
 def quoted(value: str) -> str:

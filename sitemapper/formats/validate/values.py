@@ -20,7 +20,8 @@ _ABSOLUTE = re.compile(r"(?i:https?)://([^/?#]+)(.*)", re.DOTALL)
 _NOT_IN_HOST = re.compile(r"[^A-Za-z0-9._~:\[\]-]")
 _NOT_RFC_3986 = re.compile(r"[^A-Za-z0-9\-._~:/?#@!$&'()*+,;=%]|%(?![0-9A-Fa-f]{2})|#(?=[^#]*#)")
 _ZONE = r"(?:Z|[+-](?:(?:0\d|1[0-3]):[0-5]\d|14:00))"
-_W3C = re.compile(rf"\d{{4}}-\d\d-\d\d(?:T\d\d:\d\d:\d\d(?:\.\d+)?{_ZONE})?", re.ASCII)
+_W3C = re.compile(rf"\d{{4}}(?:-\d\d(?:-\d\d(?:T\d\d:\d\d(?::\d\d(?:\.\d+)?)?{_ZONE})?)?)?", re.ASCII)
+_DAY_OR_SECOND = re.compile(r"\s*[\d-]{10}(?:\s*$|T..:..:)")  # The forms of W3C Datetime that the schemas take too.
 _RFC_822 = re.compile(r"(?:\w{3}, *)?\d\d? \w{3} (?:\d\d){1,2} \d\d:\d\d(?::\d\d)? (?:[A-Z]{1,3}|[+-]\d{4})", re.ASCII)
 _DECIMAL = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
 _WHOLE = re.compile(r"\+?\d+", re.ASCII)
@@ -36,30 +37,35 @@ def url(text: str) -> Problem | None:
         return Problem(f"{quoted(text)} is not an absolute http(s) URL", "Write the full URL, with scheme and host.")
     if bad := _NOT_IN_HOST.search(parts[1]):
         return Problem(f"{quoted(text)} has {bad[0]!r} in its host", "Write the host in ASCII (Punycode).")
-    if bad := _NOT_RFC_3986.search(parts[2]):
-        return Problem(f"{quoted(text)} has an unescaped {bad[0]!r}", "Percent-encode the URL, as RFC 3986 asks.")
+    if unescaped := _NOT_RFC_3986.findall(parts[2]):
+        # The protocol allows the letters of other scripts (RFC 3987), though not every reader does.
+        banned = [character for character in unescaped if character.isascii() or character.isspace()]
+        message = f"{quoted(text)} has an unescaped {(banned or unescaped)[0]!r}"
+        return Problem(message, "Percent-encode the URL, as RFC 3986 asks.", "error" if banned else "warning")
     return None
 
 
 def loc(text: str) -> Problem | None:
     text = text.strip()
-    if problem := url(text):
+    if (problem := url(text)) and problem.severity == "error":
         return problem
     if not MIN_LOC_CHARS <= len(text) <= MAX_LOC_CHARS:
         remedy = f"List an address of {MIN_LOC_CHARS} to {MAX_LOC_CHARS:,} characters."
         return Problem(f"{quoted(text)} has {len(text):,} characters", remedy)
     if "#" in text:
         return Problem(f"{quoted(text)} has a fragment", "Remove it: search engines index whole pages.", "warning")
-    return None
+    return problem
 
 
 def any_date(text: str) -> Problem | None:
     when = _w3c_moment(text)
+    remedy = "Write 2026-01-02, or a time with seconds and a zone, as in 2026-01-02T03:04:05+01:00."
     if not when:
-        remedy = "Write 2026-01-02, or a time with seconds and a zone, as in 2026-01-02T03:04:05+01:00."
         return Problem(f"{quoted(text)} is not a valid date", remedy)
     if when.year < EARLIEST_YEAR:
         return Problem(f"{quoted(text)} is in the year {when.year}", "Give the Gregorian date, or none.", "warning")
+    if not _DAY_OR_SECOND.match(text):
+        return Problem(f"{quoted(text)} is a W3C date that the schema does not take", remedy, "warning")
     return None
 
 
@@ -80,7 +86,7 @@ def news_date(text: str) -> Problem | None:
 
 
 def atom_date(text: str) -> Problem | None:
-    if "T" not in text or not _w3c_moment(text):
+    if "T" not in text or not _DAY_OR_SECOND.match(text) or not _w3c_moment(text):
         return Problem(f"{quoted(text)} is not an RFC 3339 time", "Write it as 2026-01-02T03:04:05Z.")
     return None
 
@@ -141,8 +147,8 @@ def one_of(*choices: str) -> ValueCheck:
 
 
 def _w3c_moment(text: str) -> datetime | None:
-    """The time, if `text` has one of the forms that both W3C Datetime and the schemas take."""
+    """The time, if `text` is a W3C Datetime, which may be as short as a year."""
     with suppress(ValueError):
         if _W3C.fullmatch(text := text.strip()):
-            return datetime.fromisoformat(text if "T" in text else f"{text}T00:00Z")
+            return datetime.fromisoformat(text if "T" in text else f"{text}-01-01"[:10] + "T00:00Z")
     return None

@@ -82,13 +82,17 @@ def test_sound_files(check, content):
         (f"{A}.png", f"{A}|é", "error", "unescaped '|'"),
         (f"{A}.png", "https://me:secret@shop.test/", "error", "password"),
         ("2024-05-06", "2024-05-06T12:00:00", "error", "<lastmod>"),
+        ("2024-05-06", "2024-05-06T12:00+01:00", "warning", "schema"),
+        ("2024-05-06", "2024-05", "warning", "schema"),
+        ("2024-05-06", "2024-13", "error", "<lastmod>"),
+        (f"{A}.png", f"{A}é", "warning", "unescaped 'é'"),
         ("2024-05-06", "2024-02-30", "error", "<lastmod>"),
         ("2024-05-06", "2999-01-01", "warning", "future"),
         ("2024-05-06", "1403-02-12", "warning", "Gregorian"),
         ("2024-05-06", "1946-12-19", "warning", "before 1970"),
         ("daily", "Daily", "error", "<changefreq>"),
         (">0.5", ">1.5", "error", "<priority>"),
-        (CORE + IMAGE, IMAGE + CORE, "error", "<lastmod> comes after <image:image>"),
+        (CORE + IMAGE, IMAGE + CORE, "warning", "<lastmod> comes after <image:image>"),
         (IMAGE, IMAGE * 1001, "error", "more than 1,000"),
         (IMAGE, "<title>x</title>", "error", "does not belong"),
         (IMAGE, '<m:mobile xmlns:m="urn:m"/>', "warning", "not checked"),
@@ -109,7 +113,7 @@ def test_sound_files(check, content):
         ("UTF-8", "ISO-8859-1", "error", "encoding"),
         ("<?xml", "\n<?xml", "error", "before <?xml"),
         ("</urlset>", "", "error", "not well-formed"),
-        ("</urlset>", url("HTTPS://shop.test/%61") + "</urlset>", "error", "duplicate of line 3"),
+        ("</urlset>", url("HTTPS://shop.test/%61") + "</urlset>", "warning", "duplicate of line 3"),
         ("</urlset>", url("http://shop.test/b") + "</urlset>", "error", "one scheme"),
         ("</urlset>", url(B + "x" * 2029) + "</urlset>", "error", "2,048 characters"),
         ("</urlset>", "<sitemap/></urlset>", "error", "<sitemap> does not belong"),
@@ -163,6 +167,18 @@ def test_repeats_are_capped_and_lines_count_on(check):
     faults = check(urlset("\n" * 70_000, *(url(f"/page{n}") for n in range(25))))
     assert [fault.line for fault in faults] == [*range(70_003, 70_003 + MAX_FAULTS_OF_A_KIND), None]
     assert faults[-1].message.startswith("15 more")
+
+
+def test_the_command_counts_every_error_and_sets_the_remedy_apart(command):
+    (command.workspace / "s.xml").write_text(urlset(*(url(f"/page{n}") for n in range(25))))
+    lines = command.run("validate", "s.xml", exit=1).stdout.splitlines()
+    assert lines[0].endswith("is not an absolute http(s) URL. Write the full URL, with scheme and host.")
+    assert lines[-1] == "Not valid: 25 errors, 0 warnings."
+
+
+def test_image_tags_in_any_order_are_no_error(check):
+    tags = "<image:title>Pot</image:title><image:caption>A pot</image:caption>"
+    assert {fault.severity for fault in check(FULL.replace("</image:loc>", "</image:loc>" + tags))} == {"warning"}
 
 
 def test_faults_between_files(check, tmp_path):
@@ -220,10 +236,11 @@ def mutations():
 
 
 @pytest.mark.skipif(not SCHEMA.exists(), reason="the schemas are not beside the repository")
-def test_whatever_the_schemas_refuse_is_an_error(check):
+def test_whatever_the_schemas_refuse_is_an_error_unless_it_is_the_order(check):
     schema = etree.XMLSchema(etree.parse(SCHEMA))
     refused = [root for root in mutations() if not schema.validate(root)]
     assert len(refused) > 150
     for root in refused:
         schema.validate(root)
-        assert "error" in {fault.severity for fault in check(etree.tostring(root))}, schema.error_log
+        faults = check(etree.tostring(root))
+        assert any(fault.severity == "error" or "comes after" in fault.message for fault in faults), schema.error_log
