@@ -13,7 +13,7 @@ from sitemapper.auditor.candidates import Gathered
 from sitemapper.auditor.coverage import coverage_by_kind, find_gaps
 from sitemapper.auditor.findings import Finder
 from sitemapper.auditor.messages import Catalogue
-from sitemapper.auditor.queries import LinkQueries, UrlQueries
+from sitemapper.auditor.queries import CandidateTable, LinkQueries, UrlQueries
 from sitemapper.auditor.report import (
     ORPHAN_KINDS,
     Broken,
@@ -38,11 +38,13 @@ def analyse(db: Database, result: CrawlResult, gathered: Gathered, recorder: Fin
     pages = sum(depths.values()) + sum(reached[url.id] for url in urls.listable_without_depth())
     gaps = find_gaps(result, urls.with_problems(), reached, pages)
     caveats = [*gaps.caveats, *gathered.caveats]
+    if held_back := CandidateTable(db).count_held_back():
+        caveats.append(Caveat("not_repeated", count=held_back))
     if not gathered.counts.keys() - {"baseline"}:
         caveats.append(Caveat("no_sources", ORPHAN_KINDS))
     checked = coverage_by_kind(gathered, caveats)
 
-    find, store = Finder(db, result, reached, has_log="log" in gathered.counts), recorder.store
+    find, store = Finder(db, result, reached, has_log=gathered.has_log), recorder.store
     orphans = store("orphans", Orphan, find.orphans(gaps, confirmed=True))
     unconfirmed = store("unconfirmed", Orphan, find.orphans(gaps, confirmed=False))
     sections, other_sections = _sections(urls, result.scope, reached)

@@ -10,6 +10,7 @@ from crawler.errors import InputError, SiteError
 from crawler.result import load_result
 from crawler.store.urls import Seed
 from crawler.threads import interruptible
+from crawler.urls.patterns import Patterns
 from crawler.urls.scope import host_of, twins
 from crawler.urls.spelling import identity, readable
 from sitemapper.auditor.queries import CandidateTable, UrlSource
@@ -32,6 +33,7 @@ class Gathered(NamedTuple):
     counts: dict[str, int]  # By the source's name.
     sitemaps: list[str]
     is_sitemap_whole: bool
+    has_log: bool
     has_traffic: bool  # A log or an export tells what people ask for.
     caveats: list[Caveat]
 
@@ -63,12 +65,13 @@ class Gatherer:
         for path in former_orphans:
             self._add(path, UrlSource.BASELINE)
         for file in settings.log:  # Last, since a single 404 counts only for a URL that another source knows.
-            self._add_log(Path(file))
+            self._add_log(Path(file), Patterns(settings.always_list))
         counts = {source_names(source)[0]: count for source in UrlSource if (count := self._table.count(source))}
-        has_traffic = "log" in counts or self._table.has_clicks()
+        has_log = self._table.has_requests()
+        has_traffic = has_log or self._table.has_clicks()
         # A sitemap that is given may also be the one that robots.txt names.
         sitemaps, caveats = [*dict.fromkeys(self._sitemaps)], [*dict.fromkeys(self._caveats)]
-        return Gathered(counts, sitemaps, not self._unreadable, has_traffic, caveats)
+        return Gathered(counts, sitemaps, not self._unreadable, has_log, has_traffic, caveats)
 
     def _docroot(self, folder: Path) -> Iterator[str]:
         """An audit of /docs/ may be given the site's root, or the folder that /docs/ is served from."""
@@ -96,13 +99,16 @@ class Gatherer:
         entries = read_entries(source, self._download, on_unreadable=self._unreadable.append, on_file=on_file)
         self._add_urls(UrlSource.SITEMAP, source, _without_clicks(entry.loc for entry in entries))
 
-    def _add_log(self, file: Path) -> None:
+    def _add_log(self, file: Path, always_listed: Patterns) -> None:
         scope = self._scope
         hosts = {host_of(twin) for twin in twins(scope.origin) | twins(scope.public_origin)}
         for url, traffic in interruptible(read_log(file, scope.origin, hosts)):
-            if path := scope.locate(url):
+            if (path := scope.locate(url)) and scope.contains(path):
                 if traffic.is_worth_asking(path):
-                    self._add(path, UrlSource.LOG)
+                    if traffic.is_safe_to_repeat(path) or always_listed.match(path):
+                        self._add(path, UrlSource.LOG)
+                    else:
+                        self._table.hold_back(identity(path))
                 self._table.add_traffic(identity(path), traffic)
 
     def _add_urls(self, source: UrlSource, name: str | None, urls: Iterable[tuple[str, int | None]]) -> None:

@@ -97,6 +97,15 @@ class CandidateTable:
             (key, source.value, clicks),
         )
 
+    def hold_back(self, key: str) -> None:
+        """For a URL that a log may not vouch for. Its traffic still counts if the crawl comes to it another way."""
+        self.add(key, UrlSource(0))
+
+    def count_held_back(self) -> int:
+        """Those that the finished crawl did not come to."""
+        unknown = "sources = 0 AND NOT EXISTS (SELECT 1 FROM url_results WHERE url_results.key = candidates.key)"
+        return int(self._db.value(f"SELECT count(*) FROM candidates WHERE {unknown}"))
+
     def add_traffic(self, key: str, traffic: Traffic) -> None:
         """Does nothing unless the URL is a candidate."""
         last_day = traffic.last_day and traffic.last_day.isoformat()
@@ -116,6 +125,9 @@ class CandidateTable:
 
     def count(self, source: UrlSource) -> int:
         return int(self._db.value("SELECT count(*) FROM candidates WHERE sources & ?", source.value))
+
+    def has_requests(self) -> bool:
+        return bool(self._db.value("SELECT 1 FROM candidates WHERE served OR not_found"))
 
     def has_clicks(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM candidates WHERE clicks NOT NULL"))

@@ -8,6 +8,10 @@ from typing import NamedTuple
 
 from crawler.page.dates import date_readings
 from sitemapper.formats.entry import CHANGEFREQS
+from sitemapper.url_lists.text_input import MAX_LINE_CHARS
+
+# An export may hold a whole article in a cell. The limit is the process's, so it is only ever raised.
+csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
 
 LINK = re.compile(r"https?://|/", re.IGNORECASE)
 

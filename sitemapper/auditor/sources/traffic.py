@@ -6,7 +6,9 @@ from datetime import date
 from enum import Enum, auto
 from functools import lru_cache
 
+from crawler.urls.actions import is_action
 from sitemapper.auditor.sources.log_lines import SERVED, LoggedRequest
+from sitemapper.auditor.sources.personal import is_personal
 
 MAX_TARGET_CHARS = 8_192  # What servers accept, and room for a listable URL among tracking parameters.
 
@@ -52,6 +54,7 @@ class Traffic:
     crawler_hits: int = 0
     last_day: date | None = None
     was_a_page: bool = False  # A link led to it, a search engine knows it, or the site answered 410 Gone.
+    is_known_to_search: bool = False
 
     @property
     def requests(self) -> int:
@@ -64,6 +67,7 @@ class Traffic:
         else:
             self.not_found += count
             self.was_a_page |= request.has_referrer or client is ClientKind.SEARCH_ENGINE or request.status == "410"
+        self.is_known_to_search |= client is ClientKind.SEARCH_ENGINE
         if client is ClientKind.PERSON:
             self.visits += count
         elif client is not ClientKind.UNKNOWN:
@@ -81,6 +85,15 @@ class Traffic:
         if _PAGE_NAME.search(location):
             return self.was_a_page or self.visits >= _REPEATED_VISITS
         return self.was_a_page and bool(_SCRIPT.search(location))
+
+    def is_safe_to_repeat(self, path: str) -> bool:
+        """Not if the request may do something, or be one visitor's own. What a search engine knows is public."""
+        if is_action(path):
+            return False
+        if self.is_known_to_search:
+            return True
+        is_job = self.crawler_hits and not self.visits and _SCRIPT.search(path.partition("?")[0].lower())  # /cron.php
+        return not (is_job or is_personal(path))
 
 
 def is_scanner_path(path: str) -> bool:

@@ -129,3 +129,8 @@ def test_error_pages_and_ownership_files_are_not_seeded(read):
 )
 def test_utility_files(path, is_utility):
     assert is_utility_file(path, "/docs/") == is_utility
+
+
+@pytest.mark.parametrize("cell", ["word " * 30_000, "word " * 200_000, "Some, words.\n" * 70_000], ids=len)
+def test_a_cell_may_hold_a_whole_article(read, cell):
+    assert read(f'url,content\n{A},"{cell}"\n{A}2,short\n') == read(f"{A}\n{A}2\n")
