@@ -3,6 +3,7 @@
 from enum import StrEnum
 
 MAX_REDIRECTS = 10
+CUT_SHORT = "only its first 15 MB were read"
 
 
 class Reason(StrEnum):
@@ -36,6 +37,7 @@ class Reason(StrEnum):
     TOO_DEEP = "too_deep"
     TOO_LONG = "too_long"
     TRAP = "trap"
+    ACTION = "action"
     OUT_OF_SCOPE = "out_of_scope"
     OFF_SITE = "off_site"
     NOT_REACHED = "not_reached"
@@ -80,6 +82,7 @@ _MEANINGS = {
     Reason.TOO_DEEP: "it lies beyond --max-depth",
     Reason.TOO_LONG: "it has 2,048 characters or more once escaped",
     Reason.TRAP: "URLs like it go on without end and lead to no new page",
+    Reason.ACTION: "requesting it while signed in could change something, such as signing out or deleting",
     Reason.OUT_OF_SCOPE: "it is outside the start URL's folder",
     Reason.OFF_SITE: "it is on another site",
     Reason.NOT_REACHED: "the crawl stopped before it",
@@ -103,6 +106,7 @@ _REMEDIES = {
     Reason.NOFOLLOW: "Add --follow-nofollow to follow them.",
     Reason.TOO_DEEP: "Raise --max-depth.",
     Reason.TRAP: "If these are real pages, add --always-list.",
+    Reason.ACTION: "If it only shows a page, add --always-list.",
     Reason.VIEW: "If it is a real page, add --always-list.",
     Reason.FORM: "To list it anyway, add --always-list.",
     Reason.BLOCKED: "Let our --user-agent through the site's bot protection, or crawl again when the site is back.",

@@ -21,6 +21,16 @@ _HEADER = re.compile(r"[\w!#$%&'*+.^`|~-]+\s*:.*", re.ASCII)
 _PATH_START = re.compile(r"[.~\\]|/(?!/)|[A-Za-z]:[/\\](?!/)")
 _RELATIVE_PATH_START = re.compile(r"[^.:@/\\]+[/\\]")  # `public/`, as a shell completes it.
 _CONTROL = re.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
+_USER_IN_URL = re.compile(r"\s*(?:\w+://)?[^/?#]+@")
+_PLAIN_HEADER = re.compile(
+    r"(?:accept[\w-]*|host|user-agent|from|referer|cache-control|pragma|forwarded|x-forwarded-(?:host|proto|port))\s*:",
+    re.IGNORECASE,
+)
+
+
+def is_credential(header: str) -> bool:
+    """Any header may sign us in, but for those that say which site and which version of a page we want."""
+    return not _PLAIN_HEADER.match(header)
 
 
 def names_folder(url: str) -> bool:
@@ -130,6 +140,11 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     def folder(self) -> Path | None:
         """The built site that `url` names, if it is a path."""
         return Path(os.path.expanduser(self.url)) if names_folder(self.url) else None  # noqa: PTH111 - Path's can raise.
+
+    @property
+    def has_credentials(self) -> bool:
+        is_given = self.cookie or self.auth or _USER_IN_URL.match(self.url) or any(map(is_credential, self.header))
+        return bool(is_given) and not self.folder
 
     def __post_init__(self) -> None:
         for expression in self.exclude_regex:

@@ -2,7 +2,7 @@
 
 from crawler.fetch.reply import Reply
 from crawler.page.facts import Parsed
-from crawler.reasons import Reason
+from crawler.reasons import CUT_SHORT, Reason
 from crawler.store.frontier import Outcome
 from crawler.store.pages import StoredPage
 from crawler.urls.robots import Agent
@@ -31,7 +31,7 @@ def classify_parsed(
     if trusted and _is_next_to_nothing(parsed, trusted):
         return Outcome(Reason.BLOCKED, reply.status, "its content was replaced by a few words and a script")
     if reply.is_cut_short:
-        return Outcome(Reason.OK, 200, "only its first 15 MB were read", is_read_in_part=True)
+        return Outcome(Reason.OK, 200, CUT_SHORT, is_read_in_part=True)
     if trusted and not reply.is_whole and _is_less_than(parsed, trusted):
         return Outcome(Reason.CONNECTION_ERROR, reply.status, "the answer was cut off")
     if parsed.is_script_shell and not is_rendered:

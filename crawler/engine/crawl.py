@@ -98,7 +98,8 @@ class Crawl:
         await in_thread(find_theme_images, tables)
         await Dating(site, tables, has_had_304=loop.has_had_304, time_left_s=time_left_s).judge_changes()
         record = replace(self._record, requests=site.fetcher.requests, stopped_by=stopped_by, has_ended=True)
-        record = replace(record, error_texts=error_texts)
+        record = replace(record, error_texts=error_texts, scope=site.scope)
+        record = replace(record, session_params=site.profile.session_params, session_pages=site.profile.session_pages)
         if stopped_by or record.is_resumed:
             unasked = await in_thread(tables.checks.unasked)
             record = replace(record, unasked=unasked.pages, oldest_check=unasked.oldest_check)
@@ -140,6 +141,7 @@ def _new_record(site: Site) -> CrawlRecord:
             parser_version=PARSER_VERSION,
         ),
         session_params=profile.session_params,
+        session_pages=profile.session_pages,
         missing_page=profile.missing_page,
         begun_at=clock.now(),
     )
@@ -160,6 +162,8 @@ def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan, last: Cr
     tables = open_tables(db, record.start_path)
     tables.verdicts.clear()
     tables.urls.forget_seeds()
+    for path in sorted(site.profile.members_links):
+        tables.urls.add_seed(path, Seed.KNOWN)
     tables.versions.keep_sample_page(site.profile.sample_page)
     if plan.reads_again:
         tables.pages.forget_readings()

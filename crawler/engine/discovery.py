@@ -1,6 +1,7 @@
 """Finding where a site really is, and its habits, before the crawl begins."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator
 from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
@@ -11,18 +12,21 @@ import msgspec
 from crawler.engine import probes
 from crawler.engine.pool import ParserPool
 from crawler.engine.site import Site, SiteProfile, Tools, may_request
+from crawler.engine.strangers import is_gate
 from crawler.errors import InputError, SiteError
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.first_contact import find_start_url, read_robots
 from crawler.fetch.reply import Reply
 from crawler.page.facts import MAX_SAMPLE_PAGE_BYTES
-from crawler.reasons import MAX_REDIRECTS, Reason, remedy
+from crawler.reasons import MAX_REDIRECTS, WORTH_RETRYING, Reason, remedy
 from crawler.render.renderer import open_renderer
 from crawler.settings import CrawlSettings
 from crawler.store.record import CrawlRecord, MissingPage
 from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope, folder_of, related, twins, typed_url
 from crawler.urls.spelling import identity, readable, split_origin
+
+log = logging.getLogger(__name__)
 
 TIME_TO_BEGIN_S = 5.0
 
@@ -40,15 +44,12 @@ async def open_site(
             profile = await _locate(settings, fetcher, public_origin)
             renderer = await open_renderer(settings, fetcher, profile.scope.origin, profile.robots)
             stack.push_async_callback(renderer.close)
-            start_reply = await renderer.render(profile.start_reply)
-            if start_reply.reason not in (None, Reason.REDIRECT):
-                raise SiteError(f"Cannot render {readable(profile.start_reply.url)}: {start_reply.trouble()}")
-            sample_page = start_reply.body[:MAX_SAMPLE_PAGE_BYTES] if sample_page is None else sample_page
-            profile = replace(profile, start_reply=start_reply, sample_page=sample_page)
             site = partial(Site, settings, tools=Tools(fetcher, renderer, parsers), with_anchor_texts=with_anchor_texts)
-
-            names = await probes.session_parameters(site(profile))
-            profile = _without_params(profile, (last.session_params if last else ()) if names is None else tuple(names))
+            profile = await _with_start_page(site(profile))
+            if settings.has_credentials and (public := await _as_stranger(site(profile))):
+                profile = public
+            sample_page = profile.start_reply.body[:MAX_SAMPLE_PAGE_BYTES] if sample_page is None else sample_page
+            profile = await _without_session_ids(site(replace(profile, sample_page=sample_page)), last)
             missing = await probes.missing_page(site(profile)) or (last.missing_page if last else MissingPage())
         yield site(replace(profile, missing_page=missing))
 
@@ -61,6 +62,54 @@ async def _in_time(settings: CrawlSettings) -> AsyncIterator[None]:
             yield
     except TimeoutError:
         raise SiteError("The site is too slow for the crawl to begin within --max-time. Raise it.") from None
+
+
+async def _with_start_page(site: Site) -> SiteProfile:
+    reply = await site.rendered(site.profile.start_reply)
+    if reply.reason not in (None, Reason.REDIRECT):
+        raise SiteError(f"Cannot render {readable(site.profile.start_reply.url)}: {reply.trouble()}")
+    return replace(site.profile, start_reply=reply)
+
+
+async def _as_stranger(site: Site) -> SiteProfile | None:
+    """If a stranger gets the start page too, the crawl goes on as one. None if the whole site is behind a gate."""
+    profile, scope, access = site.profile, site.scope, site.fetcher.access
+    reply = await site.fetcher.follow_as_stranger(profile.asked_for, site.may_request)
+    if reply.reason in WORTH_RETRYING and reply.status != 503:  # "Under maintenance" is a usual gate.
+        raise SiteError(
+            f"Cannot tell which pages are public, since {readable(reply.url)} fails without credentials: "
+            + reply.trouble()
+        )
+    path = scope.params.clean(split_origin(reply.url)[1])
+    starts = {each.partition("?")[0] for each in (profile.start_path, split_origin(profile.asked_for)[1])}
+    if not reply.is_page or path.partition("?")[0] not in starts:
+        return None
+    members_links = await _links(site, profile.start_reply) - starts
+    access.is_stranger = True
+    reply = await site.rendered(reply)
+    if not reply.is_page or is_gate(reply, links := await _links(site, reply) - starts, members_links):
+        access.is_stranger = False
+        return None
+    log.info("The site is public, so it is crawled as a visitor sees it. --always-list adds pages for members.")
+    return replace(profile, start_path=path, start_reply=reply, members_links=members_links - links)
+
+
+async def _links(site: Site, reply: Reply) -> frozenset[str]:
+    parsed = await site.parse(reply)
+    return frozenset(() if isinstance(parsed, str) else parsed.links)
+
+
+async def _without_session_ids(site: Site, last: CrawlRecord | None) -> SiteProfile:
+    """Asks the start page, and the pages where the last crawl met one."""
+    pages = [path for path in last.session_pages if not site.rules.objection(path)] if last else []
+    found = {None: await probes.session_parameters(site)} | {
+        path: await probes.session_parameters_at(site, path) for path in pages
+    }
+    profile = site.profile
+    for path, names in found.items():
+        if known := last.session_params if last and names is None else names:
+            profile = profile.without_params(known, found_at=[path] if path else [])
+    return replace(profile, members_links=frozenset(map(profile.scope.params.clean, profile.members_links)))
 
 
 async def _locate(settings: CrawlSettings, fetcher: Fetcher, public_origin: str | None) -> SiteProfile:
@@ -110,11 +159,6 @@ def _on_the_copy(target: str, source: str, public_origin: str | None) -> str:
     (origin, path), (local_origin, source_path) = split_origin(target), split_origin(source)
     is_public = public_origin and origin in twins(public_origin) - twins(local_origin)
     return local_origin + path if is_public and path != source_path else target
-
-
-def _without_params(profile: SiteProfile, names: tuple[str, ...]) -> SiteProfile:
-    scope = msgspec.structs.replace(profile.scope, strip_params=profile.scope.strip_params + names)
-    return replace(profile, scope=scope, start_path=scope.params.clean(profile.start_path), session_params=names)
 
 
 def _folder(typed_path: str, final_path: str) -> str:

@@ -1,17 +1,17 @@
 """Learning a site's habits by asking: its own session parameters, and what it gives for a page that is not there."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import islice
 from urllib.parse import unquote_plus
 
 from crawler.engine.site import Site
 from crawler.page.facts import Parsed
-from crawler.reasons import WORTH_RETRYING
+from crawler.reasons import FAILURES, WORTH_RETRYING
 from crawler.store.record import MissingPage
 from crawler.urls.params import ParamFilter, parameters
-from crawler.urls.rules import disallowed, excluded
+from crawler.urls.rules import acts, disallowed, excluded
 from crawler.urls.scope import folder_of
 from crawler.urls.sessions import changing_parameters
 from crawler.urls.shapes import masked
@@ -33,7 +33,11 @@ class _ProbeError(Exception):
 async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple[str, Parsed] | None:
     """The path that answered and its page; None for any other answer."""
     for _ in range(3):
-        if disallowed(path, site.rules) or (MADE_UP not in path and excluded(path, site.rules)):
+        if (
+            disallowed(path, site.rules)
+            or acts(path, site.rules)
+            or (MADE_UP not in path and excluded(path, site.rules))
+        ):
             break
         reply = await site.get(path)
         if reply.reason in WORTH_RETRYING:
@@ -47,7 +51,7 @@ async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple
 
 
 async def session_parameters(site: Site) -> list[str] | None:
-    """Parameters whose value differs between two visitors while the pages that it leads to stay the same.
+    """The start page's parameters whose value differs between two visitors while the pages stay the same.
 
     None if the site failed in the meantime.
     """
@@ -55,15 +59,30 @@ async def session_parameters(site: Site) -> list[str] | None:
     first = await site.parse(profile.start_reply) if profile.start_reply.is_page else ""
     if isinstance(first, str) or not any("?" in path for path in [profile.start_path, *first.links]):
         return []
+    return await session_parameters_at(site, split_origin(profile.asked_for)[1], [profile.start_path, *first.links])
+
+
+async def session_parameters_at(site: Site, path: str, first: Sequence[str] | None = None) -> list[str] | None:
+    """The same for any page. `first` is what a load of it has just led to."""
     try:
-        reply = await site.fetcher.follow(profile.asked_for, site.may_request)
-        if not reply.is_page or isinstance(second := await site.parse(await site.rendered(reply)), str):
-            return None
-        loads = [profile.start_path, *first.links], [site.scope.locate(reply.url) or "", *second.links]
-        suspects = islice(changing_parameters(*loads).items(), _MAX_SESSION_SUSPECTS)
-        return sorted([unquote_plus(name) for name, pairs in suspects if await _is_session(site, name, pairs)])
+        loads = first or await _load(site, path), await _load(site, path)
+        suspects = changing_parameters(*([link for link in load if not acts(link, site.rules)] for load in loads))
+        tested = islice(suspects.items(), _MAX_SESSION_SUSPECTS)
+        return sorted([unquote_plus(name) for name, pairs in tested if await _is_session(site, name, pairs)])
     except _ProbeError:
         return None
+
+
+async def _load(site: Site, path: str) -> list[str]:
+    """Where a new visitor lands, and the links there."""
+    reply = await site.fetcher.follow(site.scope.origin + path, site.may_request)
+    if reply.reason in FAILURES:
+        raise _ProbeError
+    if not reply.is_page:
+        return []
+    if isinstance(parsed := await site.parse(await site.rendered(reply)), str):
+        raise _ProbeError
+    return [site.scope.locate(reply.url) or "", *parsed.links]
 
 
 async def _is_session(site: Site, name: str, pairs: list[tuple[str, str]]) -> bool:

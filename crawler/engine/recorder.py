@@ -8,6 +8,7 @@ from crawler import clock
 from crawler.engine import conditions
 from crawler.engine.answers import classify_page
 from crawler.engine.site import Site
+from crawler.engine.strangers import MEMBERS_ONLY
 from crawler.engine.study import Study
 from crawler.fetch.reply import Reply
 from crawler.page.digests import digest
@@ -142,7 +143,7 @@ class Recorder:
         self._answers_again(job)
 
     def no_page(self, job: Job, outcome: Outcome) -> None:
-        if outcome.reason in FAILURES:
+        if outcome.reason in FAILURES and outcome.detail != MEMBERS_ONLY:
             self._failure(job, outcome)
             return
         self._frontier.finish(job, outcome)

@@ -1,9 +1,12 @@
 """A site that has been found, and reading its pages."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+
+import msgspec
 
 from crawler.engine.pool import ParserPool
+from crawler.engine.strangers import turned_away
 from crawler.engine.worker import WorkerSetup
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, as_text
@@ -32,6 +35,15 @@ class SiteProfile:
     sample_page: bytes  # The dictionary that its pages are packed with.
     session_params: tuple[str, ...] = ()
     missing_page: MissingPage = MissingPage()  # noqa: RUF009 (it is frozen)
+    session_pages: tuple[str, ...] = ()  # Those below the start page that hand out a session ID.
+    members_links: frozenset[str] = frozenset()  # What the start page links only for someone who is signed in.
+
+    def without_params(self, names: Iterable[str], found_at: Iterable[str] = ()) -> "SiteProfile":
+        users = tuple(name for name in self.scope.strip_params if name not in self.session_params)
+        learned = tuple(sorted({*self.session_params, *names}))
+        scope = msgspec.structs.replace(self.scope, strip_params=users + learned)
+        start_path, pages = scope.params.clean(self.start_path), (*self.session_pages, *found_at)
+        return replace(self, scope=scope, start_path=start_path, session_params=learned, session_pages=pages)
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,10 +55,14 @@ class Tools:
 
 class Site:
     def __init__(self, settings: CrawlSettings, profile: SiteProfile, tools: Tools, *, with_anchor_texts: bool) -> None:
-        self.settings, self.profile, self.scope, self.fetcher = settings, profile, profile.scope, tools.fetcher
+        self.settings, self.fetcher = settings, tools.fetcher
+        self._tools, self._with_anchor_texts = tools, with_anchor_texts
+        self.use(profile)
+
+    def use(self, profile: SiteProfile) -> None:
+        settings, self.profile, self.scope = self.settings, profile, profile.scope
         self.rules = Rules(filters_of(settings), profile.scope, profile.robots)
-        self._tools = tools
-        parser = ParserSetup(profile.scope, with_anchor_texts, settings.ignore_content, profile.sample_page)
+        parser = ParserSetup(profile.scope, self._with_anchor_texts, settings.ignore_content, profile.sample_page)
         self._setup = WorkerSetup(parser, settings.timeout)
 
     def may_request(self, url: str) -> bool:
@@ -61,7 +77,9 @@ class Site:
             may_request=self.may_request,
             may_crawl=lambda url: not self.rules.objection(split_origin(url)[1]),
         )
-        return await self.rendered(reply)
+        reply = await self.rendered(reply)
+        is_for_members = path in self.profile.members_links and not self.rules.always_list.match(path)
+        return (is_for_members and turned_away(reply)) or reply
 
     async def rendered(self, reply: Reply) -> Reply:
         return await self._tools.renderer.render(reply)

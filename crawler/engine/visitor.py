@@ -10,6 +10,7 @@ from crawler.engine import conditions
 from crawler.engine.answers import classify_parsed, classify_reply
 from crawler.engine.notices import Notices
 from crawler.engine.recorder import Recorder, is_in_grace
+from crawler.engine.session_watch import SessionWatch
 from crawler.engine.site import Site
 from crawler.engine.study import Study
 from crawler.engine.walls import Replacement, Walls, replacement
@@ -39,7 +40,7 @@ class Visitor:
     def __init__(self, site: Site, tables: Tables, study: Study, recorder: Recorder, on_recorded: OnRecorded) -> None:
         self._site, self._tables, self._study, self._recorder = site, tables, study, recorder
         self._on_recorded = on_recorded
-        self._walls = Walls[_Answer]()
+        self._walls, self._sessions = Walls[_Answer](), SessionWatch(site)
         self._now, self._is_folder = clock.now(), site.settings.folder is not None
         self.notices = Notices(is_rendering=site.settings.render)
 
@@ -55,6 +56,8 @@ class Visitor:
 
     async def record(self, job: Job, reply: Reply) -> None:
         stored = job.stored
+        if reply.location and await self._sessions.finds_ids(job.path, [self._site.scope.locate(reply.location) or ""]):
+            reply = await self._site.get(job.path)
         if stored and reply.status == 304 and not reply.reason:
             await self._page(job, stored, _UNCHANGED)
         elif not reply.is_page:
@@ -70,7 +73,9 @@ class Visitor:
         if reply.url != site.scope.origin + job.path:
             job.path = site.scope.locate(reply.url) or job.path
             self._tables.urls.respell(job.id, job.path)
-        parsed = await site.parse(reply, self._extras(job, reply) if reply.is_html else Extra.NOTHING)
+        parsed = await site.parse(reply, extras := self._extras(job, reply) if reply.is_html else Extra.NOTHING)
+        if isinstance(parsed, Parsed) and await self._sessions.finds_ids(job.path, parsed.links):
+            parsed = await site.parse(reply, extras)
         if isinstance(parsed, str):
             await self._other(job, Outcome(Reason.UNREADABLE, reply.status, parsed))
             return

@@ -8,7 +8,10 @@ from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from crawler.errors import InputError
-from crawler.settings import CrawlSettings
+from crawler.fetch.request import Request
+from crawler.settings import CrawlSettings, is_credential
+from crawler.urls.actions import is_action
+from crawler.urls.patterns import Patterns
 from crawler.urls.scope import twins, typed_url
 from crawler.urls.spelling import resolve, split_origin
 
@@ -17,6 +20,9 @@ class Access:
     def __init__(self, settings: CrawlSettings) -> None:
         self._settings = settings
         self.site_headers = _site_headers(settings)
+        self._plain_headers = {name: text for name, text in self.site_headers.items() if not is_credential(f"{name}:")}
+        self._always_list = Patterns(settings.always_list)
+        self.is_stranger = False  # Then only files, and the pages that --always-list names, get the credentials.
         self.tls = _tls(settings)
         self._trusted: frozenset[str] = frozenset()
         if settings.url:
@@ -27,8 +33,16 @@ class Access:
         if settings.proxy:
             self._proxy_of("")
 
-    def headers_for(self, origin: str) -> dict[str, str]:
-        return self.site_headers if origin in self._trusted else {}
+    def headers_for(self, request: Request) -> dict[str, str]:
+        """Every request passes here, a redirect's and a script's too, so none can act in the user's name."""
+        origin, path = split_origin(request.url)
+        if not self.site_headers or origin not in self._trusted:
+            return {}
+        if self._always_list.match(path) and not request.is_anonymous:
+            return self.site_headers
+        is_anonymous = request.is_anonymous or (self.is_stranger and not request.into)
+        is_unsafe = is_action(path) and path != split_origin(self._settings.start_url)[1]
+        return self._plain_headers if is_anonymous or is_unsafe else self.site_headers
 
     def proxy_for(self, url: str) -> str | None:
         return self._proxy_of("/".join(url.split("/", 3)[:3]))

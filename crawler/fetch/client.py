@@ -57,7 +57,7 @@ class Client:
             async with self._session.request(
                 request.method,
                 URL(url, encoded=True),  # Some sites insist on their own spelling of escapes.
-                headers=_merged(self._access.headers_for(origin), request.headers),
+                headers=_merged(self._access.headers_for(request), request.headers),
                 data=request.body or None,
                 proxy=self._access.proxy_for(origin),
                 allow_redirects=False,

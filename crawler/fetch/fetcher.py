@@ -110,6 +110,19 @@ class Fetcher:
         """The answer at the end of the redirects, or the first redirect to a URL that may not be requested."""
         return (await follow_redirects(self._get, url, lambda target, _: may_request(target)))[-1]
 
+    async def follow_as_stranger(self, url: str, may_request: UrlTest) -> Reply:
+        """`follow` without credentials. A gate's 503 and Retry-After are for strangers, and must not slow the crawl."""
+
+        async def get(url: str, headers: Mapping[str, str] | None) -> Reply:
+            request = Request(url, headers, is_anonymous=True)
+            await self._gate.enter()
+            try:
+                return await with_retries(partial(self._send_now, request), self._settings.retries)
+            finally:
+                self._gate.leave()
+
+        return (await follow_redirects(get, url, lambda target, _: may_request(target)))[-1]
+
     async def file(self, url: str, into: BinaryIO, max_bytes: int) -> Reply:
         """Downloads a body of any type, following redirects to any host."""
         get = partial(self._get, into=into, max_bytes=max_bytes)

@@ -18,3 +18,4 @@ class Request:
     max_bytes: int = MAX_PAGE_BYTES
     into: BinaryIO | None = None  # Gets the body of a 200 of any type, in place of the reply.
     is_from_browser: bool = False  # A page's script may read any body, an error's too.
+    is_anonymous: bool = False  # It goes without the user's credentials.

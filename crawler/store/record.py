@@ -37,6 +37,7 @@ class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     filters: Filters
     reading: Reading
     session_params: tuple[str, ...] = ()  # Learned from the site.
+    session_pages: tuple[str, ...] = ()  # Where they were met, if not on the start page.
     missing_page: MissingPage = MissingPage()
     begun_at: int  # When its latest run began.
     is_open: bool = True  # It may be resumed.

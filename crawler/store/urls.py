@@ -6,6 +6,7 @@ from itertools import islice
 
 import msgspec
 
+from crawler.reasons import CUT_SHORT
 from crawler.store.database import Database
 from crawler.urls.spelling import identity
 
@@ -87,7 +88,9 @@ class Urls:
                 yield batch[index][1]
 
     def seeds_to_fetch(self) -> Iterator[int]:
-        return self._db.column("SELECT id FROM seeds WHERE kind >= ?", (Seed.KNOWN.value,))
+        """While the end of some page is unread, no seed can be called unlinked."""
+        is_cut = self._db.value("SELECT 1 FROM visits WHERE outcome = 'too_large' OR detail = ?", CUT_SHORT)
+        return self._db.column("SELECT id FROM seeds WHERE kind >= ?", (int(Seed.IF_LINKED if is_cut else Seed.KNOWN),))
 
     def forget_seeds(self) -> None:
         self._db.execute("DELETE FROM seeds")

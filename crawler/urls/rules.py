@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
+from crawler.urls.actions import is_action
 from crawler.urls.loops import repeats_itself
 from crawler.urls.patterns import Patterns
 from crawler.urls.robots import Robots
@@ -33,6 +34,7 @@ class Filters(Struct, frozen=True):
     not_trap: tuple[str, ...] = ()
     always_list: tuple[str, ...] = ()
     unlist: tuple[str, ...] = ()
+    has_credentials: bool = False
 
 
 def filters_of(settings: CrawlSettings) -> Filters:
@@ -46,6 +48,7 @@ class Rules:
         self.exclude_regex = [re.compile(expression) for expression in filters.exclude_regex]
         self.always_list, self.unlist = Patterns(filters.always_list), Patterns(filters.unlist)
         self.always_fetch = Patterns(filters.not_trap + filters.always_list)
+        self.has_credentials = filters.has_credentials
 
     def objection(self, path: str) -> Objection | None:
         for rule in URL_RULES:
@@ -78,6 +81,11 @@ def disallowed(path: str, rules: Rules) -> Objection | None:
     return None if rules.robots.allows(path) else Objection(Reason.ROBOTS)
 
 
+def acts(path: str, rules: Rules) -> Objection | None:
+    is_unsafe = rules.has_credentials and is_action(path) and not rules.always_list.match(path)
+    return Objection(Reason.ACTION) if is_unsafe else None
+
+
 def repeating_path(path: str, rules: Rules) -> Objection | None:
     pattern = repeats_itself(path)
     return Objection(Reason.TRAP, pattern=pattern) if pattern and not rules.always_fetch.match(path) else None
@@ -88,5 +96,6 @@ URL_RULES: list[Callable[[str, Rules], Objection | None]] = [
     too_long,
     excluded,
     disallowed,
+    acts,
     repeating_path,
 ]

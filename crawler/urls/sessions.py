@@ -1,9 +1,19 @@
 """Spotting a session parameter of the site's own naming, from two cookie-less loads of one page."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
+from urllib.parse import unquote_plus
 
 from crawler.urls.params import parameters
+
+_TOKEN = re.compile(r"[0-9a-fA-F]{8}|(?=.*[0-9])[A-Za-z0-9]{8}|[A-Za-z]{20}")
+
+
+def token_parameters(paths: Sequence[str]) -> set[str]:
+    """The names of those with a value that may have been drawn by chance."""
+    pairs = (pair for path in paths if "?" in path for pair in parameters(path))
+    return {unquote_plus(name) for name, value in pairs if _TOKEN.search(value)}
 
 
 def changing_parameters(first: Sequence[str], second: Sequence[str]) -> dict[str, list[tuple[str, str]]]:

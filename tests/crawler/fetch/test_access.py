@@ -9,6 +9,7 @@ import truststore
 
 from crawler import InputError, SiteError
 from crawler.fetch.access import Access, system_tls
+from crawler.fetch.request import Request
 from crawler.settings import CrawlSettings
 from tests.support.library import Mapper
 from tests.support.site import Answer, LocalSite, document
@@ -86,12 +87,19 @@ def test_no_proxy_is_honoured(site, other_site, mapper, monkeypatch):
     assert (mapper.crawl().summary.listed, other_site.seen) == (2, [])
 
 
+def gate(site):
+    home = site.routes["/"]
+    site.routes["/"] = lambda request: home if request.headers["Authorization"] else Answer(status=401)
+
+
 def test_credentials_go_to_the_site_alone_and_are_not_stored(site, other_site, mapper):
     site.pages(1)
+    gate(site)
     site.redirect("/robots.txt", other_site.url("/robots.txt"))
     mapper.crawl(auth="کاربر:p:w", cookie=["a=hush-1", "b=2"], header="X-Token: hush-2")
-    sent = {(h["Authorization"], h["Cookie"], h["X-Token"], h["User-Agent"].split("/")[0]) for _, h in site.seen}
-    assert sent == {(BASIC, "a=hush-1; b=2", "hush-2", "sitemapper")}
+    sent = [(h["Authorization"], h["Cookie"], h["X-Token"], h["User-Agent"].split("/")[0]) for _, h in site.seen]
+    sent.remove((None, None, None, "sitemapper"))  # The one request that finds the gate.
+    assert set(sent) == {(BASIC, "a=hush-1; b=2", "hush-2", "sitemapper")}
     [(_, elsewhere)] = other_site.seen
     assert not {"Authorization", "Cookie", "X-Token"} & set(elsewhere)
     assert b"hush" not in mapper.state.read_bytes()
@@ -99,8 +107,9 @@ def test_credentials_go_to_the_site_alone_and_are_not_stored(site, other_site, m
 
 def test_credentials_in_the_start_url_are_used_and_not_listed(site, mapper):
     site.pages(1)
+    gate(site)
     assert mapper.crawl(site.url().replace("//", "//کاربر:p%3Aw@")).listed() == {"/", "/page-0"}
-    assert {headers["Authorization"] for _, headers in site.seen} == {BASIC}
+    assert {headers["Authorization"] for path, headers in site.seen if path != "/"} == {BASIC}
 
 
 @pytest.mark.parametrize(
@@ -108,7 +117,8 @@ def test_credentials_in_the_start_url_are_used_and_not_listed(site, mapper):
     [("https://www.shop.test", True), ("http://shop.test", False), ("https://fa.shop.test", False)],
 )
 def test_credentials_reach_the_www_twin_but_never_plain_http(origin, is_trusted):
-    assert bool(Access(CrawlSettings(url="https://shop.test", auth="a:b")).headers_for(origin)) is is_trusted
+    access = Access(CrawlSettings(url="https://shop.test", auth="a:b"))
+    assert bool(access.headers_for(Request(origin + "/"))) is is_trusted
 
 
 @pytest.mark.parametrize(
