@@ -29,7 +29,7 @@ def write(folder, pages):
 @pytest.fixture
 def public(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    write(tmp_path / "public", {"index.html": ["guide", "about"], "guide/index.html": [], "about.html": []})
+    write(tmp_path / "public", {"index.html": ["guide/", "about"], "guide/index.html": [], "about.html": []})
     return Path("public")
 
 
@@ -67,13 +67,19 @@ def crawl(url="./public", public_url=ORIGIN, **settings):
         pytest.param("/" + "a" * 300, 404, id="long"),
     ],
 )
-def test_answers(public, path, answer):
+def test_answers_as_github_pages(public, path, answer):
+    (public / ".nojekyll").touch()
     names = ["both.html", "both/index.html", "old/index.htm", "v1.2", "سلام x/index.html", "no-index/a.html"]
     write(public, dict.fromkeys([*names, "../public-not/index.html"], ()))
     links = {"latest": "guide", "linked-out": "../public-not", "linked-out.html": "../public-not/index.html"}
     for name, target in {**links, "loop": "loop"}.items():
         (public / name).symlink_to(target)
     os.mkfifo(public / "pipe.html")
+    check_answer(public, path, answer)
+
+
+def check_answer(public, path, answer):
+    """`answer` is 404, the path that it redirects to, or the file that it serves."""
     reply = SiteFolder(public, ORIGIN + "/").answer(Request(ORIGIN + path))
     if answer == 404:
         assert (reply.status, reply.reason) == (404, "not_found")
@@ -83,6 +89,80 @@ def test_answers(public, path, answer):
         assert (reply.is_html, reply.body) == (True, (public / answer).read_bytes())
 
 
+@pytest.mark.parametrize(
+    ("mark", "path", "answer"),
+    [
+        (None, "/guide", "guide/index.html"),
+        (None, "/about/", "about.html"),
+        (None, "/about.html", "about.html"),
+        (None, "/relative", "/relative/"),
+        ("_headers", "/guide", "/guide/"),
+        ("_headers", "/guide/index.html", "/guide/"),
+        ("_headers", "/index.html", "/"),
+        ("_redirects", "/about.html?x=1", "/about?x=1"),
+        ("_redirects", "/about/", "/about"),
+        ("_redirects", "/own", "own/index.html"),
+        ("CNAME", "/own", "own/index.html"),
+        ("CNAME", "/guide", "/guide/"),
+    ],
+)
+def test_the_spelling_goes_by_the_canonical_then_the_hosts_files_then_the_link(public, mark, path, answer):
+    write(public, {"relative/index.html": ["intro.html"], "own/index.html": []})
+    (public / "own/index.html").write_text(document("Own", ["x"], head=f'<link rel="canonical" href="{ORIGIN}/own">'))
+    (public / (mark or "other")).touch()
+    check_answer(public, path, answer)
+
+
+REDIRECTS = """\ufeff# The blog has moved\r
+/blog/:year/:slug  /posts/:slug/:year\r
+/blog/*\t/posts/:splat 301 # for good\r
+/old/ /about\r
+/قدیم /about\r
+/about /guide/\r
+/guide/ /about 301!\r
+/german /about 302 Language=de\r
+/secret/* /404.html 404\r
+https://docs.pages.dev/* https://docs.test/:splat 301!\r
+/app/* /index.html 200\r
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "answer"),
+    [
+        ("/blog/2024/tea", "/posts/tea/2024"),
+        ("/blog/tea/?page=2", "/posts/tea/?page=2"),
+        ("/blog", "/posts/"),
+        ("/old", "/about"),
+        ("/%D9%82%D8%AF%DB%8C%D9%85", "/about"),
+        ("/about", "about.html"),
+        ("/guide/", "/about"),
+        ("/german", 404),
+        ("/secret/plan", 404),
+        ("/app/maps", "index.html"),
+        ("/", "index.html"),
+    ],
+)
+def test_a_redirects_file(public, path, answer):
+    (public / "_redirects").write_bytes(REDIRECTS.encode())
+    check_answer(public, path, answer)
+
+
+def test_a_headers_file_marks_pages_noindex(public):
+    names = ["thanks.html", "drafts/a/index.html", "drafts/ready.html", "guide/index.html"]
+    write(public, {"index.html": [f"/{name}" for name in names], **dict.fromkeys(names, ())})
+    noindex = ["/thanks.html", "/drafts/*", "https://:project.pages.dev/*"]
+    rules = "".join(f"{pattern}\n  # Not yet\n  X-Robots-Tag: noindex\n" for pattern in noindex)
+    (public / "_headers").write_text(rules + "/drafts/ready\n  ! X-Robots-Tag\n")
+    assert crawl()[1].listed() == {"/", "/guide/", "/drafts/ready"}
+
+
+def test_a_page_is_listed_once_and_is_no_orphan_under_another_spelling(public):
+    write(public, {"index.html": ["/guide", "/about/"]})
+    assert crawl()[1].listed() == {"/", "/guide", "/about/"}
+    assert not asyncio.run(sitemapper.audit(public, public_url=ORIGIN)).orphans
+
+
 def test_a_file_is_read_up_to_the_limit(public):
     into = io.BytesIO()
     reply = SiteFolder(public, ORIGIN + "/").answer(Request(ORIGIN + "/", max_bytes=9, into=into))
@@ -90,7 +170,7 @@ def test_a_file_is_read_up_to_the_limit(public):
 
 
 def test_robots_txt_holds_but_not_its_delay_and_documents_are_dated(public):
-    write(public, {"index.html": ["about", "guide", "a.docx", "a.zip"]})
+    write(public, {"index.html": ["about", "guide/", "a.docx", "a.zip"]})
     (public / "a.docx").write_bytes(b"PK")
     (public / "a.zip").write_bytes(b"PK")
     (public / "robots.txt").write_text("User-agent: *\nDisallow: /about\nCrawl-delay: 86400")
@@ -101,7 +181,7 @@ def test_robots_txt_holds_but_not_its_delay_and_documents_are_dated(public):
 
 def test_a_rebuild_in_another_place_dates_only_the_edited_page(public):
     assert crawl(public)[1].lastmods() == {"/": None, "/guide/": None, "/about": None}
-    write(Path("build-2"), {"index.html": ["guide", "about"], "guide/index.html": []})
+    write(Path("build-2"), {"index.html": ["guide/", "about"], "guide/index.html": []})
     Path("build-2/about.html").write_text(document(words("edited")))
     summary, output = crawl("build-2/")
     assert [path for path, day in output.lastmods().items() if day] == ["/about"]
