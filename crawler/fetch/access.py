@@ -3,7 +3,9 @@
 import ssl
 import sys
 from base64 import b64encode
+from contextlib import suppress
 from functools import lru_cache
+from ipaddress import ip_address, ip_network
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
@@ -54,7 +56,7 @@ class Access:
         if not proxy:
             proxies = getproxies()
             proxy = proxies.get(scheme) or proxies.get("all")
-            if not proxy or proxy_bypass(host):
+            if not proxy or proxy_bypass(host) or _is_in_networks(origin, proxies.get("no", "")):
                 return None
         proxy = proxy if "://" in proxy else f"http://{proxy}"
         if not resolve(proxy):
@@ -63,6 +65,15 @@ class Access:
                 "Write it like http://proxy.example:3128; SOCKS is not supported."
             )
         return proxy
+
+
+def _is_in_networks(origin: str, no_proxy: str) -> bool:
+    """curl takes entries such as 10.0.0.0/8 for a host that is given as an address, and Python does not."""
+    for entry in no_proxy.replace(",", " ").split():
+        with suppress(ValueError):
+            if ip_address(urlsplit(origin).hostname or "") in ip_network(entry, strict=False):
+                return True
+    return False
 
 
 def _site_headers(settings: CrawlSettings) -> dict[str, str]:
@@ -88,6 +99,8 @@ def _tls(settings: CrawlSettings) -> ssl.SSLContext | bool:
     if not settings.ca_bundle:
         return system_tls()
     context = ssl.create_default_context() if _openssl_has_system_certificates() else _truststore_context()
+    # Python 3.13 and later refuse an authority that `openssl req -x509` made, though curl and browsers take it.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     try:
         context.load_verify_locations(settings.ca_bundle)
     except OSError as error:

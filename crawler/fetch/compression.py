@@ -16,6 +16,8 @@ else:
     from backports import zstd
 
 
+_MAX_LAYERS = 5
+_LAYER_SLACK_BYTES = 2**16  # A stream may be a little longer than what it holds.
 _COMPRESSED_STARTS = (b"\x1f\x8b", b"\x1f\x9d", b"\x28\xb5\x2f\xfd")  # gzip, compress and zstd.
 
 
@@ -35,14 +37,29 @@ class _Brotli:
     unused_data = b""
 
     def __init__(self) -> None:
-        self._stream = brotli.Decompressor()
+        self._stream, self._fed = brotli.Decompressor(), bytearray()
 
     @property
     def eof(self) -> bool:
         return bool(self._stream.is_finished())
 
     def decompress(self, data: bytes, max_length: int, /) -> bytes:
-        return bytes(self._stream.process(data, output_buffer_limit=max_length))
+        try:
+            result = bytes(self._stream.process(data, output_buffer_limit=max_length))
+        except brotli.error:
+            result = self._up_to_the_end(data, max_length)
+        self._fed += data
+        return result
+
+    def _up_to_the_end(self, data: bytes, max_length: int) -> bytes:
+        """The library fails on bytes after a stream, and does not say where it ended. So go again, byte by byte."""
+        self._stream, result = brotli.Decompressor(), bytearray()
+        self._stream.process(bytes(self._fed))
+        for at in range(len(data)):
+            result += self._stream.process(data[at : at + 1], output_buffer_limit=max_length)
+            if self.eof or len(result) >= max_length:
+                break
+        return bytes(result)
 
 
 # Each takes the first byte of a stream. "deflate" should have zlib's header, and some servers leave it out.
@@ -83,10 +100,31 @@ class Decompressor:
         return bytes(result)
 
 
-def decompressor_for(content_encoding: str) -> Decompressor | None:
-    """For the coding that was applied last. Like a browser, we ignore a name that is none, such as `utf-8`."""
-    coding = content_encoding.rpartition(",")[2].strip().lower()
-    return Decompressor(coding) if coding in _STREAMS else None
+class Layers:
+    """Undoes each coding that a header lists, the last one first."""
+
+    def __init__(self, codings: list[str]) -> None:
+        self._outer, self._codings_left = Decompressor(codings[-1]), codings[:-1]
+        self._inner: Layers | None = None
+
+    @property
+    def is_finished(self) -> bool:
+        return (self._inner or self._outer).is_finished
+
+    def feed(self, data: bytes, limit: int) -> bytes:
+        data = self._outer.feed(data, limit + (_LAYER_SLACK_BYTES if self._inner or self._codings_left else 0))
+        if data and self._codings_left:
+            # Some servers say `gzip, gzip` of a body that was gzipped once.
+            if "gzip" not in self._codings_left[-1] or data.startswith(b"\x1f"):
+                self._inner = Layers(self._codings_left)
+            self._codings_left = []
+        return self._inner.feed(data, limit) if self._inner else data
+
+
+def decompressor_for(content_encoding: str) -> Layers | None:
+    """Like a browser, we ignore a name that is no coding, such as `utf-8`."""
+    codings = [name for name in map(str.strip, content_encoding.lower().split(",")) if name in _STREAMS]
+    return Layers(codings[-_MAX_LAYERS:]) if codings else None
 
 
 def is_compressed(body: bytes) -> bool:

@@ -1,6 +1,8 @@
 import asyncio
+import shutil
 import socket
 import ssl
+import subprocess
 from base64 import b64encode
 
 import pytest
@@ -78,6 +80,28 @@ def test_an_idn_site_through_a_proxy(site, mapper, monkeypatch, by_variable):
         monkeypatch.setenv("http_proxy", proxy)
     assert mapper.crawl("http://مثال.test", proxy=None if by_variable else proxy).listed() == {f"{host}/", f"{host}/a"}
     assert {headers["Proxy-Authorization"] for _, headers in site.seen} == {"Basic dXNlcjpzZWNyZXQ="}
+
+
+@pytest.mark.parametrize(
+    ("origin", "is_direct"),
+    [("http://10.1.2.3:8080", True), ("http://[fd00::1]", True), ("http://11.0.0.1", False), ("http://a.test", False)],
+)
+def test_no_proxy_may_name_networks(monkeypatch, origin, is_direct):
+    monkeypatch.setenv("http_proxy", "http://proxy.test")
+    monkeypatch.setenv("NO_PROXY", "localhost, 10.0.0.0/8,fd00::/8")
+    assert (Access(CrawlSettings()).proxy_for(origin) is None) is is_direct
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs the openssl command")
+def test_an_authority_made_with_openssls_defaults_is_trusted(tmp_path):
+    for name, flags in {"ca": "", "site": "-CA ca.pem -CAkey ca.key -addext subjectAltName=IP:127.0.0.1"}.items():
+        command = f"openssl req -x509 -newkey rsa:2048 -nodes -subj /CN={name} -keyout {name}.key -out {name}.pem"
+        subprocess.run(f"{command} {flags}".split(), cwd=tmp_path, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(tmp_path / "site.pem", tmp_path / "site.key")
+    with LocalSite(tls=context) as site:
+        site.pages(1)
+        assert Mapper(site, tmp_path).crawl(ca_bundle=tmp_path / "ca.pem", retries=0).summary.listed == 2
 
 
 def test_no_proxy_is_honoured(site, other_site, mapper, monkeypatch):

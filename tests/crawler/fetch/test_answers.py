@@ -13,7 +13,7 @@ import brotli
 import pytest
 
 from crawler import InputError
-from crawler.fetch.compression import zstd
+from crawler.fetch.compression import decompressor_for, zstd
 from crawler.fetch.fetcher import Fetcher
 from crawler.settings import CrawlSettings
 from tests.support.site import Answer, document, words
@@ -81,12 +81,27 @@ def test_a_download_is_unpacked_only_up_to_its_limit(site, coding):
         pytest.param("gzip", gzip.compress(PAGE[:99]) + gzip.compress(PAGE[99:]), id="two-streams"),
         pytest.param("gzip", gzip.compress(PAGE) + b"<!-- cached -->", id="text-after-the-end"),
         pytest.param("gzip", gzip.compress(PAGE)[:-8], id="no-checksum"),
+        pytest.param("br", brotli.compress(PAGE) + b"\n", id="a-byte-after-brotli"),
+        pytest.param("gzip, gzip", gzip.compress(gzip.compress(PAGE)), id="gzipped-twice"),
+        pytest.param("gzip, gzip", gzip.compress(PAGE), id="said-twice-but-done-once"),
+        pytest.param("br,gzip, identity", gzip.compress(brotli.compress(PAGE)), id="two-codings"),
         pytest.param("UTF-8", PAGE, id="no-coding-at-all"),
     ],
 )
 def test_what_browsers_forgive(site, coding, body):
     serve(site, body, HTML, f"Content-Encoding: {coding}")
     assert get(site).body == PAGE
+
+
+@pytest.mark.parametrize("size", [1, 700, 100_000])
+@pytest.mark.parametrize("codings", ["br", "gzip, gzip", "br, gzip"])
+def test_a_body_may_come_in_pieces_of_any_size(codings, size):
+    body = PAGE
+    for coding in codings.split(", "):
+        body = CODINGS[coding](body) + b"<!-- cached -->"
+    layers = decompressor_for(codings)
+    assert b"".join(layers.feed(body[at : at + size], 10**6) for at in range(0, len(body), size)) == PAGE
+    assert layers.is_finished
 
 
 def test_a_line_break_after_the_end_is_no_second_stream_cut_off(site):
