@@ -9,10 +9,12 @@ from ipaddress import ip_address, ip_network
 from urllib.parse import unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
+from multidict import CIMultiDict
+
 from crawler.errors import InputError
 from crawler.fetch.request import Request
 from crawler.settings import CrawlSettings, is_credential
-from crawler.urls.actions import is_action
+from crawler.urls.actions import is_action, is_write
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import twins, typed_url
 from crawler.urls.spelling import resolve, split_origin
@@ -40,11 +42,17 @@ class Access:
         origin, path = split_origin(request.url)
         if not self.site_headers or origin not in self._trusted:
             return {}
-        if self._always_list.match(path) and not request.is_anonymous:
-            return self.site_headers
-        is_anonymous = request.is_anonymous or (self.is_stranger and not request.into)
-        is_unsafe = is_action(path) and path != split_origin(self._settings.start_url)[1]
-        return self._plain_headers if is_anonymous or is_unsafe else self.site_headers
+        return self.site_headers if self._signs_in(request, path) else self._plain_headers
+
+    def _signs_in(self, request: Request, path: str) -> bool:
+        if request.is_anonymous or is_write(request.method, request.body):
+            return False
+        if self._always_list.match(path):
+            return True
+        if is_action(path) and path != split_origin(self._settings.start_url)[1]:
+            return False
+        page = resolve(CIMultiDict(request.headers or {}).get("Referer", ""))  # Of a script's request.
+        return not self.is_stranger or bool(request.into or (page and self._always_list.match(split_origin(page)[1])))
 
     def proxy_for(self, url: str) -> str | None:
         return self._proxy_of("/".join(url.split("/", 3)[:3]))

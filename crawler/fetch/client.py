@@ -4,6 +4,7 @@ import io
 import re
 import time
 from collections.abc import Mapping
+from contextlib import suppress
 from urllib.parse import quote
 
 import aiohttp
@@ -14,7 +15,7 @@ from yarl import URL
 from crawler.fetch.access import Access
 from crawler.fetch.compression import GarbledError, decompressor_for, is_compressed
 from crawler.fetch.diagnosis import diagnose, raise_if_out_of_descriptors
-from crawler.fetch.media_types import SNIFFED_BYTES, parse_content_type, sniff
+from crawler.fetch.media_types import DOWNLOAD_TYPES, SNIFFED_BYTES, parse_content_type, sniff, sniff_document
 from crawler.fetch.reply import Reply
 from crawler.fetch.request import Request
 from crawler.reasons import Reason, reason_for_status
@@ -66,6 +67,8 @@ class Client:
                 _read_head(response, reply, is_conditional=bool(request.headers))
                 if _is_body_wanted(request, reply):
                     await _read_body(response, request, reply)
+                elif reply.media_type in DOWNLOAD_TYPES:
+                    reply.media_type = sniff_document(await _read_start(response, reply)) or reply.media_type
         except TimeoutError:
             return Reply(url, reason=Reason.TIMEOUT, detail=f"{self._timeout_s:g} s", latency_s=self._timeout_s)
         except MemoryError:
@@ -105,6 +108,15 @@ def _is_body_wanted(request: Request, reply: Reply) -> bool:
     if request.is_from_browser:
         return reply.media_type != "text/event-stream"  # It has no end to wait for.
     return reply.status == 200 and bool(request.into or reply.is_html or not reply.media_type)
+
+
+async def _read_start(response: aiohttp.ClientResponse, reply: Reply) -> bytes:
+    start = b""
+    with suppress(GarbledError):  # A download may well be compressed in any way.
+        decompressor = decompressor_for(",".join(reply.all_headers("Content-Encoding")))
+        while len(start) < SNIFFED_BYTES and (piece := await response.content.readany()):
+            start += decompressor.feed(piece, SNIFFED_BYTES) if decompressor else piece
+    return start
 
 
 async def _read_body(response: aiohttp.ClientResponse, request: Request, reply: Reply) -> None:

@@ -4,9 +4,11 @@ import asyncio
 import logging
 from concurrent.futures import CancelledError as TaskCancelledError
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from importlib.util import find_spec
+from ipaddress import ip_address
 from typing import Any
+from urllib.parse import urlsplit
 from uuid import uuid4
 
 from crawler.errors import InputError, SiteError
@@ -30,13 +32,26 @@ class TimeLimits:
 _USUAL_LIMITS = TimeLimits()
 
 
+def check_is_private(address: str) -> None:
+    """For a crawl with credentials, whose pages and cookies would travel to the scheduler."""
+    with suppress(ValueError):
+        parts = urlsplit(address if "://" in address else f"//{address}")
+        if parts.scheme == "tls" or parts.hostname == "localhost" or ip_address(parts.hostname or "").is_loopback:
+            return
+    raise InputError(
+        f"--cluster {address} is not encrypted, so your credentials and the pages behind them would cross the network "
+        "in the clear. Turn on Dask's TLS and give a tls:// address, or use a scheduler on this machine."
+    )
+
+
 class Cluster:
     """A `Backend`. TLS comes from Dask's own configuration."""
 
     def __init__(self, address: str, setup: BrowserSetup, send: Send, limits: TimeLimits = _USUAL_LIMITS) -> None:
         self._address = address
         self._limits = limits
-        self._crawl = cluster_worker.CrawlSetup(uuid4().hex, setup, limits.idle_s)
+        # We fetch only the site's URLs for a worker, so its browser reaches other hosts by itself in any case.
+        self._crawl = cluster_worker.CrawlSetup(uuid4().hex, replace(setup, has_ca_bundle=False), limits.idle_s)
         self._warn = warn_once_a_topic(logging.getLogger(__name__))
         self._send = send
         self._client: Any = None
@@ -48,7 +63,7 @@ class Cluster:
             raise InputError(f"--cluster needs Dask. Install it with `{install_command('distributed')}`.")
         try:
             await self._connect()
-            self._relay = ClusterRelay(self._client, self._crawl.id, self._send)
+            self._relay = ClusterRelay(self._client, self._crawl.id, self._crawl.setup.origin, self._send)
             await self._open_browsers()
         except BaseException:
             await self.close()

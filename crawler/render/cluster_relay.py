@@ -13,10 +13,11 @@ _QUICK_ANSWER_S = 0.5
 
 
 class ClusterRelay:
-    def __init__(self, client: Any, crawl_id: str, send: Send) -> None:
+    def __init__(self, client: Any, crawl_id: str, origin: str, send: Send) -> None:
         """`client` is Dask's."""
         self._client = client
         self._crawl_id = crawl_id
+        self._origin = origin
         self._send = send
         self._tasks: dict[str, asyncio.Task[None]] = {}
         client.subscribe_topic(cluster_worker.TOPIC, self._on_event)
@@ -41,7 +42,9 @@ class ClusterRelay:
         reporting = asyncio.create_task(self._report_turn(has_turn, worker, request_id))
         answer: Resource | str
         try:
-            answer = await self._send(request, has_turn.set)
+            # A worker is another machine, and must not reach through us into our own network.
+            is_sites = request.url.startswith(self._origin + "/")
+            answer = await self._send(request, has_turn.set) if is_sites else "it is not on the site"
         except Error as error:
             answer = str(error)
         finally:

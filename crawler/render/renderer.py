@@ -18,7 +18,7 @@ MAX_RESOURCE_BYTES = 50_000_000
 _MAX_TABS = 4
 # These describe one connection, and the browser's is not ours.
 _TRANSFER_HEADERS = frozenset(
-    {"accept-encoding", "connection", "content-encoding", "content-length", "transfer-encoding"}
+    {"accept-encoding", "connection", "content-encoding", "content-length", "host", "transfer-encoding"}
 )
 
 
@@ -51,7 +51,7 @@ async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, 
     if not settings.render:
         return Renderer()
     from crawler.render.browser import Browser
-    from crawler.render.cluster import Cluster
+    from crawler.render.cluster import Cluster, check_is_private
 
     setup = BrowserSetup(
         origin=origin,
@@ -64,6 +64,8 @@ async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, 
         timeout_s=settings.timeout,
         pages=min(settings.concurrency, _MAX_TABS),
     )
+    if settings.cluster and (settings.has_credentials or "@" in (setup.proxy or "")):
+        check_is_private(settings.cluster)
     send = partial(send_for_page, fetcher, origin)
     backend: Backend = Cluster(settings.cluster, setup, send) if settings.cluster else Browser(setup, send)
     await backend.start()

@@ -20,6 +20,7 @@ _NONCE_NAME = re.compile(r"(?:^|[-_]|wp)nonce$|[cx]srf|^(?:sesskey|sectok|form_k
 _TOKEN_NAME = re.compile(r"(?!page|next|continu).*token")
 _TOKEN = re.compile(r"(?=.*[0-9]).{8,}")
 _SCRIPT_ENDING = re.compile(r"\.(?:php|aspx?|jsp|cgi|cfm|do|action)$")
+_GRAPHQL_MUTATION = re.compile(rb'"query"\s*:\s*"(?:\s|\\[nrt])*mutation\b')
 _CAMEL_HUMP = re.compile(r"(?<=[a-z])(?=[A-Z][a-z])")
 
 
@@ -31,6 +32,11 @@ def is_action(path: str) -> bool:
     steps = [_SCRIPT_ENDING.sub("", _plain(unquote(step))) for step in path.partition("?")[0].split("/") if step]
     pairs = [(_plain(unquote_plus(name)), _plain(unquote_plus(value))) for name, value in parameters(path)]
     return _signs_out(steps, pairs) or _applies_verb(steps, pairs) or _carries_nonce(pairs)
+
+
+def is_write(method: str, body: bytes) -> bool:
+    """Whether a script's request surely changes something. Many pages read their content with a POST."""
+    return method.upper() not in ("GET", "HEAD", "OPTIONS", "POST") or bool(_GRAPHQL_MUTATION.search(body))
 
 
 def _plain(word: str) -> str:

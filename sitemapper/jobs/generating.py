@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from crawler.engine.crawl import Crawl, open_crawl
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import SiteError
+from crawler.fetch.first_contact import check_stays_https
 from crawler.reasons import Reason
 from crawler.result import CrawlResult
 from crawler.store.database import Database
@@ -41,6 +42,7 @@ async def run_crawl(
         await in_thread(reconcile, ledger, settings)
         with keeping_last_sitemap(ledger, settings):
             async with open_crawl(settings, db, restart=settings.restart) as crawl:
+                check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
                 adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state)
                 await _add_seeds(crawl, ledger, adoption, settings)
                 result = await crawl.run(Watchers(progress=on_progress))

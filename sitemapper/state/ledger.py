@@ -81,6 +81,11 @@ class Ledger:
     def is_all_under(self, folder_url: str) -> bool:
         return not self._db.value("SELECT 1 FROM published WHERE instr(loc, ?) != 1", folder_url)
 
+    def published_origin(self) -> str:
+        """Empty if nothing is published."""
+        loc = self._db.value("SELECT loc FROM published LIMIT 1")
+        return split_origin(loc)[0] if loc else ""
+
     def key_by(self, origin: str) -> None:
         """A move to https or www keeps dates and chunks. The URLs of any other origin are different URLs."""
         if (record := self.record).keyed_by != origin:

@@ -1,11 +1,15 @@
 """What a crawl must not request, publish or lose, with no flag to tell it so."""
 
+import gzip
+import io
 import secrets
+import zipfile
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
 from sitemapper import SiteError
+from tests.support.browser import loopback_browser, needs_browser
 from tests.support.site import Answer, document, words
 
 COOKIE = {"cookie": ["member=yes"]}
@@ -133,3 +137,40 @@ def test_what_the_unread_end_of_a_page_links_is_not_unlinked(site, mapper):
     site.page("/long", body=f'<!--{"x" * 15_000_000}--><a href="/tea">Tea</a>')
 
     assert "/tea" in listed(mapper.crawl(drop_unlinked=True))
+
+
+def zipped(first_member):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr(first_member, "application/vnd.oasis.opendocument.text")
+    return file.getvalue()
+
+
+def test_a_document_that_is_served_as_a_download_is_listed(site, mapper):
+    documents = {"/a": b"%PDF-1.7" + bytes(99_999), "/b": zipped("mimetype"), "/c": zipped("[Content_Types].xml")}
+    others = {"/d.pdf": zipped("notes.txt"), "/e": document("Saved, not shown"), "/f": b""}
+    for path, body in (documents | others).items():
+        site.routes[path] = Answer(body, content_type="application/octet-stream")
+    site.routes["/g"] = Answer(gzip.compress(b"%PDF-1.7"), 200, "binary/octet-stream", {"Content-Encoding": "gzip"})
+    site.page("/", [*documents, *others, "/g"])
+
+    assert listed(mapper.crawl()) == {"/", *documents, "/g"}
+    assert {mapper.reason(path) for path in others} == {"not_a_page"}
+
+
+def test_the_limit_on_robots_txt_is_named(site, mapper, caplog):
+    site.pages(1)
+    site.text("/robots.txt", "# A comment\n" * 50_000)
+    mapper.crawl()
+    assert caplog.text.count("robots.txt is over 500 KiB") == 1
+
+
+@needs_browser
+def test_only_a_members_page_loads_its_data_as_a_member(site, mapper):
+    site.page("/", ["/club"], body="<script>fetch('/news')</script>")
+    site.page("/club", body="<script>fetch('/menu'); fetch('/seen', {method: 'PUT'})</script>")
+
+    mapper.crawl(render=True, browser=loopback_browser(), always_list=["/club"], **COOKIE)
+
+    assert site.hits["/seen"] == 1
+    assert asked_as_member(site) == {"/", "/news", "/club", "/menu"}
+    assert [bool(headers["Cookie"]) for path, headers in site.seen if path == "/news"] == [True, False]

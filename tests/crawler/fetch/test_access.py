@@ -152,3 +152,37 @@ def test_bad_access_settings(mapper, settings, cause):
     with pytest.raises(InputError, match=cause) as error:
         mapper.crawl(**settings)
     assert "hush" not in str(error.value)
+
+
+def test_a_site_that_was_published_as_https_stays_so_unless_http_is_written(site, mapper, tmp_path):
+    host = site.origin.removeprefix("http://")
+    site.pages(1)
+    before = mapper.crawl(public_url=f"https://{host}").summary.listed, (mapper.folder / "sitemap.xml").read_bytes()
+
+    with pytest.raises(SiteError, match="https now fails"):
+        mapper.crawl(host, retries=0)
+
+    assert before == (2, (mapper.folder / "sitemap.xml").read_bytes())
+    assert mapper.crawl(site.url()).listed() == {"/", "/page-0"}
+
+
+def test_one_failed_request_does_not_make_a_bare_host_http(secure):
+    drops = [None, None]  # aiohttp itself asks twice.
+    secure.site.routes["/robots.txt"] = lambda _: drops.pop() if drops else Answer(status=404)
+    assert secure.crawl(secure.origin.removeprefix("https://"), insecure=True).listed() == {"/", "/page-0"}
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body", "is_signed_in"),
+    [
+        ("GET", "/api/tea", b"", True),
+        ("POST", "/graphql", b'{"query": "{ mutations { id } }"}', True),
+        ("POST", "/graphql", b'{"query": "\\n mutation { markRead }"}', False),
+        ("DELETE", "/api/tea/3", b"", False),
+        ("PUT", "/api/draft", b"{}", False),
+        ("POST", "/api/logout", b"", False),
+    ],
+)
+def test_a_script_reads_with_credentials_but_does_not_write(method, path, body, is_signed_in):
+    access = Access(CrawlSettings(url="https://shop.test", auth="a:b"))
+    assert bool(access.headers_for(Request("https://shop.test" + path, {}, method, body))) is is_signed_in

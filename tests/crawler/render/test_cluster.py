@@ -1,13 +1,18 @@
 import asyncio
+import re
 import sys
+import time
+from contextlib import suppress
 from functools import partial
+from pathlib import Path
 
+import psutil
 import pytest
 import trustme
 import uvloop
 
 from crawler.errors import InputError, SiteError
-from crawler.render.cluster import Cluster, TimeLimits
+from crawler.render.cluster import Cluster, TimeLimits, check_is_private
 from tests.support import browser
 from tests.support.browser import browser_processes, job_for, needs_browser, setup_for, shows, survivors
 from tests.support.cluster import LocalDask, cluster, free_port, needs_dask  # noqa: F401
@@ -104,3 +109,61 @@ def test_tls_and_a_browser_that_its_crawl_has_left(site, tmp_path):
         assert "certificates" in refusal(secured.address, setup_for(site))
         with dask.config.set(dask.config.merge(dask.config.config, dask.config.collect_env(settings))):
             asyncio.run(scenario(secured))
+
+
+@pytest.mark.parametrize("address", ["tls://10.0.0.1:8786", "tcp://127.0.0.1:8786", "localhost:8786", "tcp://[::1]:1"])
+def test_a_private_way_to_the_scheduler(address):
+    assert check_is_private(address) is None
+
+
+@pytest.mark.parametrize("address", ["tcp://10.0.0.1:8786", "dask.test:8786", "ws://127.0.0.1.test", "tcp://[", ""])
+def test_an_open_way_to_the_scheduler(address):
+    with pytest.raises(InputError, match="not encrypted"):
+        check_is_private(address)
+
+
+def test_with_credentials_an_open_scheduler_is_refused_before_connecting(site, mapper):
+    site.pages(1)
+    with pytest.raises(InputError, match="not encrypted"):
+        mapper.crawl(render=True, cluster="tcp://[", cookie=["a=b"])  # No address, so nothing can be contacted.
+
+
+def test_only_the_sites_urls_are_fetched_for_a_worker(site, other_site, tmp_path):
+    async def ask(url, dask_worker):
+        from crawler.render import cluster_worker, jobs
+
+        [lease] = cluster_worker._leases.values()
+        lease.worker = dask_worker
+        return await lease._send(jobs.PageRequest("GET", url, {}, b""), lambda: None)
+
+    async def scenario(dask):
+        async with started(dask.address, setup_for(site)) as renderer:
+            return [(await renderer._client.run(ask, each.url())).popitem()[1] for each in (site, other_site)]
+
+    site.text("/", "tea")
+    with LocalDask(tmp_path, workers=1) as dask:
+        ours, theirs = asyncio.run(scenario(dask))
+    assert (ours.body, theirs, other_site.seen) == (b"tea", "it is not on the site", [])
+
+
+def test_the_manuals_commands_listen_on_no_other_interface(tmp_path):
+    manual = (Path(__file__).parents[3] / "docs/rendering.md").read_text()
+    port = str(free_port())
+    text = re.sub(r"10\.0\.0\.\d", "127.0.0.1", manual).replace("8786", port)
+    scheduler, worker = (line.split() for line in re.findall(r"^dask .*", text, re.MULTILINE))
+    with (log := tmp_path / "log").open("w") as output:
+        commands = [sys.executable, "-m", *scheduler, "--port", port], [sys.executable, "-m", *worker]
+        processes = [psutil.Popen(command, stderr=output, cwd=tmp_path) for command in commands]
+    try:
+        deadline = time.monotonic() + 60
+        while "Registered to" not in log.read_text():
+            assert time.monotonic() < deadline, log.read_text()
+            time.sleep(0.05)
+        family = [*processes, *processes[1].children()]
+        sockets = [each for process in family for each in process.net_connections() if each.status == "LISTEN"]
+        assert {each.laddr.ip for each in sockets} == {"127.0.0.1"}
+    finally:
+        for process in [*processes, *processes[1].children()]:
+            with suppress(psutil.NoSuchProcess):  # A nanny's children end with it.
+                process.kill()
+        psutil.wait_procs(processes)
