@@ -8,7 +8,7 @@ from crawler.options import check
 from sitemapper.auditor.report import Report
 from sitemapper.downloads import direct_download
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.reader import read_entries
+from sitemapper.formats.read.reader import read_whole
 from sitemapper.formats.validate.faults import Fault
 from sitemapper.formats.validate.validator import validate as validate_source
 from sitemapper.keywords import Keywords
@@ -43,8 +43,11 @@ async def audit(url: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Re
 
 
 def read(source: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Iterator[Entry]:
-    """The entries of a sitemap, index or feed (a file or URL), or of a site's sitemaps, in order."""
-    return read_entries(os.fspath(source), direct_download(os.fspath(source), check(Settings, settings)))
+    """The entries of a sitemap, index or feed (a file or URL), or of a site's sitemaps, in order.
+
+    If a part cannot be read, InputError is raised after the last entry.
+    """
+    return read_whole(os.fspath(source), direct_download(os.fspath(source), check(Settings, settings)))
 
 
 def validate(source: str | os.PathLike[str], **settings: Unpack[Keywords]) -> Iterator[Fault]:

@@ -1,11 +1,10 @@
 """Fetching sitemaps and lists for the readers, which are synchronous."""
 
 import asyncio
-import tempfile
 import threading
 from concurrent.futures import Future, wait
 from contextlib import ExitStack
-from typing import TYPE_CHECKING, BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, cast
 
 from msgspec.structs import replace
 
@@ -15,6 +14,7 @@ from crawler.settings import CrawlSettings
 from crawler.threads import interruptible
 from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.errors import AbsentError
+from sitemapper.files import ScratchFile
 from sitemapper.formats.read.reader import Download
 
 if TYPE_CHECKING:
@@ -85,7 +85,7 @@ def _resolved(address: str) -> str:
 
 async def _download(fetcher: "Fetcher", url: str) -> BinaryIO:
     with ExitStack() as on_failure:
-        file = on_failure.enter_context(tempfile.TemporaryFile())
+        file = cast("BinaryIO", on_failure.enter_context(ScratchFile()))
         reply = await fetcher.file(url, file, MAX_DOWNLOAD_BYTES)
         if reply.reason:
             kind = AbsentError if reply.reason is Reason.NOT_FOUND else SiteError

@@ -1,4 +1,4 @@
-"""Replacing one file so that a reader sees the old content or the new, never a part."""
+"""Files that are never seen half written: one that replaces another, and one that is only for the moment."""
 
 import os
 import secrets
@@ -6,9 +6,38 @@ import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TextIO
+from tempfile import SpooledTemporaryFile
+from typing import Any, TextIO
+
+from sitemapper.errors import PublishError
 
 WORLD_READABLE = 0o644
+
+_SPOOL_BYTES = 4 << 20
+
+
+class ScratchFile(SpooledTemporaryFile[bytes]):
+    """In memory while it is small. A full disk raises no OSError, which callers would blame on what they read."""
+
+    def __init__(self) -> None:
+        super().__init__(_SPOOL_BYTES)
+
+    def write(self, data: Any) -> int:
+        try:
+            count = super().write(data)
+            self.flush()
+        except OSError as error:
+            raise PublishError(
+                f"Could not write a temporary file: {error.strerror}. Free some space, or set TMPDIR to another disk."
+            ) from None
+        return count
+
+    def close(self) -> None:
+        with suppress(OSError):  # It would try a failed write again.
+            super().close()
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
 
 
 @contextmanager

@@ -142,6 +142,10 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     verbose: Annotated[bool, option("Messages", "Print every added, changed and removed URL, and more detail.")] = False
 
     @property
+    def announces(self) -> bool:
+        return bool(self.update_robots or self.indexnow_key or self.search_console_key)
+
+    @property
     def site_url(self) -> str:
         """How the site is named in results: by the address that is listed."""
         return typed_url(self.public_url, "--public-url") if self.public_url else self.start_url

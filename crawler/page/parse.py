@@ -24,9 +24,10 @@ from crawler.page.structured import Described, describe, has_telling_meta
 from crawler.page.stubs import STUB_TEXT_CHARS, has_visible_form, redirect_target
 from crawler.page.text import PageText
 from crawler.urls.relations import location
+from crawler.urls.robots import PRODUCT_TOKEN
 from crawler.urls.spelling import identity
 
-MAX_IMAGES = 1_000
+MAX_IMAGES = 2_000  # More than a sitemap takes, since the theme's are yet to go.
 _SHELL_TEXT_CHARS = 60
 _NEED_BLOCKS = int(Extra.OUTLINE | Extra.BLOCKS)
 _FRAGMENT_ROUTE = re.compile(r"\n/?#!?/")
@@ -119,6 +120,8 @@ class PageParser:
     ) -> tuple[list[str], list[str]]:
         """Those to follow, and those not to."""
         declared = markup.declared
+        if declared.meta.get("generator") == PRODUCT_TOKEN:  # Our own site map links every page, orphans too.
+            return [], []
         others = [*markup.frame_sources, *declared.neighbours, *(href for _, href in declared.alternates)]
         others += [refresh.target] if refresh else []
         links = self._resolver.paths(anchors | without_fragments(others), base.url, base.encoding)

@@ -19,9 +19,12 @@ OLDEST_SQLITE = (3, 33)
 _CACHE_KIB = 24_000
 
 
-def connect(path: Path | None, *, read_only: bool = False, upgrade_others: Upgrade | None = None) -> Database:
+def connect(
+    path: Path | None, *, read_only: bool = False, is_still: bool = False, upgrade_others: Upgrade | None = None
+) -> Database:
     """Opens or creates a state file; None is a scratch file that goes when it is closed.
 
+    `is_still` promises a reader that nothing is writing, so it needs no file beside the state.
     Raises sqlite3.DatabaseError for a damaged file.
     """
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
@@ -29,7 +32,8 @@ def connect(path: Path | None, *, read_only: bool = False, upgrade_others: Upgra
             f"This Python has SQLite {sqlite3.sqlite_version}, and Sitemapper needs 3.33 or later. "
             "Install it under a newer Python, such as one from `uv python install`."
         )
-    address = "" if path is None else as_uri(path.absolute()) + ("?mode=rw" if read_only else "")
+    query = "?mode=ro&immutable=1" if is_still else "?mode=rw" if read_only else ""
+    address = "" if path is None else as_uri(path.absolute()) + query
     # Long steps run in a thread so that the event loop stays free; never two threads at once.
     db = sqlite3.connect(address, uri=True, factory=Database, check_same_thread=False)
     with _closed_on_error(db):

@@ -2,11 +2,11 @@
 
 import codecs
 import errno
-import logging
 import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from crawler.urls.robots import MAX_ROBOTS_BYTES
 from crawler.urls.spelling import escape, identity, resolve, split_origin
 from sitemapper.errors import AnnounceError
 from sitemapper.files import WORLD_READABLE, replacing
@@ -14,9 +14,6 @@ from sitemapper.files import WORLD_READABLE, replacing
 _SITEMAP_LINE = re.compile(rb"\s*sitemap\s*:\s*([^\s#]+)", re.IGNORECASE)
 _RULE_LINE = re.compile(r"\s*(?:user-agent|allow|disallow|sitemap)\s*:", re.IGNORECASE)
 _LINE_END = re.compile(rb"\r\n|\r|\n")
-_BYTES_THAT_GOOGLE_READS = 500 * 1024
-
-log = logging.getLogger(__name__)
 
 
 def is_generated(path: Path, served: str, sitemap_urls: Sequence[str]) -> bool:
@@ -48,16 +45,14 @@ def add_sitemap_line(path: Path, sitemap_url: str) -> bool:
             raise AnnounceError(
                 f"{path} is UTF-16 or not text, so search engines cannot read it. Save it as UTF-8 and run again."
             )
-        if _names(content, sitemap_url):
+        if _names(content[:MAX_ROBOTS_BYTES], sitemap_url):
             return False
-        _extend(path, content, _as_last_line(content, line.encode()))
+        _rewrite(path, content, _with_line(content, line.encode()))
     except OSError as error:
         raise AnnounceError(
             f"Could not update {path}: {error.strerror}. Give --update-robots a file that this user may write, "
             f"or add the line `{line}` yourself."
         ) from error
-    if len(content) + len(line) > _BYTES_THAT_GOOGLE_READS:
-        log.warning("Google reads only the first 500 KiB of %s. Move the Sitemap line from its end to its top.", path)
     return True
 
 
@@ -74,20 +69,22 @@ def _address(url: str) -> str:
     return origin + identity(path)
 
 
-def _as_last_line(content: bytes, line: bytes) -> bytes:
+def _with_line(content: bytes, line: bytes) -> bytes:
+    """At the end or, if search engines would not read so far, at the top."""
     line_end = found[0] if (found := _LINE_END.search(content)) else b"\n"
-    last_line_is_open = content.removeprefix(codecs.BOM_UTF8)[-1:] not in (b"", b"\r", b"\n")
-    return (line_end if last_line_is_open else b"") + line + line_end
+    text = content.removeprefix(codecs.BOM_UTF8)
+    longer = content + (b"" if text[-1:] in (b"", b"\r", b"\n") else line_end) + line + line_end
+    return longer if len(longer) <= MAX_ROBOTS_BYTES else content.removesuffix(text) + line + line_end + text
 
 
-def _extend(path: Path, content: bytes, addition: bytes) -> None:
+def _rewrite(path: Path, old: bytes, new: bytes) -> None:
     try:
         with replacing(path, keep_owner=True) as stream:
-            stream.buffer.write(content + addition)
+            stream.buffer.write(new)
     except OSError as error:
-        if error.errno not in (errno.EACCES, errno.EPERM, errno.EBUSY):
+        if error.errno not in (errno.EACCES, errno.EPERM, errno.EBUSY) or not new.startswith(old):
             raise
         # Another user's file, one in a closed folder or one mounted into a container may be writable, yet cannot be
         # replaced by its like. One short append is the nearest thing to atomic.
         with path.open("ab") as file:
-            file.write(addition)
+            file.write(new.removeprefix(old))

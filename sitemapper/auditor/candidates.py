@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,13 +56,15 @@ class Gatherer:
         for folder in settings.docroot or ([str(settings.folder)] if settings.folder else []):
             self._add_urls(UrlSource.DOCROOT, folder, _without_clicks(self._docroot(Path(folder))))
         for source in settings.urls:
-            self._add_urls(UrlSource.URLS, source, read_listed_urls(source, scope.origin, self._download))
+            urls = read_listed_urls(source, scope.origin, self._download, partial(self._note_gap, source))
+            self._add_urls(UrlSource.URLS, source, urls)
         self._add_sitemaps(settings.sitemap)
         for state in states:
             try:
                 self._add_urls(UrlSource.HISTORY, None, _without_clicks(_history(state)))
             except InputError as error:
                 log.warning("%s", error)
+                self._note_gap(state)
         for path in former_orphans:
             self._add(path, UrlSource.BASELINE)
         for file in settings.log:  # Last, since a single 404 counts only for a URL that another source knows.
@@ -77,7 +80,12 @@ class Gatherer:
         """An audit of /docs/ may be given the site's root, or the folder that /docs/ is served from."""
         scope = self._scope
         inner = folder / readable(scope.folder).strip("/")
-        return read_docroot(inner if inner.is_dir() else folder, scope.origin + scope.folder)
+        return read_docroot(
+            inner if inner.is_dir() else folder, scope.origin + scope.folder, partial(self._note_gap, folder)
+        )
+
+    def _note_gap(self, source: Path | str) -> None:
+        self._caveats.append(Caveat("source_unread", (*ORPHAN_KINDS, "gone"), detail=readable(str(source))))
 
     def _add_sitemaps(self, given: Sequence[str]) -> None:
         for source in given:
@@ -102,7 +110,7 @@ class Gatherer:
     def _add_log(self, file: Path, always_listed: Patterns) -> None:
         scope = self._scope
         hosts = {host_of(twin) for twin in twins(scope.origin) | twins(scope.public_origin)}
-        for url, traffic in interruptible(read_log(file, scope.origin, hosts)):
+        for url, traffic in interruptible(read_log(file, scope.origin, hosts, partial(self._note_gap, file))):
             if (path := scope.locate(url)) and scope.contains(path):
                 if traffic.is_worth_asking(path):
                     if traffic.is_safe_to_repeat(path) or always_listed.match(path):

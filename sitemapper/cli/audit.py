@@ -6,6 +6,7 @@ from itertools import chain, islice
 from crawler.urls.spelling import printable, readable
 from sitemapper.auditor.report import (
     FINDING_KINDS,
+    ORPHAN_KINDS,
     AnyFinding,
     Broken,
     Finding,
@@ -20,6 +21,7 @@ from sitemapper.cli.declaring import START_URL, Command
 from sitemapper.cli.printing import counted
 from sitemapper.cli.progress import progress_line
 from sitemapper.cli.running import run_async
+from sitemapper.cli.streams import tell
 from sitemapper.exits import Exit
 from sitemapper.settings import Settings
 
@@ -36,8 +38,13 @@ _HEADINGS = {
     "deep": ("Five or more clicks deep", 0),
     "single_link": ("Linked from one page only", 0),
 }
-# Told even when there are none, each with what it takes to check them.
-_ALWAYS_TOLD = {"orphans": "a source", "missing": "a whole sitemap", "stale": "a sitemap", "broken": ""}
+_ALWAYS_TOLD = ("orphans", "missing", "stale", "broken")  # Even when there are none.
+_NEEDS = {
+    **dict.fromkeys(ORPHAN_KINDS, "a source"),
+    **dict.fromkeys(("stale", "failing"), "a sitemap"),
+    "missing": "a whole sitemap",
+    "gone": "a log, or an export with clicks",
+}
 _SHOWN_FIXED = 5
 
 log = logging.getLogger(__name__)
@@ -51,16 +58,18 @@ def run(settings: Settings) -> int:
     with progress_line(settings) as on_progress:
         report = run_async(run_audit(settings, on_progress))
     kinds = {*settings.fail_on, *(["unconfirmed"] if "orphans" in settings.fail_on else [])}
-    has_failed = any(report.new[kind] if report.new else len(getattr(report, kind)) for kind in kinds)
+    unchecked = [kind for kind in settings.fail_on if report.checked[kind] == "none"]
+    has_failed = unchecked or any(report.new[kind] if report.new else len(getattr(report, kind)) for kind in kinds)
     if settings.json:
         write_json(report, sys.stdout)
     elif has_failed or not settings.quiet:
         for line in _lines(report, settings):
             print(line)
+    for kind in unchecked:
+        tell(f"Error: --fail-on {kind} fails, since this could not be checked. It needs {_NEEDS[kind]}.")
     for kind in () if has_failed else settings.fail_on:
-        if report.checked[kind] != "full":
-            extent = "was not checked" if report.checked[kind] == "none" else "was only partly checked"
-            log.warning("--fail-on %s passes, but this %s. The audit's notes say why.", kind, extent)
+        if report.checked[kind] == "partial":
+            log.warning("--fail-on %s passes, but this was only partly checked. The audit's notes say why.", kind)
     return Exit.FINDINGS if has_failed else Exit.DONE
 
 
@@ -93,7 +102,7 @@ def _count(report: Report, kind: str) -> str:
     """A bare number would mislead where not everything could be checked."""
     count, coverage = len(getattr(report, kind)), report.checked[kind]
     if coverage == "none":
-        return f"not checked, since that needs {_ALWAYS_TOLD[kind]}"
+        return f"not checked, since that needs {_NEEDS[kind]}"
     text = f"{count:,}" if count else "none confirmed" if kind == "orphans" and report.unconfirmed else "none"
     if report.new and count:
         text += f", {report.new[kind]:,} new"

@@ -10,7 +10,8 @@ import msgspec
 
 from crawler import clock
 from crawler.urls.spelling import printable, readable
-from sitemapper.cli.streams import tell
+from sitemapper.cli.streams import check_stdout, tell
+from sitemapper.errors import remedy_for
 from sitemapper.exits import Exit
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
@@ -53,6 +54,13 @@ def finish(summary: Summary, settings: Settings, *, is_crawl: bool) -> Exit:
         print("\n".join(_lines(summary, settings, is_crawl)))
     for error in summary.announce_errors:
         tell(f"Error: The sitemap is published, but not announced. {error}")
+    try:
+        check_stdout()
+    except OSError as error:
+        if summary.dry_run:
+            raise
+        tell(f"Error: The sitemap is published, but the summary was not printed: {error.strerror}. {remedy_for(error)}")
+        return Exit.NOT_ANNOUNCED
     return Exit.NOT_ANNOUNCED if summary.announce_errors else Exit.DONE
 
 

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 
 from crawler import clock
 from crawler.errors import Error, InputError
-from sitemapper.cli.streams import is_reader_gone, prepare_output, settle_stdout, tell
+from sitemapper.cli.streams import check_stdout, is_reader_gone, prepare_output, settle_stdout, tell
 from sitemapper.errors import remedy_for
 from sitemapper.exits import Exit, exit_for
 from sitemapper.settings import Settings
@@ -44,7 +44,7 @@ def run_command(
         settings = load()
         _show_log(logging.ERROR if settings.quiet else logging.INFO if settings.verbose else logging.WARNING)
         code = run(settings)
-        sys.stdout.flush()
+        check_stdout()
         return int(code)
     except Error as error:
         code, message = exit_for(error), str(error)

@@ -22,7 +22,7 @@ _RESULTS: dict[int | None, str] = {
 
 
 def run(settings: Settings) -> int:
-    """Show how the latest runs of each site went. Exits with 1 if a site's last run failed."""
+    """Show how the latest runs of each site went. Exits with 1 if a site's last run failed, or none is on record."""
     sites = site_statuses(settings)
     failed = [site for site in sites if site.has_failed]
     if not sites:
@@ -34,7 +34,7 @@ def run(settings: Settings) -> int:
         for site in failed:
             print(f"\n{_name(site)}:", *map(printable, (site.error or "").split("\n")), sep="\n  ")
             print(f"  Its state is {printable(site.state)}.")
-    return Exit.FINDINGS if failed else Exit.DONE
+    return Exit.FINDINGS if failed or not sites else Exit.DONE
 
 
 def _name(site: SiteStatus) -> str:

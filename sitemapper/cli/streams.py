@@ -44,18 +44,29 @@ def is_reader_gone(error: OSError) -> bool:
     return error.errno == (errno.EINVAL if sys.platform == "win32" else errno.EPIPE)
 
 
+def check_stdout() -> None:
+    """Raises, once, the error for which output was dropped, such as a full disk."""
+    sys.stdout.flush()
+    pipe = getattr(sys.stdout.buffer, "raw", None)
+    if isinstance(pipe, _Pipe) and (error := pipe.error):
+        pipe.error = None
+        raise OSError(error.errno, error.strerror, "standard output")
+
+
 class _Pipe(io.FileIO):
+    error: OSError | None = None
+
     def write(self, data: "ReadableBuffer") -> int:
         try:
             return super().write(data)
         except OSError as error:
             if not is_reader_gone(error):
-                raise
+                self.error = error
             return memoryview(data).nbytes
 
 
 def _outliving_its_reader(stream: TextIO) -> TextIO:
-    """The same stream, but what nobody reads any more is dropped, so that the work goes on to its true exit code."""
+    """The same stream, but what cannot be written is dropped, so that the work goes on to its true exit code."""
     if stream.isatty():
         return stream
     pipe = io.BufferedWriter(_Pipe(stream.fileno(), "w", closefd=False))

@@ -1,4 +1,4 @@
-from itertools import islice
+import sys
 
 from crawler.urls.spelling import printable
 from sitemapper.cli.declaring import Command, argument
@@ -12,11 +12,10 @@ SOURCE = argument("source", "A sitemap, index or feed (a file, a URL, or `-` for
 def run(settings: Settings, source: str) -> int:
     """Print the URLs of a sitemap, or of a site's sitemaps, in order. With --json, one entry on each line."""
     from sitemapper.downloads import direct_download
-    from sitemapper.formats.read.reader import read_entries
+    from sitemapper.formats.read.reader import read_whole
 
-    entries = read_entries(source, direct_download(source, settings))
-    while batch := list(islice(entries, 500)):
-        print("\n".join([as_json(entry, indent=None) if settings.json else printable(entry.loc) for entry in batch]))
+    for entry in read_whole(source, direct_download(source, settings)):
+        sys.stdout.write((as_json(entry, indent=None) if settings.json else printable(entry.loc)) + "\n")
     return Exit.DONE
 
 

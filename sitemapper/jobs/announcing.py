@@ -9,15 +9,11 @@ from crawler.errors import InputError, SiteError
 from crawler.threads import in_thread
 from crawler.urls.robots import MAX_ROBOTS_BYTES
 from sitemapper.downloads import direct_download
-from sitemapper.errors import AnnounceError
+from sitemapper.errors import AbsentError, AnnounceError, PublishError
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states, state_path
 from sitemapper.state.opening import holding, reading
-
-
-def is_configured(settings: Settings) -> bool:
-    return bool(settings.update_robots or settings.indexnow_key or settings.search_console_key)
 
 
 def check_ahead(settings: Settings) -> None:
@@ -29,14 +25,14 @@ def check_ahead(settings: Settings) -> None:
 
 
 async def announce(
-    ledger: Ledger, settings: Settings, robots_txt: str | None = None, *, again: bool = False
+    ledger: Ledger, settings: Settings, crawled_origin: str | None = None, *, again: bool = False
 ) -> tuple[list[str], list[str]]:
     """What was done and what failed, as sentences.
 
-    `robots_txt` is what the site serves, if that is known. `again` tells Search Console even if it knows these files.
+    `crawled_origin` may be a copy of the site. `again` tells Search Console even if it knows these files.
     """
     publication = ledger.record.publication
-    if not publication or not is_configured(settings):
+    if not publication or not settings.announces:
         return [], []
     import aiohttp
 
@@ -47,7 +43,9 @@ async def announce(
 
     async def update_robots(file: str) -> str | None:
         if not Path(file).exists():
-            served = await in_thread(_served_robots_txt, origin, settings) if robots_txt is None else robots_txt
+            # A copy's own robots.txt is ignored because it is not the site's.
+            asked = origin if settings.ignore_robots else crawled_origin or origin
+            served = await in_thread(_served_robots_txt, asked, Path(file), settings)
             if robots.is_generated(Path(file), served, indexes):
                 return None
         added = [robots.add_sitemap_line(Path(file), url) for url in indexes]
@@ -111,17 +109,26 @@ async def announce(
     return done, failed
 
 
-def _served_robots_txt(origin: str, settings: Settings) -> str:
+def _served_robots_txt(origin: str, file: Path, settings: Settings) -> str:
+    """Empty only if the site says that it has none."""
+    if settings.folder and not settings.ignore_robots:
+        built = settings.folder / "robots.txt"
+        return built.read_text("utf-8", "replace") if built.is_file() else ""
     url = origin + "/robots.txt"
     try:
         with direct_download(url, settings)(url) as stream:
             return stream.read(MAX_ROBOTS_BYTES).decode(errors="replace")
-    except SiteError:
+    except AbsentError:
         return ""
+    except (SiteError, PublishError) as error:
+        raise AnnounceError(
+            f"{file} was not made, since it might hide rules that the site serves. If the site has none, "
+            f"make it yourself, as an empty file. {error}"
+        ) from None
 
 
 async def submit(settings: Settings, *, everything: bool) -> tuple[list[str], list[str]]:
-    if not is_configured(settings):
+    if not settings.announces:
         raise InputError("Nothing to submit to. Give --indexnow-key or --search-console-key, or set it in the config.")
     check_ahead(settings)
     with holding(_published_state(settings), None) as db:

@@ -54,8 +54,8 @@ async def run_crawl(
         with _not_resumed_on_failure(db):
             is_recorded = await in_thread(publisher.publish, summary, lambda: accept_crawl(db))
         if is_recorded:
-            robots_txt = None if settings.ignore_robots else result.robots.text
-            summary.announced, summary.announce_errors = await announcing.announce(ledger, settings, robots_txt)
+            origin = result.scope.origin
+            summary.announced, summary.announce_errors = await announcing.announce(ledger, settings, origin)
         return run.finish(summary)
 
 

@@ -83,3 +83,5 @@ def _is_held(state: Path) -> bool:
             return False
     except BusyError:
         return True
+    except OSError:  # No run can hold a state in a read-only folder either.
+        return False

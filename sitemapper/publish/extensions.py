@@ -13,8 +13,8 @@ from crawler.urls.robots import Agent
 from sitemapper.formats.entry import Entry, News, Video
 from sitemapper.formats.languages import news_language
 from sitemapper.formats.write.tidy import video_fault
+from sitemapper.notes import Notes
 from sitemapper.publish.media_addresses import expires_soon, is_restamped
-from sitemapper.publish.notes import Notes
 from sitemapper.settings import Settings
 
 

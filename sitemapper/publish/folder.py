@@ -11,7 +11,6 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from pathlib import Path
-from tempfile import SpooledTemporaryFile
 from typing import IO
 
 from isal import isal_zlib
@@ -20,7 +19,7 @@ from xxhash import xxh3_128
 from crawler.errors import InputError
 from crawler.page.dates import as_moment
 from sitemapper.errors import PublishError, remedy_for
-from sitemapper.files import WORLD_READABLE
+from sitemapper.files import WORLD_READABLE, ScratchFile
 from sitemapper.formats.read.reader import ChildSitemap, read_file
 from sitemapper.publish.lastmod import is_future
 from sitemapper.settings import SECTION_NAME
@@ -31,8 +30,8 @@ INDEX = "sitemap.xml"
 _MARK = "Written by sitemapper."
 _COMMENT = re.compile(rb"<!-- " + _MARK.encode() + rb"(?: Also ours: ([^>]*))? -->")
 _OUR_NAMES = re.compile(rf"sitemap(?:(?:-{SECTION_NAME})?-\d{{5,}})?\.(?:xml|xml\.gz|txt|rss|atom|mrss|html)")
+_NEWS_NAME = re.compile(r"sitemap-news-\d+\.")
 _ASIDE = ".sitemapper-{}.tmp"
-_SPOOL_BYTES = 8 << 20
 
 
 def index_comment(other_files: Iterable[str]) -> str:
@@ -113,12 +112,25 @@ class OutputFolder:
         """Of the content, so that another gzip library changes nothing. None if it cannot be read."""
         digest = xxh3_128()
         try:
-            with gzip.open(self.path / name) if name.endswith(".gz") else (self.path / name).open("rb") as stream:
+            with self._open(name) as stream:
                 while block := stream.read(1 << 20):
                     digest.update(block)
         except (OSError, EOFError, zlib.error):
             return None
         return digest.hexdigest()
+
+    def count_urls(self) -> int:
+        """In the sitemap that is there now, as far as it can be read. News files only repeat URLs."""
+        count = 0
+        for name in self.manifest.chunks if self.manifest else ():
+            if not _NEWS_NAME.match(name):
+                with suppress(OSError, EOFError, zlib.error), self._open(name) as stream:
+                    for line in stream:
+                        count += line.count(b"<url>")
+        return count
+
+    def _open(self, name: str) -> gzip.GzipFile | IO[bytes]:
+        return gzip.open(self.path / name) if name.endswith(".gz") else (self.path / name).open("rb")
 
     def changed_at(self, name: str, now: datetime) -> datetime:
         """For a staged chunk. A change always moves the date, so the index changes whenever a chunk does."""
@@ -138,12 +150,11 @@ class OutputFolder:
         digest = xxh3_128()
         # A zlib stream with a gzip wrapper has no name or time in its header, so equal content is equal bytes.
         packer = isal_zlib.compressobj(2, wbits=31) if name.endswith(".gz") else None
-        with SpooledTemporaryFile(_SPOOL_BYTES) as spool:
+        with ScratchFile() as spool:
 
             def write(block: bytes) -> None:
                 digest.update(block)
-                with self._reporting("write"):
-                    spool.write(packer.compress(block) if packer else block)
+                spool.write(packer.compress(block) if packer else block)
 
             yield write
             with self._reporting("write"):

@@ -8,7 +8,7 @@ from crawler.result import CrawlResult
 from crawler.threads import interruptible
 from crawler.urls.spelling import identity
 from sitemapper.formats.languages import hreflang
-from sitemapper.publish.notes import Notes
+from sitemapper.notes import Notes
 from sitemapper.state.hreflang_links import CheckedLink, HreflangLink, HreflangLinks
 
 _DEFAULT = "x-default"

@@ -110,6 +110,8 @@ class Publisher:
             self._ledger, self._draft, settings, self._origin, self._served_at, adoption=adoption, on_accept=on_accept
         )
         summary.sitemap_urls, summary.files, summary.written = done.index_urls, done.files, done.written
+        if not done.is_recorded and settings.announces:
+            summary.announce_errors = ["The state was not saved, so that is left for the next run."]
         return done.is_recorded
 
 

@@ -9,11 +9,11 @@ from crawler.reasons import Reason
 from crawler.result import CrawlResult, ListablePage, UrlResult
 from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin
-from sitemapper.formats.write.tidy import tidy
+from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts
+from sitemapper.notes import Notes
 from sitemapper.publish.extensions import Extensions
 from sitemapper.publish.hreflang import LanguageVersions
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, is_future, lastmod, stated_date
-from sitemapper.publish.notes import Notes
 from sitemapper.publish.shaping import Shaper
 from sitemapper.publish.transforming import Transform, apply_transform
 from sitemapper.settings import Settings
@@ -84,7 +84,7 @@ class _Selection:
         )
         if details.alternates and self._wants_hreflang:
             self._languages.add(page.key, loc, details.language, details.alternates)
-        entry = self.extensions.usable(tidy(entry))
+        entry = self.extensions.usable(tidy_noting_cuts(entry, self._notes))
         listing = self._shaper.listing(page.key, entry, page.fingerprint, stated_date(crawled, self._now))
         if old and old.fingerprint == page.fingerprint and not self._refresh_media:
             steady = self.extensions.with_published_addresses(listing.entry, old.as_crawled)

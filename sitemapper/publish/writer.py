@@ -11,10 +11,13 @@ from crawler import clock
 from crawler.errors import InputError
 from crawler.options import check
 from crawler.urls.spelling import escape, resolve
+from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
-from sitemapper.formats.write.tidy import tidy
+from sitemapper.formats.write.tidy import tidy_noting_cuts
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, url_xml
+from sitemapper.notes import Notes
 from sitemapper.publish.folder import OutputFolder
+from sitemapper.publish.guard import is_too_great
 from sitemapper.publish.layout import Layout, stage_indexes
 from sitemapper.settings import Settings
 from sitemapper.state.locks import holding_folder
@@ -24,6 +27,7 @@ class SitemapWriter:
     """Writes chunks and an index in flat memory. They replace the old ones when the `with` block ends well.
 
     Entries are written in the order given; nothing is remembered, so repeats are the caller's to avoid.
+    The end of the block raises PublishError if the count of URLs falls by over `max_loss` percent, unless `force`.
     """
 
     def __init__(
@@ -34,16 +38,18 @@ class SitemapWriter:
         max_urls_per_file: int = MAX_URLS_PER_FILE,
         max_bytes_per_file: int = MAX_BYTES_PER_FILE,
         gzip: bool = True,
+        max_loss: float = Settings().max_loss,
         force: bool = False,
     ) -> None:
         limits = {"max_urls_per_file": max_urls_per_file, "max_bytes_per_file": max_bytes_per_file}
-        check(Settings, {"served_at": served_at, **limits})
+        check(Settings, {"served_at": served_at, "max_loss": max_loss, **limits})
         folder_url = escape(resolve(served_at) or "").rstrip("/") + "/"
         self._layout = Layout(folder_url, max_urls_per_file, max_bytes_per_file, gzip)
-        self._out, self._force = Path(out), force
+        self._out, self._max_loss, self._force = Path(out), max_loss, force
+        self._notes = Notes()
         self._open_chunk, self._whole = ExitStack(), ExitStack()
         self._write: Callable[[bytes], None] | None = None
-        self._number = self._urls = self._news = self._bytes = 0
+        self._total = self._number = self._urls = self._news = self._bytes = 0
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -56,7 +62,7 @@ class SitemapWriter:
 
     def add(self, entry: Entry | str) -> None:
         """Raises InputError for an entry that cannot be listed; the writer can go on."""
-        entry = tidy(Entry(entry) if isinstance(entry, str) else entry)
+        entry = tidy_noting_cuts(Entry(entry) if isinstance(entry, str) else entry, self._notes)
         xml, layout = url_xml(entry), self._layout
         if len(xml) > layout.room_bytes:
             raise InputError(f"The entry for {entry.loc} takes {len(xml):,} bytes. Raise max_bytes_per_file.")
@@ -68,12 +74,21 @@ class SitemapWriter:
             self._write(URLSET_HEAD)
             self._urls = self._news = self._bytes = 0
         self._write(xml)
+        self._total += 1
         self._urls, self._news, self._bytes = self._urls + 1, self._news + bool(entry.news), self._bytes + len(xml)
 
     def _end_chunk(self) -> None:
         if self._write:
             self._write(URLSET_TAIL)
             self._open_chunk.close()
+
+    def _check_loss(self) -> None:
+        published = self._folder.count_urls()
+        if is_too_great(published - self._total, published, self._max_loss):
+            raise PublishError(
+                f"Not published: {self._total:,} would replace the {published:,} URLs in {self._out}. "
+                "The last sitemap stays. If this is intended, pass force=True, or raise max_loss."
+            )
 
     def __exit__(
         self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None
@@ -85,6 +100,9 @@ class SitemapWriter:
             if not self._write:
                 raise InputError("No entry was added, and a sitemap cannot be empty. The old files are untouched.")
             self._end_chunk()
+            if not self._force:
+                self._check_loss()
             folder, now = self._folder, clock.moment()
             stage_indexes(folder, self._layout, [(name, folder.changed_at(name, now)) for name in folder.digests])
             folder.commit()
+            self._notes.warn()

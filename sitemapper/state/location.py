@@ -7,13 +7,25 @@ from pathlib import Path
 from platformdirs import user_state_path
 from xxhash import xxh3_64_hexdigest
 
+from crawler.errors import InputError
 from crawler.urls.scope import typed_url
 from crawler.urls.spelling import split_origin
 from sitemapper.settings import Settings
 
 
+def _users_folder() -> Path | None:
+    """None for a user with no HOME and no passwd entry, as in a container."""
+    try:
+        folder = user_state_path("sitemapper", appauthor=False)
+    except RuntimeError:
+        return None
+    return folder if folder.is_absolute() else None  # Older versions of platformdirs leave the `~` in.
+
+
 def state_folder() -> Path:
-    return user_state_path("sitemapper", appauthor=False)
+    if folder := _users_folder():
+        return folder
+    raise InputError("This user has no home folder for the state. Give --state, or set HOME or XDG_STATE_HOME.")
 
 
 def tag_of(out: Path) -> str:
@@ -41,8 +53,10 @@ def _state_tag(out: Path) -> str:
 
 def pin_state(state: Path, out: Path) -> None:
     """A deploy may point a symlink in `out` at a new release. The default state stays the one that is used now."""
+    if state.parent != _users_folder():
+        return
     tag = _state_tag(out)
-    is_default = state.parent == state_folder() and state.stem.endswith(f"-{tag}")
+    is_default = state.stem.endswith(f"-{tag}")
     if is_default and as_typed(out) != Path(os.path.realpath(out)) and not _alias_file(out).exists():
         _alias_file(out).write_text(tag, encoding="ascii")
 
@@ -59,11 +73,15 @@ def existing_states(settings: Settings) -> list[Path]:
     """For commands that only read: the one named or, newest first, those of this --out and then all others."""
     if settings.state:
         return [path] if (path := Path(settings.state)).is_file() else []
+    if not _users_folder():
+        return []
     tag = _state_tag(Path(settings.out))
     return sorted(state_folder().glob("*.db"), key=lambda path: (not path.stem.endswith(tag), -path.stat().st_mtime))
 
 
 def states_of_site(settings: Settings) -> list[Path]:
     """Those of earlier crawls of the start URL's site, into any folder."""
+    if not (states := existing_states(settings)):
+        return []
     site = state_path(settings, settings.start_url).name.rpartition("-")[0]
-    return [path for path in existing_states(settings) if settings.state or path.name.rpartition("-")[0] == site]
+    return [path for path in states if settings.state or path.name.rpartition("-")[0] == site]

@@ -28,11 +28,23 @@ _PRIVATE = 0o600
 def reading(path: Path) -> Iterator[Database]:
     """Needs no lock, so it works beside a running crawl."""
     try:
-        with closing(connect(path, read_only=True, upgrade_others=upgrade)) as db:
+        with closing(_connect_to_read(path)) as db:
             db.execute("BEGIN")  # One snapshot for all that is read.
             yield db
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-        raise InputError(f"Cannot read the state {path}: {error}. The next crawl makes a new one.") from None
+        remedy = "The next crawl makes a new one." if _is_damage(error) else remedy_for(error)
+        raise InputError(f"Cannot read the state {path}: {error}. {remedy}") from None
+
+
+def _connect_to_read(path: Path) -> Database:
+    """Even a reader makes files beside the state, which a full or read-only disk refuses."""
+    try:
+        return connect(path, read_only=True, upgrade_others=upgrade)
+    except sqlite3.OperationalError:
+        [wal] = _side_files(path, "-wal")
+        if wal.exists() and wal.stat().st_size:  # A run is going, or was killed, and the state alone is not all.
+            raise
+        return connect(path, read_only=True, is_still=True, upgrade_others=upgrade)
 
 
 @contextmanager

@@ -4,7 +4,7 @@ import logging
 import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from io import BytesIO
 from typing import NamedTuple
 
@@ -50,8 +50,13 @@ def read_urls(source: str, origin: str, download: Download, folder: str = "/") -
             yield url
 
 
-def read_listed_urls(source: str, origin: str, download: Download) -> Iterator[ListedUrl]:
-    """The absolute URLs in a path, `-` (standard input) or a sitemap's URL. Paths are taken to be on `origin`."""
+def read_listed_urls(
+    source: str, origin: str, download: Download, on_gap: Callable[[], None] = lambda: None
+) -> Iterator[ListedUrl]:
+    """The absolute URLs in a path, `-` (standard input) or a sitemap's URL. Paths are taken to be on `origin`.
+
+    `on_gap` is called if a part of it could not be read.
+    """
     name = "standard input" if source == "-" else printable(resolve(source) or source)
     usable = False
     skipped, first_skipped = 0, 0
@@ -67,6 +72,7 @@ def read_listed_urls(source: str, origin: str, download: Download) -> Iterator[L
             yield ListedUrl(url, _clicks(row))
         elif isinstance(row, BadRow) and not number:
             log.warning("%s: %s", name, printable(row.message))
+            on_gap()
         elif isinstance(row, BadRow):  # An open quote can swallow any number of rows.
             raise InputError(printable(f"{name}, line {number}: {row.message}"))
         elif usable or "/" in text:  # Words above the first URL are a title or a header.

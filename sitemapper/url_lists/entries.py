@@ -18,7 +18,8 @@ from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
 from sitemapper.formats.read.reader import Download
-from sitemapper.formats.write.tidy import tidy, video_fault
+from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts, video_fault
+from sitemapper.notes import Notes
 from sitemapper.url_lists.columns import LINK
 from sitemapper.url_lists.export_marks import take_marks
 from sitemapper.url_lists.rows import STRAY, BadRow, Fields, ListRow, ReportedFinding, listed_url, read_rows
@@ -78,6 +79,7 @@ def read_list(
                 yield entry
     if faults:
         raise InputError("\n  ".join([f"Cannot use {name}:", *faults]))
+    checker.notes.warn()
     for warning in checker.warnings():
         log.warning("%s: %s", name, printable(warning))
 
@@ -87,6 +89,7 @@ class _Checker:
 
     def __init__(self, params: ParamFilter, left_out: LeftOut) -> None:
         self.is_clean: Callable[[str], object] = lambda _: False
+        self.notes = Notes()
         self._params, self._left_out = params, left_out
         self._origin = ""
         self._now = clock.moment()
@@ -119,7 +122,7 @@ class _Checker:
             self._first_dropped.setdefault(flaw, f"{entry.lastmod.isoformat()} at {place}")
             entry = replace(entry, lastmod=None)
         self._left_out.videos += sum(bool(video_fault(video, entry.loc)) for video in entry.videos)
-        return tidy(entry)
+        return tidy_noting_cuts(entry, self.notes)
 
     def warnings(self) -> Iterator[str]:
         for flaw, count in self._dropped.items():

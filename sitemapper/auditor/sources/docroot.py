@@ -4,7 +4,7 @@ import logging
 import os
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import quote
 
@@ -19,8 +19,11 @@ _RAW_IN_LINKS = "!$&'()+,;=:@"  # Browsers leave these alone, and escaping one w
 log = logging.getLogger(__name__)
 
 
-def read_docroot(folder: Path, base_url: str) -> Iterator[str]:
-    """The URL of each HTML file and document under `folder`, which is served at `base_url`."""
+def read_docroot(folder: Path, base_url: str, on_gap: Callable[[], None] = lambda: None) -> Iterator[str]:
+    """The URL of each HTML file and document under `folder`, which is served at `base_url`.
+
+    `on_gap` is called if a part of it could not be read.
+    """
     pending = deque([(folder, base_url.rstrip("/") + "/")])
     seen = set(Path(os.path.realpath(folder)).parents)  # A link to one of these leads back here.
     unreadable, first_unreadable = 0, folder
@@ -53,6 +56,7 @@ def read_docroot(folder: Path, base_url: str) -> Iterator[str]:
             first_unreadable = first_unreadable if unreadable else current
             unreadable += 1
     if unreadable:
+        on_gap()
         log.warning(
             "Skipped folders that cannot be read (%d, such as %s).", unreadable, printable(str(first_unreadable))
         )

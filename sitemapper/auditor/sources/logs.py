@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
 from glob import glob
 from pathlib import Path
@@ -35,10 +35,13 @@ class _Seen:
     not_logs: list[str] = field(default_factory=list)
 
 
-def read_log(path: Path, origin: str, hosts: Collection[str]) -> Iterator[tuple[str, Traffic]]:
+def read_log(
+    path: Path, origin: str, hosts: Collection[str], on_gap: Callable[[], None] = lambda: None
+) -> Iterator[tuple[str, Traffic]]:
     """The URLs that were served or not found in a log, a folder of logs or a glob. One may come more than once.
 
     Lines that name a host count only if it is among `hosts`, which are in lower case and have no port.
+    `on_gap` is called if a file is no log that we can read, or if all requests are for other hosts.
     """
     seen = _Seen()
     held: dict[str, Traffic] = {}
@@ -66,6 +69,8 @@ def read_log(path: Path, origin: str, hosts: Collection[str]) -> Iterator[tuple[
             held_bytes = 0
     yield from held.items()
     _sum_up(printable(str(path)), seen, hosts)
+    if seen.not_logs or (seen.other_host and not seen.ours):
+        on_gap()
 
 
 def _files(path: Path) -> list[Path]:

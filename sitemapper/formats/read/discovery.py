@@ -1,5 +1,6 @@
 """From what a user names (a file, a URL, a site) to the sitemap files behind it, through their indexes."""
 
+import logging
 import re
 import sys
 from collections.abc import Callable, Iterator
@@ -33,6 +34,8 @@ USUAL_PATHS = (
 _MAX_FOLDERS = 20
 WEB_ADDRESS = re.compile(r"\s*https?://", re.IGNORECASE)
 _SITEMAP_NAME = re.compile(r"\.(?:xml|gz|txt|rss|atom|mrss)$", re.IGNORECASE)
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -109,6 +112,10 @@ class _Walk:
         try:
             with self._download(robots.name) as stream:
                 text = webencodings.decode(stream.read(MAX_ROBOTS_BYTES), "utf-8")[0]
+                if stream.read(1):
+                    log.warning(
+                        "%s is over the limit of 500 KiB, so a sitemap named after that is not found.", robots.name
+                    )
             named = list(Robots(text).sitemaps)
             cause = "its robots.txt names none that can be read"
         except AbsentError:

@@ -9,7 +9,6 @@ from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
 from itertools import chain
-from tempfile import SpooledTemporaryFile
 from typing import IO
 
 import webencodings
@@ -17,13 +16,13 @@ from lxml import etree
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
+from sitemapper.files import ScratchFile
 
 MAX_SITEMAP_BYTES = 100 * 2**20  # After gunzip.
 MAX_RECORD_BYTES = 16 * 2**20  # A record is held as a tree, which takes many times its size.
 EARLIEST_YEAR = 1900  # Before it lie placeholders such as 0001-01-01, and the years of Hijri calendars.
 
 _BLOCK_BYTES = 2**16
-_SPOOL_BYTES = 2**22
 _MAX_GZIP_LAYERS = 2  # Some servers compress a .gz file again.
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.-]+)""", re.IGNORECASE)
 _ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
@@ -104,7 +103,7 @@ def open_document(stream: IO[bytes], name: str) -> Iterator[Document]:
     with ExitStack() as stack:
         intact = True
         for layer in range(_MAX_GZIP_LAYERS + 1):
-            body = stack.enter_context(SpooledTemporaryFile(_SPOOL_BYTES))
+            body = stack.enter_context(ScratchFile())
             try:
                 read = gzip.GzipFile(fileobj=stream, mode="rb").read1 if layer else stream.read
                 while block := read(_BLOCK_BYTES):

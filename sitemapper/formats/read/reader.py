@@ -4,13 +4,14 @@ import logging
 from collections.abc import Callable, Iterator
 from typing import BinaryIO
 
+from crawler.errors import InputError
 from crawler.urls.spelling import printable
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import Download, Location, SkippedFile, sitemap_files
 from sitemapper.formats.read.document import Document, open_document
 from sitemapper.formats.read.entry_parser import ChildSitemap, FileParser
 
-__all__ = ["ChildSitemap", "Download", "read_entries", "read_file"]
+__all__ = ["ChildSitemap", "Download", "read_entries", "read_file", "read_whole"]
 
 MAX_WARNINGS = 10  # Of each sort: those that cost URLs, and those that cost a detail.
 
@@ -43,6 +44,18 @@ def read_entries(
             else:
                 found.children.append((item.loc, None))
     problems.sum_up()
+
+
+def read_whole(source: str, download: Download) -> Iterator[Entry]:
+    """All that `read_entries` can read. Then it raises InputError if that was only a part."""
+    unreadable: list[str] = []
+    yield from read_entries(source, download, on_unreadable=unreadable.append)
+    if unreadable:
+        more = f" and {len(unreadable) - 1:,} more" if len(unreadable) > 1 else ""
+        raise InputError(
+            f"URLs may be missing, since {printable(unreadable[0])}{more} could not be read in full. "
+            "`sitemapper validate` says what to mend."
+        )
 
 
 def read_file(

@@ -1,7 +1,6 @@
 """The faults that show only once every file has been seen. The URLs wait in temporary files, their keys in memory."""
 
 import pickle
-import tempfile
 from array import array
 from bisect import bisect_left
 from collections.abc import Iterator
@@ -11,6 +10,7 @@ from typing import Generic, NamedTuple, TypeVar
 from xxhash import xxh3_64_intdigest
 
 from crawler.urls.spelling import identity, split_origin
+from sitemapper.files import ScratchFile
 from sitemapper.formats.validate.faults import Fault, FaultLog, Problem, quoted
 
 T = TypeVar("T")
@@ -144,7 +144,7 @@ class _Spool(Generic[T]):
     """Rows that are written once and then read once, in order."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = ScratchFile()
         self._batch: list[T] = []
         self._batches = 0
 

@@ -1,5 +1,6 @@
 """Recent changes as RSS 2.0, Atom 1.0 or Media RSS."""
 
+import logging
 from collections.abc import Iterable
 from datetime import UTC, datetime
 from email.utils import format_datetime
@@ -14,6 +15,8 @@ from sitemapper.formats.write.tidy import plain_text
 from sitemapper.formats.write.xml import DECLARATION, element, escaped
 
 FEED_KINDS = ("rss", "atom", "mrss")
+
+log = logging.getLogger(__name__)
 
 
 def feed(
@@ -41,10 +44,16 @@ def feed(
     head, tail = (_atom_frame if kind == "atom" else _rss_frame)(site_url, feed_url, title, updated)
     parts = [(DECLARATION + head).encode()]
     room = max_bytes - len(parts[0]) - len(tail)
-    for entry in islice(chain(first, fitting), max_urls):
+    for entry in chain(first, fitting):
         item = (_atom_entry(entry) if kind == "atom" else _rss_item(entry, with_videos=kind == "mrss")).encode()
         room -= len(item)
-        if room < 0:
+        if room < 0 or len(parts) > max_urls:
+            if kind == "mrss":  # The others are meant to hold only the latest changes.
+                log.warning(
+                    "%s is at the limit for one file, and holds only the latest %s pages.",
+                    feed_url,
+                    f"{len(parts) - 1:,}",
+                )
             break
         parts.append(item)
     return b"".join([*parts, tail.encode()])

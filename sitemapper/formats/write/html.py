@@ -8,6 +8,7 @@ from html import escape
 from itertools import groupby
 from operator import itemgetter
 
+from crawler.urls.robots import PRODUCT_TOKEN
 from crawler.urls.spelling import readable, split_origin
 from sitemapper.formats.entry import Entry
 
@@ -61,9 +62,11 @@ def _name(number: int) -> str:
 
 def _page(title: str, site_url: str, direction: str, body: str) -> bytes:
     # noindex keeps the page out of search results, and out of the next crawl's sitemap.
+    # By the generator, that crawl knows not to count its links.
     return (
         f'<!doctype html>\n<html dir="{direction}">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f'<meta name="generator" content="{PRODUCT_TOKEN}">\n'
         f'<meta name="robots" content="noindex, follow">\n<title>{escape(title)}</title>\n<style>{_STYLE}</style>\n'
         f"<h1>{_link(site_url, _isolated(title))}</h1>\n{body}</html>\n"
     ).encode()

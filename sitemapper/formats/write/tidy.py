@@ -1,6 +1,7 @@
 """Make any entry safe to write: mend what can be mended, drop the parts that cannot, refuse a bad core."""
 
 import re
+from collections.abc import Iterator
 from datetime import MAXYEAR, MINYEAR, date, datetime
 from typing import TypeVar
 
@@ -19,6 +20,7 @@ from sitemapper.formats.entry import (
     Video,
 )
 from sitemapper.formats.languages import hreflang, news_language
+from sitemapper.notes import Notes
 
 _When = TypeVar("_When", bound=date)
 
@@ -52,6 +54,27 @@ def tidy(entry: Entry) -> Entry:
         _alternates(entry.alternates, loc) if entry.alternates else (),
         (plain_text(entry.title) or None) if entry.title else None,
     )
+
+
+def tidy_noting_cuts(entry: Entry, notes: Notes) -> Entry:
+    """`tidy`, for an entry that it has not seen before: what a limit cuts off goes into `notes`."""
+    tidied = tidy(entry)
+    if entry.images or entry.videos or entry.alternates:
+        for cut in _cuts(entry):
+            notes.add(cut, tidied.loc)
+    return tidied
+
+
+def _cuts(entry: Entry) -> Iterator[str]:
+    if len(set(entry.images)) > MAX_IMAGES_PER_URL:
+        yield f"Images past the limit of {MAX_IMAGES_PER_URL:,} a page are left out"
+    links = (*entry.images, *(url for _, url in entry.alternates))
+    if any(len(link if link.isascii() else escape(link)) > MAX_LOC_CHARS for link in links):
+        yield f"An image or language version is left out, since its address is over {MAX_LOC_CHARS:,} characters"
+    if any(len(video.title) > MAX_VIDEO_TITLE_CHARS for video in entry.videos):
+        yield f"A video's title is cut to the limit of {MAX_VIDEO_TITLE_CHARS} characters"
+    if any(len(video.description) > MAX_TEXT_CHARS for video in entry.videos):
+        yield f"A video's description is cut to the limit of {MAX_TEXT_CHARS:,} characters"
 
 
 def video_fault(video: Video, page_loc: str) -> str | None:

@@ -29,6 +29,18 @@ def test_a_new_robots_txt_must_not_hide_the_sites_own(site, mapper, served, is_c
     assert (file.exists(), ["would hide its rules" in error for error in errors]) == (is_created, [True] * is_refused)
 
 
+@pytest.mark.parametrize(("status", "ignore_robots"), [(401, False), (403, False), (503, True), (429, True)])
+def test_no_robots_txt_is_made_until_the_site_says_it_has_none(site, mapper, status, ignore_robots):
+    site.pages(1)
+    file = mapper.folder / "robots.txt"
+    settings = {"update_robots": file, "ignore_robots": ignore_robots, "retries": 0}
+    site.routes["/robots.txt"] = Answer(status=status)
+    [error] = mapper.crawl(**settings).summary.announce_errors
+    assert str(status) in error and not file.exists()
+    site.routes["/robots.txt"] = Answer(status=410)
+    assert not mapper.crawl(**settings).summary.announce_errors and file.exists()
+
+
 @pytest.fixture
 def announced(other_site):
     posts = []

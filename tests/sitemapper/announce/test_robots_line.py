@@ -123,7 +123,8 @@ def test_a_wrong_path_gives_the_line_to_add_by_hand(tmp_path, name):
         add_sitemap_line(tmp_path / name, URL)
 
 
-def test_a_line_past_what_google_reads_is_warned_of(robots, caplog):
-    robots.write_bytes(b"Disallow: /a\n" * 40_000)
-    add_sitemap_line(robots, URL)
-    assert "500 KiB" in caplog.text
+def test_a_line_past_what_google_reads_goes_to_the_top(robots):
+    rules = b"Disallow: /a\r\n" * 40_000
+    robots.write_bytes(b"\xef\xbb\xbf" + rules)
+    assert [add_sitemap_line(robots, URL), add_sitemap_line(robots, URL)] == [True, False]
+    assert robots.read_bytes() == b"\xef\xbb\xbf" + f"Sitemap: {URL}\r\n".encode() + rules

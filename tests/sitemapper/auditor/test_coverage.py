@@ -98,10 +98,39 @@ def test_redirects_that_end_in_an_error_are_broken_and_no_chain(site, mapper):
 def test_the_terminal_and_fail_on_say_what_was_not_checked(site, command):
     site.page("/", ["/hub"])
     site.routes["/hub"] = Answer(status=429)
-    done = command.run("audit", site.url(), "--retries", 0, "--fail-on", "missing")
+    done = command.run("audit", site.url(), "--retries", 0, "--fail-on", "missing", exit=1)
     assert "Linked, but missing from the sitemap: not checked" in done.stdout
     assert "Broken links to this site's pages: none (partly checked" in done.stdout
-    assert "--fail-on missing passes, but this was not checked" in done.stderr
+    assert "--fail-on missing fails, since this could not be checked" in done.stderr
+    done = command.run("audit", site.url(), "--retries", 0, "--fail-on", "broken")
+    assert "--fail-on broken passes, but this was only partly checked" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("setting", "content"),
+    [
+        ("urls", '["/lost",'),
+        ("log", 'other.test 192.0.2.1 - - [02/Jan/2026:03:04:05 +0000] "GET /a HTTP/1.1" 200 5'),
+    ],
+)
+def test_a_source_that_is_read_in_part_gives_no_full_check(site, mapper, tmp_path, setting, content):
+    site.page("/")
+    site.text("/sitemap.txt", site.url())
+    assert mapper.audit().checked["orphans"] == "full"
+    (tmp_path / "source").write_text(content)
+    assert mapper.audit(**{setting: [tmp_path / "source"]}).checked["orphans"] == "partial"
+
+
+def test_our_own_site_map_counts_as_no_link(site, mapper):
+    site.page("/", ["/tea", "/lost"])
+    site.page("/tea")
+    site.page("/lost")
+    mapper.crawl(format=["html"])
+    site.page("/", ["/tea", "/sitemap.html"])
+    site.routes["/sitemap.html"] = Answer((mapper.folder / "sitemap.html").read_text())
+    report = mapper.audit()
+    assert (mapper.paths(report.orphans), report.complete, site.hits["/sitemap.html"]) == (["/lost"], True, 1)
+    assert mapper.crawl(drop_unlinked=True).listed() == {"/", "/tea"}
 
 
 @pytest.mark.parametrize(

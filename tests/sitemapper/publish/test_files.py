@@ -177,6 +177,24 @@ def test_the_writer_on_its_own(tmp_path):
     assert output.files() == before
 
 
+@pytest.mark.parametrize("is_gzipped", [True, False])
+def test_the_writer_refuses_a_large_loss(tmp_path, is_gzipped):
+    output = Output(tmp_path / "out", "https://shop.test")
+
+    def write(count, **options):
+        with SitemapWriter(output.folder, output.origin, max_urls_per_file=30, gzip=is_gzipped, **options) as writer:
+            for number in range(count):
+                writer.add(f"https://shop.test/{number}")
+        return len(output.listed())
+
+    write(100)
+    before = output.files()
+    with pytest.raises(PublishError, match="79 would replace the 100 URLs"):
+        write(79)
+    assert output.files() == before
+    assert [write(80), write(40, max_loss=50), write(1, force=True)] == [80, 40, 1]
+
+
 def flat_lastmods(mapper):
     root = etree.parse(mapper.folder / "sitemap.xml").getroot()
     assert root.tag.endswith("urlset")
