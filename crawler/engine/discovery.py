@@ -12,7 +12,7 @@ import msgspec
 from crawler.engine import probes
 from crawler.engine.pool import ParserPool
 from crawler.engine.site import Site, SiteProfile, Tools, may_request
-from crawler.engine.strangers import is_gate
+from crawler.engine.strangers import is_gate, turned_away
 from crawler.errors import InputError, SiteError
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.first_contact import find_start_url, read_robots
@@ -29,6 +29,7 @@ from crawler.urls.spelling import identity, readable, split_origin
 log = logging.getLogger(__name__)
 
 TIME_TO_BEGIN_S = 5.0
+_MAX_MEMBERS_LINKS = 20
 
 
 @asynccontextmanager
@@ -91,7 +92,21 @@ async def _as_stranger(site: Site) -> SiteProfile | None:
         access.is_stranger = False
         return None
     log.info("The site is public, so it is crawled as a visitor sees it. --always-list adds pages for members.")
-    return replace(profile, start_path=path, start_reply=reply, members_links=members_links - links)
+    return replace(
+        profile, start_path=path, start_reply=reply, members_links=await _closed(site, members_links - links)
+    )
+
+
+async def _closed(site: Site, members_links: frozenset[str]) -> frozenset[str]:
+    """Those that --always-list names, and the first few that turn a stranger away, to be reported as such.
+
+    The others stay unlinked even if they answer, since the address itself may be private, as a share link is.
+    """
+    allowed = sorted(path for path in members_links if not site.rules.objection(path))
+    named = frozenset(filter(site.rules.always_list.match, allowed))
+    others = [path for path in allowed if path not in named][:_MAX_MEMBERS_LINKS]
+    replies = await asyncio.gather(*map(site.get, others))
+    return named.union(path for path, reply in zip(others, replies, strict=True) if turned_away(reply))
 
 
 async def _links(site: Site, reply: Reply) -> frozenset[str]:

@@ -65,4 +65,4 @@ class Browser:
         await self._resources.aclose()
         # Playwright's driver ends its browser when it stops, or when its pipe to this process breaks.
         playwright = await self._resources.enter_async_context(async_playwright())
-        return Tabs(await launch(playwright.chromium, self._setup, self._warn), self._setup, self._relay, self._warn)
+        return Tabs(await launch(playwright.chromium, self._setup, self._warn), self._setup, self._relay)

@@ -19,7 +19,7 @@ class Relay:
     def __init__(self, setup: BrowserSetup, send: Send, warn: Warn) -> None:
         self.send = send
         self._setup = setup
-        self._warn = warn
+        self.warn = warn
         self._robots = Robots(setup.robots_txt)
         self._cache: OrderedDict[str, Resource] = OrderedDict()
 
@@ -32,7 +32,7 @@ class Relay:
     def allows(self, url: str) -> bool:
         if not self.is_site(url) or self._robots.allows(split_origin(url)[1]):
             return True
-        self._warn(
+        self.warn(
             "robots",
             f"robots.txt disallows {readable(url)}, which a page loads, so pages may render empty, for search "
             "engines too. Allow it in robots.txt, or use --ignore-robots.",

@@ -6,7 +6,7 @@ from functools import partial
 
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, as_text
-from crawler.fetch.request import Request
+from crawler.fetch.request import MAX_PAGE_BYTES, Request
 from crawler.fetch.retries import with_retries
 from crawler.reasons import Reason, reason_for_status
 from crawler.render.jobs import Backend, BrowserSetup, PageRequest, Rendered, RenderJob, Resource
@@ -99,4 +99,5 @@ def _as_reply(page: Reply, rendered: Rendered) -> Reply:
     # A script that only rewrites the query is keeping its own state, and has not left the page.
     if not rendered.html or (target and target.partition("?")[0] != page.url.partition("?")[0]):
         return Reply(page.url, 200, reason=Reason.REDIRECT if target else Reason.NOT_A_PAGE, location=target)
-    return replace(page, media_type="text/html", charset="utf-8", body=rendered.html, is_cut_short=False)
+    is_cut_short = page.is_cut_short or len(rendered.html) >= MAX_PAGE_BYTES
+    return replace(page, media_type="text/html", charset="utf-8", body=rendered.html, is_cut_short=is_cut_short)

@@ -11,11 +11,10 @@ from playwright.async_api import Browser, CDPSession, Error, Page, ViewportSize
 from crawler.fetch.request import MAX_PAGE_BYTES
 from crawler.render.chromium import first_line
 from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
-from crawler.render.notices import Warn
 from crawler.render.relay import Relay
 from crawler.render.settling import PageState, Stillness
 from crawler.render.traffic import LoadFailure, PageTraffic
-from crawler.urls.spelling import identity, readable, resolve, split_origin
+from crawler.urls.spelling import identity, resolve, split_origin
 
 _PROBE = files(__package__).joinpath("probe.js").read_text(encoding="utf-8")
 _VIEWPORT = ViewportSize(width=1280, height=4096)  # Tall, for what loads as it comes into view.
@@ -31,11 +30,10 @@ T = TypeVar("T")
 class Tabs:
     """The tabs of one browser. Once it is `broken`, it takes a new browser to render anything."""
 
-    def __init__(self, browser: Browser, setup: BrowserSetup, relay: Relay, warn: Warn) -> None:
+    def __init__(self, browser: Browser, setup: BrowserSetup, relay: Relay) -> None:
         self._browser = browser
         self._setup = setup
         self._relay = relay
-        self._warn = warn
         self._idle: list[_Tab] = []
         self._unresponsive = False
 
@@ -58,11 +56,6 @@ class Tabs:
             self._idle.append(tab)
         else:
             await self._discard(tab)
-        if len(rendered.html) >= MAX_PAGE_BYTES:
-            limit = f"{MAX_PAGE_BYTES // 1_000_000} MB"
-            self._warn(
-                "size", f"{readable(job.url)} renders to over {limit}; only the first {limit} of a page are read."
-            )
         return rendered
 
     async def _take(self) -> "_Tab":

@@ -111,9 +111,12 @@ class PageTraffic:
         request, kind = event["request"], event["resourceType"]
         url = request["url"]
         self._begun += 1
+        if self._begun == MAX_REQUESTS + 1:
+            cause = f"{_shown(self._job.url)} makes over {MAX_REQUESTS:,} requests"
+            self._relay.warn("requests", f"{cause}. The rest are refused, so content and links may be missing.")
         if kind == "Document":
             await self._navigate(event)
-        elif not _is_wanted(kind, request) or self._begun > MAX_REQUESTS or not self._relay.allows(url):
+        elif not _is_wanted(kind, request) or self._begun > MAX_REQUESTS or not self._may_send(request):
             self._end(_network_id(event))  # It may be the next hop of an awaited request.
             await self._fail(event, "BlockedByClient")
         else:
@@ -123,6 +126,12 @@ class PageTraffic:
                 await self._carry(event, body)
             else:
                 await self._command("Fetch.continueRequest", {"requestId": event["requestId"]})
+
+    def _may_send(self, request: Event) -> bool:
+        """A crawl must not count as a visit to every page in the owner's statistics."""
+        url = request["url"]
+        is_tracking = not self._relay.is_site(url) and is_beacon(request["method"], split_origin(url)[1])
+        return not is_tracking and self._relay.allows(url)
 
     async def _navigate(self, event: Event) -> None:
         """Only the job's document is loaded. A frame, like a script's destination, is a page of its own."""

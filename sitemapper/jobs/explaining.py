@@ -4,6 +4,7 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from crawler.engine.strangers import MEMBERS_ONLY
 from crawler.reasons import Reason, remedy
 from crawler.result import CrawlResult, EditEvidence, UrlResult
 from crawler.urls.scope import typed_url
@@ -105,6 +106,8 @@ def _message(site: SiteRecord, result: UrlResult, placement: Placement) -> str:
     sentence = reason.sentence(detail)
     if reason is Reason.UNLINKED and (in_the_way := _excluded_in_the_way(site, site.crawl, result.path)):
         return f"{sentence} {in_the_way} To follow a page's links without listing it, use --unlist, not --exclude."
+    if detail == MEMBERS_ONLY:
+        return f"{sentence} To list it anyway, add --always-list."
     if reason is Reason.OK and not is_listed:
         cause = (
             "The latest crawl was not published."

@@ -8,6 +8,7 @@ from urllib.parse import parse_qs, urlsplit
 
 import pytest
 
+from crawler.reasons import CUT_SHORT
 from sitemapper import SiteError
 from tests.support.browser import loopback_browser, needs_browser
 from tests.support.site import Answer, document, words
@@ -56,15 +57,16 @@ def test_an_action_is_only_one_with_credentials_and_unless_always_listed(site, m
 
 @pytest.mark.parametrize("refusal", [TO_SIGN_IN, SIGN_IN_FORM, Answer(status=403), Answer(status=404)])
 def test_a_public_site_is_listed_as_a_stranger_gets_it(site, mapper, refusal):
-    serve(site, "/", page("/", "/tea", "/new-draft", "/offer"), page("/", "/tea"))
+    serve(site, "/", page("/", "/tea", "/new-draft", "/shared-link", "/logout?nonce=hush"), page("/", "/tea"))
     serve(site, "/new-draft", page("/new-draft"), refusal)
     site.page("/tea")
-    site.page("/offer")
+    site.page("/shared-link")
 
     mapper.crawl(**COOKIE)
 
-    assert listed(mapper) == {"/", "/tea", "/offer"}
-    assert mapper.reason("/new-draft") == "forbidden"
+    assert listed(mapper) == {"/", "/tea"}
+    assert (mapper.reason("/new-draft"), mapper.reason("/shared-link")) == ("forbidden", "unlinked")
+    assert "hush" not in repr(mapper.sql("SELECT path FROM urls"))
     assert asked_as_member(site) == {"/"}
 
 
@@ -174,3 +176,21 @@ def test_only_a_members_page_loads_its_data_as_a_member(site, mapper):
     assert site.hits["/seen"] == 1
     assert asked_as_member(site) == {"/", "/news", "/club", "/menu"}
     assert [bool(headers["Cookie"]) for path, headers in site.seen if path == "/news"] == [True, False]
+
+
+@needs_browser
+def test_rendering_counts_no_visit_and_names_its_limits(site, other_site, mapper, caplog, monkeypatch):
+    # The real limits take a browser most of a minute to reach.
+    monkeypatch.setattr("crawler.render.traffic.MAX_REQUESTS", 5)
+    for module in ("tab", "renderer"):
+        monkeypatch.setattr(f"crawler.render.{module}.MAX_PAGE_BYTES", 10_000)
+    count_visit = f"fetch('{other_site.url('/g/collect')}', {{method: 'POST'}})"
+    site.page("/", ["/long", "/busy"], body=f"<script>{count_visit}</script>")
+    site.page("/long", body="<script>document.body.append('x '.repeat(9999))</script>")
+    site.page("/busy", body="<script>for (let n = 0; n < 9; n++) fetch('/data/' + n)</script>")
+
+    mapper.crawl(render=True, browser=loopback_browser())
+
+    assert other_site.seen == []
+    assert f"/long: {CUT_SHORT}" in caplog.text
+    assert "/busy makes over 5 requests" in caplog.text

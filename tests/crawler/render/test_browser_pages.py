@@ -200,7 +200,6 @@ def test_text_is_read_as_it_is_without_a_browser(site, render, content_type, hea
     assert 'href="/سلام"'.encode() in render(job=job).html
 
 
-def test_html_is_capped(render, monkeypatch, caplog):
+def test_html_is_capped(render, monkeypatch):
     monkeypatch.setattr(tab, "MAX_PAGE_BYTES", 1_000_000)
     assert len(render("document.body.dataset.filler = 'é'.repeat(2e6)").html) == 1_000_000
-    assert "over 1 MB" in caplog.text
