@@ -49,7 +49,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         Many[str], option("Scope", "Also crawl the URLs in this list, sitemap or audit report.", "SOURCE")
     ] = ()
     adopt: Annotated[
-        Many[str], option("Files", "Take over this sitemap (a file or URL), with its URLs and dates.", "SOURCE")
+        Many[str], option("Files", "Take over this sitemap or list (a file or URL), with its URLs and dates.", "SOURCE")
     ] = ()
     drop_unlinked: Annotated[bool, option("Scope", "Remove listed pages that no link reaches any more.")] = False
 

@@ -17,7 +17,7 @@ from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable, resolve, split_origin
 from sitemapper.errors import PublishError, remedy_for
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.reader import Download, read_entries
+from sitemapper.formats.read.reader import Download
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.publish.folder import OutputFolder
 from sitemapper.publish.lastmod import is_future
@@ -26,6 +26,7 @@ from sitemapper.settings import Settings
 from sitemapper.state.adopted import AdoptedUrls
 from sitemapper.state.listing import Listing
 from sitemapper.state.location import as_typed
+from sitemapper.url_lists.entries import read_old_list
 
 log = logging.getLogger(__name__)
 
@@ -64,10 +65,14 @@ def sources_of(settings: Settings) -> list[str]:
 def read_listings(
     source: str, download: Download, scope: Scope, file_names: set[str], *, force: bool
 ) -> Iterator[Listing]:
-    """The entries of a sitemap that are on the site. Adds the names of its files to `file_names`."""
+    """The entries of a sitemap or a list that are on the site. Adds the names of its files to `file_names`."""
     unreadable: list[str] = []
-    entries = read_entries(
-        source, download, on_unreadable=unreadable.append, on_file=lambda file: file_names.add(_file_name(file.name))
+    entries = read_old_list(
+        source,
+        download,
+        scope.public_origin,
+        on_unreadable=unreadable.append,
+        on_file=lambda file: file_names.add(_file_name(file.name)),
     )
     ours = foreign = 0
     for entry in interruptible(entries):

@@ -13,7 +13,7 @@ from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import WEB_ADDRESS
 from sitemapper.formats.read.reader import Download
-from sitemapper.url_lists.columns import LINK, field_among
+from sitemapper.url_lists.columns import LINK, NO_VALUE, field_among
 from sitemapper.url_lists.rows import (
     AuditReport,
     BadRow,
@@ -23,6 +23,7 @@ from sitemapper.url_lists.rows import (
     listed_url,
     read_rows,
     text_rows,
+    urls_in,
 )
 from sitemapper.url_lists.text_input import TextInput
 from sitemapper.url_lists.utility_files import is_utility_file
@@ -31,7 +32,8 @@ MAX_ZIP_BYTES = 50 * 2**20  # Packed or unpacked. Search Console's own hold 1,00
 MAX_ZIP_TABLES = 100
 
 _CLICKS_HEADINGS = "clicks urlclicks klicks clics cliques clic klikken клики کلیک کلیکها"
-_WHOLE_NUMBER = re.compile(r"(\d{1,3}(?:(?:[,.٬'’\s]\d{2,3})?[,.٬'’\s]\d{3}){1,2}|\d{1,12})(?:[.,٫]0+)?")
+_GROUPING = r"[,.٬'’\s\ufffd]"  # The last is a no-break space or an apostrophe from a file that is not UTF-8.
+_WHOLE_NUMBER = re.compile(rf"(\d{{1,3}}(?:(?:{_GROUPING}\d{{2,3}})?{_GROUPING}\d{{3}}){{1,2}}|\d{{1,12}})(?:[.,٫]0+)?")
 
 log = logging.getLogger(__name__)
 
@@ -59,17 +61,18 @@ def read_listed_urls(
     """
     name = "standard input" if source == "-" else printable(resolve(source) or source)
     usable = False
-    skipped, first_skipped = 0, 0
+    skipped, first_skipped, doubts, first_doubt = 0, 0, 0, ""
     for number, row in read_rows(source, download, _zipped_rows):
         if isinstance(row, AuditReport):
             usable = True
         elif (text := _address(row)) is None:
             continue
-        elif LINK.match(text) and "\ufffd" in text:
-            raise InputError(f"{name}, line {number}: the URL is not in UTF-8. Save the file as UTF-8.")
-        elif LINK.match(text) and (url := resolve(text, origin)):
+        elif LINK.match(text) and (urls := _resolved(text, origin, f"{name}, line {number}")):
             usable = True
-            yield ListedUrl(url, _clicks(row))
+            if isinstance(clicks := _clicks(row), str):
+                doubts, first_doubt = doubts + 1, first_doubt or f"line {number}: {printable(clicks)}"
+            yield ListedUrl(urls[0], clicks if isinstance(clicks, int) else None)
+            yield from (ListedUrl(url, None) for url in urls[1:])
         elif isinstance(row, BadRow) and not number:
             log.warning("%s: %s", name, printable(row.message))
             on_gap()
@@ -86,6 +89,15 @@ def read_listed_urls(
         log.warning(
             "%s: skipped rows with no URL (%s in all, the first at line %d).", name, f"{skipped:,}", first_skipped
         )
+    if doubts:
+        log.warning("%s: the clicks of %s rows are not counted. The first is at %s", name, f"{doubts:,}", first_doubt)
+
+
+def _resolved(cell: str, origin: str, place: str) -> list[str]:
+    try:
+        return [url for text in urls_in(cell) if (url := resolve(text, origin))]
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 def _address(row: ListRow) -> str | None:
@@ -99,12 +111,17 @@ def _address(row: ListRow) -> str | None:
     return row.loc if isinstance(row, Entry) else ""
 
 
-def _clicks(row: ListRow) -> int | None:
-    """Clicks are whole, so 1,200 and 1.200 are both twelve hundred. None if the cell holds no such number."""
-    if not isinstance(row, dict) or not (field := field_among(tuple(row), _CLICKS_HEADINGS)):
+def _clicks(row: ListRow) -> int | str | None:
+    """Clicks are whole, so 1,200 and 1.200 are both twelve hundred. Text says why they cannot be read."""
+    if not isinstance(row, dict):
         return None
-    count = _WHOLE_NUMBER.fullmatch(str(row[field]))
-    return int(re.sub(r"\D", "", count[1])) if count else None
+    if not (field := field_among(tuple(row), _CLICKS_HEADINGS)):
+        is_garbled = any("\ufffd" in name or "???" in name for name in row)
+        return "a heading cannot be read. Save the file as CSV UTF-8." if is_garbled else None
+    if (text := str(row[field]).strip().lstrip("'")).lower() in NO_VALUE:
+        return None
+    count = _WHOLE_NUMBER.fullmatch(text)
+    return int(re.sub(r"\D", "", count[1])) if count else f"{text[:40]!r} is not a whole number. Export them as digits."
 
 
 def _zipped_rows(file: TextInput) -> ListRows:

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from crawler.page.dates import date_readings
 from sitemapper.formats.entry import CHANGEFREQS
-from sitemapper.url_lists.text_input import MAX_LINE_CHARS
+from sitemapper.formats.read.streams import MAX_LINE_CHARS
 
 # An export may hold a whole article in a cell. The limit is the process's, so it is only ever raised.
 csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARS))
 
 LINK = re.compile(r"https?://|/", re.IGNORECASE)
+NO_VALUE = frozenset({"", "-", "n/a", "#n/a", "na", "nan", "null", "none", "0000-00-00", "0000-00-00 00:00:00"})
 
 _SAMPLE_ROWS = 200
 _SEPARATORS = "\t;,|"  # The semicolon comes before the comma, which may be its decimal mark.
@@ -50,8 +51,7 @@ def find_layout(lines: Sequence[str], *, named_csv: bool) -> TableLayout:
     first = next((n for n in filled if _HAS_LINK.search(lines[n])), len(lines))
     above = [n for n in filled if n < first][:_SAMPLE_ROWS]
     sample = [lines[n] for n in filled if n >= first][:_SAMPLE_ROWS]
-    tables = {separator: [_cells(line, separator) for line in sample] for separator in separators}
-    tables = {separator: [row for row in rows if any(row)] for separator, rows in tables.items()}
+    tables = {separator: list(filter(any, _rows(sample, separator))) for separator in separators}
 
     # A heading by itself, right above the URLs, makes a title of whatever has a comma further up.
     lone_heading = bool(above) and _field(lines[above[-1]]) == "loc"
@@ -61,7 +61,7 @@ def find_layout(lines: Sequence[str], *, named_csv: bool) -> TableLayout:
         (_header_score(headings, tables[separator]), n, -order, separator, headings)
         for order, separator in enumerate(separators)
         for n in above
-        if len(headings := _cells(lines[n], separator)) > 1
+        if len(headings := _rows([lines[n]], separator)[0]) > 1
     ]
     if headers and (best := max(headers))[0] > 0:
         _, n, _, separator, headings = best
@@ -105,11 +105,13 @@ def _is_comment(line: str) -> bool:
     return line.lstrip().startswith("#") and not line.startswith(tuple(f"#{mark}" for mark in _SEPARATORS))
 
 
-def _cells(line: str, separator: str) -> list[str]:
+def _rows(lines: list[str], separator: str) -> list[list[str]]:
+    """A quoted cell may run over several lines."""
+    reader = csv.reader((line + "\n" for line in lines), delimiter=separator, skipinitialspace=True)
     try:
-        return [cell.strip() for cell in next(csv.reader([line], delimiter=separator, skipinitialspace=True))]
+        return [[cell.strip() for cell in row] for row in reader]
     except csv.Error:  # Reading the rows will name it.
-        return [line]
+        return [[line] for line in lines]
 
 
 def _letters(heading: str) -> str:

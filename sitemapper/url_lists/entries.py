@@ -17,12 +17,24 @@ from crawler.page.dates import PLAUSIBLE_YEARS, WIDEST_OFFSET, as_moment, date_r
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
+from sitemapper.formats.read.discovery import Location
 from sitemapper.formats.read.reader import Download
 from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts, video_fault
 from sitemapper.notes import Notes
-from sitemapper.url_lists.columns import LINK
+from sitemapper.url_lists.columns import LINK, NO_VALUE
+from sitemapper.url_lists.date_order import with_settled_dates
 from sitemapper.url_lists.export_marks import take_marks
-from sitemapper.url_lists.rows import STRAY, BadRow, Fields, ListRow, ReportedFinding, listed_url, read_rows
+from sitemapper.url_lists.rows import (
+    STRAY,
+    BadRow,
+    Fields,
+    ListRow,
+    ListRows,
+    ReportedFinding,
+    listed_url,
+    read_rows,
+    urls_in,
+)
 from sitemapper.url_lists.utility_files import is_utility_file
 
 MAX_BAD_ROWS = 20
@@ -30,9 +42,8 @@ MAX_BAD_ROWS = 20
 _MAX_NAMED_COLUMNS = 10
 # What needs no resolving, cleaning or escaping of either kind, and is its own identity.
 _CLEAN_PATH = r"(?:/(?!\.)[A-Za-z0-9_~.,:@!$=-]*+(?:%(?:[89A-F][0-9A-F]|20)[A-Za-z0-9_~.,:@!$=-]*+)*+)++"
-_MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s(?:https?://|\d{4}-\d\d-\d\d(?:T|\s|$))", re.IGNORECASE)
+_MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s\d{4}-\d\d-\d\d(?:T|\s|$)")
 _BETWEEN_IMAGES = re.compile(r"[|\n]|(?<=[^\s,;])[\s,;]++(?=https?://|/)", re.IGNORECASE)
-_NO_VALUE = frozenset({"", "-", "n/a", "na", "nan", "null", "none", "0000-00-00", "0000-00-00 00:00:00"})
 _NESTED_FIELDS = ("videos", "news", "alternates")
 _USED_FIELDS = frozenset(Entry.__struct_fields__)
 
@@ -59,10 +70,26 @@ def read_list(
 
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
+    return _checked(source, read_rows(source, download), _Checker(params or ParamFilter(), left_out or LeftOut()))
+
+
+def read_old_list(
+    source: str,
+    download: Download,
+    origin: str,
+    *,
+    on_file: Callable[[Location], None],
+    on_unreadable: Callable[[str], None],
+) -> Iterator[Entry]:
+    """For --adopt: a sitemap's entries as they stand, or a list's on any host. Paths are taken to be on `origin`."""
+    rows = read_rows(source, download, on_file=on_file, on_unreadable=on_unreadable)
+    return _checked(source, rows, _Checker(ParamFilter(), LeftOut(), origin))
+
+
+def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Entry]:
     name = "standard input" if source == "-" else printable(resolve(source) or source)
-    checker = _Checker(params or ParamFilter(), left_out or LeftOut())
     faults: list[str] = []
-    for number, row in read_rows(source, download):
+    for number, row in with_settled_dates(rows):
         if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
             yield Entry(row)  # There are often millions of these, so they take no further step.
             continue
@@ -87,10 +114,11 @@ def read_list(
 class _Checker:
     """Turns rows into entries, and remembers the first one's origin and what was dropped."""
 
-    def __init__(self, params: ParamFilter, left_out: LeftOut) -> None:
+    def __init__(self, params: ParamFilter, left_out: LeftOut, base: str | None = None) -> None:
+        """With a `base`, a URL may be a path, or on any host."""
         self.is_clean: Callable[[str], object] = lambda _: False
         self.notes = Notes()
-        self._params, self._left_out = params, left_out
+        self._params, self._left_out, self._base = params, left_out, base
         self._origin = ""
         self._now = clock.moment()
         self._ignored: dict[str, None] = {}
@@ -112,6 +140,8 @@ class _Checker:
             if len(self._ignored) < _MAX_NAMED_COLUMNS:
                 self._ignored.update((name, None) for name in row if name not in _USED_FIELDS)
         elif isinstance(row, Entry):
+            if self._base:
+                return replace(row, loc=resolve(row.loc, self._base) or row.loc) if row.loc[0] == "/" else row
             entry = replace(row, loc=self._loc(row.loc))
         elif isinstance(row, BadRow):
             raise InputError(row.message)
@@ -138,11 +168,13 @@ class _Checker:
             return text
         if not text:
             raise InputError("there is no URL. Give one under the name url, or remove the row.")
-        if _MORE_THAN_A_URL.search(_decoded(text)):
+        if len(urls_in(text)) > 1 or _MORE_THAN_A_URL.search(text):
             raise InputError("more follows the URL. Put one URL in each row, and separate columns by commas or tabs.")
-        url = resolve(text)
+        url = resolve(text, self._base if LINK.match(text) else None)
         loc = tidy(Entry(self._params.clean(url, keep_repeats=True) if url else text)).loc
         origin = split_origin(loc)[0]
+        if self._base:
+            return loc
         if not self._origin:
             self._origin = origin
             self.is_clean = re.compile(re.escape(origin) + _CLEAN_PATH).fullmatch
@@ -169,9 +201,9 @@ def _entry(loc: str, fields: Fields) -> Entry:
     lastmod, changefreq, priority = (_text(fields, name) for name in ("lastmod", "changefreq", "priority"))
     entry = Entry(
         loc,
-        None if lastmod.lower() in _NO_VALUE else _lastmod(lastmod),
-        None if changefreq.lower() in _NO_VALUE else changefreq,
-        None if priority.lower() in _NO_VALUE else _priority(priority),
+        None if lastmod.lower() in NO_VALUE else _lastmod(lastmod),
+        None if changefreq.lower() in NO_VALUE else changefreq,
+        None if priority.lower() in NO_VALUE else _priority(priority),
         _images(fields["images"]) if fields.get("images") else (),
         title=_decoded(_text(fields, "title")) or None,
     )
@@ -217,7 +249,7 @@ def _priority(text: str) -> float:
 def _images(value: Any) -> tuple[str, ...]:
     members = value if isinstance(value, list) else _BETWEEN_IMAGES.split(value) if isinstance(value, str) else [value]
     hrefs = (member.get("loc") or member.get("url") if isinstance(member, dict) else member for member in members)
-    images = tuple(href for href in (_decoded(str(href).strip()) for href in hrefs) if href.lower() not in _NO_VALUE)
+    images = tuple(href for href in (_decoded(str(href).strip()) for href in hrefs) if href.lower() not in NO_VALUE)
     for href in images:
         if not LINK.match(href):
             raise InputError(f"the image {href[:80]!r} is not a URL. Start it with http://, https:// or /.")

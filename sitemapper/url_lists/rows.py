@@ -5,20 +5,24 @@ import re
 from collections.abc import Callable, Iterator
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, BinaryIO, NamedTuple
 
 from crawler.errors import InputError
+from crawler.urls.spelling import resolve, split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.discovery import WEB_ADDRESS
+from sitemapper.formats.read.discovery import WEB_ADDRESS, Location
+from sitemapper.formats.read.document import is_markup
 from sitemapper.formats.read.reader import ChildSitemap, Download, read_entries, read_file
 from sitemapper.url_lists.columns import LINK, TableLayout, field_by_value, fields_named, find_layout
-from sitemapper.url_lists.json_stream import JsonStream
+from sitemapper.url_lists.json_values import BadJson, JsonValue, line_values, streamed_values
 from sitemapper.url_lists.text_input import TextInput, open_input
 
 STRAY = "stray"  # The field of a cell that belongs to no column.
 
-_JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:\{\s*["}]|\[\s*["{\[\]])')
+_JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:(?P<lines>\{[ \t]*["}])|\{\s*["}]|\[\s*["{\[\]])')
 _JSON_REPORT = re.compile(r'\s*\{.*?"(?:orphans|unconfirmed|missing|broken)"\s*:\s*\[', re.DOTALL)
+_NEXT_URL = re.compile(r"(?<=[^\s,;|])[,;|]?\s[\s,;|]*+(?=https?://|/)|(?<=[^\s,;|])[,;|](?=https?://)", re.IGNORECASE)
+_LOST_LETTERS = re.compile(r"\ufffd|\?{3}")  # A code page gives a question mark for each letter that it lacks.
 _TRAILING_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
@@ -50,30 +54,51 @@ ListRows = Iterator[tuple[int, ListRow]]
 """Each with its line, or, in a sitemap, its position. A fault of a whole file has 0."""
 
 
-def read_rows(source: str, download: Download, unzip: Callable[[TextInput], ListRows] | None = None) -> ListRows:
-    """`source` is a path, `-` for standard input, or the URL of a sitemap or a site."""
+def read_rows(
+    source: str,
+    download: Download,
+    unzip: Callable[[TextInput], ListRows] | None = None,
+    *,
+    on_file: Callable[[Location], None] = lambda _: None,
+    on_unreadable: Callable[[str], None] | None = None,
+) -> ListRows:
+    """The one reader of every list. `source` is a path, `-` for standard input, a URL, or a site with a sitemap.
+
+    A sitemap's file that cannot be read in full goes to `on_unreadable` or, without that, gives a bad row.
+    """
     unreadable: list[str] = []
-    if WEB_ADDRESS.match(source):
-        yield from _sitemap_rows(read_entries(source, download, on_unreadable=unreadable.append), unreadable)
+    note = on_unreadable or unreadable.append
+
+    def sitemap(download: Download) -> ListRows:
+        return _sitemap_rows(read_entries(source, download, on_unreadable=note, on_file=on_file), unreadable)
+
+    url = resolve(source) if WEB_ADDRESS.match(source) else None
+    if WEB_ADDRESS.match(source) and (not url or split_origin(url)[1] in ("/", "/robots.txt")):
+        yield from sitemap(download)
         return
-    path = None if source == "-" else Path(source)
-    with open_input(path) as file:
+    path = None if url or source == "-" else Path(source)
+    with open_input(download(url), url) if url else open_input(path) as file:
         if file.start.startswith(b"PK\x03\x04") and unzip:
             yield from unzip(file)
         elif file.start.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
             raise InputError(f"{file.name} is a workbook or an archive. Save the sheet with the URLs as CSV.")
-        elif not file.head.lstrip().startswith("<"):
+        elif not is_markup(file.head):
+            on_file(Location(url, path))
             yield from text_rows(file)
+        elif url:
+            fetched: dict[str, BinaryIO] = {url: file.stream}
+            yield from sitemap(lambda address: fetched.pop(address, None) or download(address))
         elif path and path.is_file():
-            yield from _sitemap_rows(read_entries(source, download, on_unreadable=unreadable.append), unreadable)
+            yield from sitemap(download)
         else:
-            yield from _sitemap_rows(read_file(file.stream, file.name, on_unreadable=unreadable.append), unreadable)
+            yield from _sitemap_rows(read_file(file.stream, file.name, on_unreadable=note), unreadable)
 
 
 def text_rows(file: TextInput) -> ListRows:
-    if _JSON.match(file.head):
-        stream = JsonStream(file.texts())
-        return _json_report_rows(stream, file.name) if _JSON_REPORT.match(file.head) else _json_rows(stream)
+    if start := _JSON.match(file.head):
+        if _JSON_REPORT.match(file.head):
+            return _json_report_rows(streamed_values(file.texts(), is_report=True), file.name)
+        return map(_json_row, line_values(file.lines()) if start["lines"] else streamed_values(file.texts()))
     named_csv = file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     layout = find_layout(re.split(r"\r\n|\r|\n", file.head), named_csv=named_csv)
     lines = islice(file.lines(), layout.skip, None)
@@ -91,6 +116,18 @@ def listed_url(line: str) -> str:
         line = line[1:-1].replace('""', '"')
     line = _TRAILING_COMMENT.sub("", line).strip()
     return line if line.strip(",;") else ""
+
+
+def urls_in(cell: str) -> list[str]:
+    """A cell may hold several. A comma alone does not part them after a query has begun, as in `?next=1,https://…`."""
+    if _LOST_LETTERS.search(cell):
+        raise InputError("the URL has letters that were not saved as UTF-8. Save the file as UTF-8, or as CSV UTF-8.")
+    urls, start = [], 0
+    for gap in _NEXT_URL.finditer(cell):
+        if gap[0] not in ",;|" or "?" not in cell[start : gap.start()]:
+            urls.append(cell[start : gap.start()])
+            start = gap.end()
+    return [*urls, cell[start:]]
 
 
 def _sitemap_rows(items: Iterator[Entry | ChildSitemap], unreadable: list[str]) -> ListRows:
@@ -144,43 +181,20 @@ def _csv_report_rows(rows: ListRows) -> ListRows:
         )
 
 
-def _json_rows(stream: JsonStream) -> ListRows:
-    open_arrays = 0
-    while stream.peek():
-        line = stream.line
-        if stream.take("["):
-            open_arrays += 1
-        elif open_arrays and stream.take("]"):
-            open_arrays -= 1
-        else:
-            try:
-                value = stream.value()
-            except ValueError as error:
-                yield line, BadRow(f'{error}. Write each page as {{"url": "https://example.com/page"}}.')
-                continue
-            yield line, _json_fields(value)
-    if open_arrays:
-        yield 0, BadRow("the JSON array is cut short. Export or copy the file again.")
+def _json_row(item: JsonValue | BadJson) -> tuple[int, ListRow]:
+    if isinstance(item, BadJson):
+        if item.is_cut_short:
+            return 0, BadRow("the JSON is cut short. Export or copy the file again.")
+        return item.line, BadRow('not valid JSON. Write each page as {"url": "https://example.com/page"}.')
+    if not isinstance(item.value, dict):
+        return item.line, {"loc": item.value}
+    return item.line, dict(zip(fields_named(tuple(item.value)), item.value.values(), strict=True))
 
 
-def _json_fields(value: Any) -> Fields:
-    if not isinstance(value, dict):
-        return {"loc": value}
-    return dict(zip(fields_named(tuple(value)), value.values(), strict=True))
-
-
-def _json_report_rows(stream: JsonStream, name: str) -> ListRows:
+def _json_report_rows(items: Iterator[JsonValue | BadJson], name: str) -> ListRows:
     yield 0, AuditReport()
-    try:
-        stream.take("{")
-        while not stream.take("}"):
-            kind = stream.value()
-            if not stream.take("["):
-                stream.value()
-                continue
-            while not stream.take("]"):
-                line, finding = stream.line, stream.value()
-                if isinstance(finding, dict) and "url" in finding:
-                    yield line, ReportedFinding(str(kind), str(finding["url"]))
-    except ValueError as error:
-        raise InputError(f"{name}: the audit's report is damaged or cut short. Run the audit again.") from error
+    for item in items:
+        if isinstance(item, BadJson):
+            raise InputError(f"{name}: the audit's report is damaged or cut short. Run the audit again.")
+        if isinstance(item.value, dict) and "url" in item.value:
+            yield item.line, ReportedFinding(item.key, str(item.value["url"]))

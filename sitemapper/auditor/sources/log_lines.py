@@ -3,26 +3,28 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from datetime import UTC, date, datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
 
 import msgspec
 
+from crawler.page.dates import parse_date
+
 SERVED = ("200", "304", "206")
 NOT_FOUND = ("404", "410")
 
 _DAY = r"\d\d/[A-Za-z]{3}/\d{4}|\d{4}-\d\d-\d\d"
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 # One search over many lines, which keeps only the parts that repeat, is several times as fast as a loop over them.
 _LINE = re.compile(
     rf"""
-    \s*+(?:[\w.-]++[ ]++\|[ ])?  # Compose puts the service's name in front.
+    \s*+(?:[\w.@-]++[ ]++\|[ ])?  # Compose puts the service's name in front.
     (?:
+        (?:\d{{4}}-\d\d-\d\dT\S++[ ](?:std(?:out|err)[ ]F[ ])?)?+  # Docker and Kubernetes put the time there.
         (?:(?P<host>[\w.:\[\]-]++)[ ](?=[^-\s]\S*+[ ]\S++[ ]\S++[ ]\[))?
         (?:[^"\[\n]*+\[)+?(?P<day>{_DAY})?[^"\[\n]*+(?<=\][ ])"
-        (?: GET[ ](?P<target>(?:[^ "\\\n]++|\\.)++)(?:[ ]HTTP/[\d.]++)?"[ ](?P<status>{"|".join(SERVED + NOT_FOUND)})\b
+        (?: GET[ ](?P<target>(?:[^ "\\\n]++|\\.|[ ](?!HTTP/))++)(?:[ ]HTTP/[^"\n]++)?"
+            [ ](?P<status>{"|".join(SERVED + NOT_FOUND)})\b
             (?:[ ]\S++[ ]"(?P<referrer>http)?[^"\n]*+"[ ]"(?P<agent>[^"\n]*+))?
           | (?:[^"\\\n]++|\\.)*+"[ ]\d{{3}}
         ).*+
@@ -36,18 +38,19 @@ _LOAD_BALANCER_LINE = re.compile(
          [ ]"(?P<request>[^"]*+)"(?:[ ]"(?P<user_agent>[^"]*+))?""",
     re.VERBOSE,
 )
+_METHOD_AND_STATUS = re.compile(r"[A-Za-z_-]+ (?:\d{1,3}|-)", re.ASCII)
 _JSON_LINE = re.compile(r'[^"{]*+(\{.*)')  # After whatever Docker, Kubernetes or syslog put in front.
 _W3C_HEADER = re.compile(r"^\ufeff?#Fields:(.*)", re.MULTILINE | re.IGNORECASE)
-# In lower case: the names of nginx and Caddy, then of Traefik, Cloudflare and Google Cloud, then of W3C logs.
+# Their letters only: the names of nginx, Caddy and Fastly, then of Traefik, Cloudflare and Google Cloud, then of W3C.
 _NAMES = {
-    "method": "request_method method requestmethod clientrequestmethod cs-method",
-    "target": "request_uri uri url path requestpath clientrequesturi clientrequestpath requesturl cs-uri cs-uri-stem",
-    "query": "args query_string query cs-uri-query",
-    "status": "status status_code response_status downstreamstatus edgeresponsestatus sc-status",
-    "host": "http_host vhost host server_name requesthost clientrequesthost x-host-header cs-host cs(host)",
-    "time": "time_iso8601 time_local ts startutc edgestarttimestamp date timestamp @timestamp time",
-    "referrer": "http_referer http_referrer referer referrer request_referer clientrequestreferer cs(referer)",
-    "agent": "http_user_agent user_agent user-agent request_user-agent clientrequestuseragent useragent cs(user-agent)",
+    "method": "requestmethod method clientrequestmethod csmethod",
+    "target": "requesturi uri url path requestpath clientrequesturi clientrequestpath requesturl csuri csuristem",
+    "query": "args querystring query requestquery csuriquery",
+    "status": "status statuscode responsestatus downstreamstatus edgeresponsestatus scstatus",
+    "host": "httphost vhost host servername requesthost clientrequesthost xhostheader cshost",
+    "time": "timeiso timelocal ts startutc edgestarttimestamp date timestamp time",
+    "referrer": "httpreferer httpreferrer referer referrer requestreferer clientrequestreferer csreferer",
+    "agent": "httpuseragent useragent requestuseragent clientrequestuseragent csuseragent",
 }
 
 
@@ -68,10 +71,23 @@ class LogParser:
     def __init__(self) -> None:
         self.understood = 0  # Lines, whatever their method and status.
         self.junk = 0
+        self.first_junk_line = 0
+        self._junk_text = ""
+        self._lines_read = 0
+        self._has_agents = False
         self._w3c_fields: list[str] = []
 
-    def requests(self, lines: str) -> Iterator[tuple[LoggedRequest, int]]:
+    def requests(self, lines: str) -> list[tuple[LoggedRequest, int]]:
         """Each request in whole lines, with the number of times that it stands there."""
+        found = list(self._with_headers(lines))
+        if self.junk and not self.first_junk_line:
+            self.first_junk_line = self._lines_read + 1 + lines.count("\n", 0, max(0, lines.find(self._junk_text)))
+        self._lines_read += lines.count("\n") + 1
+        # Where other lines have an agent, "-" is a script. Traefik writes it on every line, for every visitor.
+        self._has_agents = self._has_agents or any(request.agent not in ("", "-") for request, _ in found)
+        return found if self._has_agents else [(request._replace(agent=""), count) for request, count in found]
+
+    def _with_headers(self, lines: str) -> Iterator[tuple[LoggedRequest, int]]:
         first, *rest = _W3C_HEADER.split(lines) if "#" in lines else [lines]
         yield from self._requests(first)
         for header, rows in zip(rest[::2], rest[1::2], strict=True):  # IIS may change its fields in mid-file.
@@ -98,11 +114,11 @@ class LogParser:
             yield from self._requests(f"{inner}\n" * count)
             return
         method, request = _named_request(fields)
-        if not (method and request.target and request.status):
-            self.junk += count
+        if not (request.target and _METHOD_AND_STATUS.fullmatch(f"{method} {request.status}")):
+            self.junk, self._junk_text = self.junk + count, self._junk_text or line
             return
         self.understood += count
-        if method == "GET" and request.status in SERVED + NOT_FOUND:
+        if method.upper() == "GET" and request.status in SERVED + NOT_FOUND:
             yield request, count
 
     def _w3c_row(self, line: str) -> dict[str, Any]:
@@ -144,12 +160,13 @@ def _named_request(fields: dict[str, Any]) -> tuple[str, LoggedRequest]:
         method, target = words[:2]  # As it was sent, whereas `uri` is rewritten.
     elif "?" not in target and (query := query.lstrip("?")) not in ("", "-"):
         target += f"?{query}"
+    status = status.removesuffix(".0")
     return method, LoggedRequest(host, target, status, _day_of(time[:11]), referrer.startswith("http"), agent)
 
 
 @lru_cache(maxsize=256)
 def _keys_by_meaning(keys: tuple[str, ...]) -> list[list[str]]:
-    spelled = {key.lower(): key for key in keys}
+    spelled = {re.sub("[^a-z]", "", key.lower()): key for key in keys}
     return [[spelled[name] for name in names.split() if name in spelled] for names in _NAMES.values()]
 
 
@@ -159,17 +176,13 @@ def _first_value(fields: dict[str, Any], keys: list[str]) -> str:
         if value and isinstance(value, list):  # Caddy's headers.
             value = value[0]
         if value and isinstance(value, str | int | float):
-            return str(value)
+            return str(value).strip()
     return ""
 
 
 @lru_cache(maxsize=1024)
 def _day_of(time: str) -> date | None:
     """From the start of 02/Jan/2026:03:04, 2026-01-02T03:04, or Unix time in seconds or any finer unit."""
-    with suppress(ValueError):
-        if time[2:3] == "/":
-            return date(int(time[7:11]), _MONTHS.index(time[3:6].lower()) + 1, int(time[:2]))
-        if time[:10].isdecimal():
-            return datetime.fromtimestamp(int(time[:10]), UTC).date()
-        return date.fromisoformat(time[:10])
-    return None
+    if day := re.match(_DAY, time):
+        return parse_date(day[0])
+    return datetime.fromtimestamp(int(time[:10]), UTC).date() if time[:10].isdecimal() else None

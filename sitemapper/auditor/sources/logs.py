@@ -1,10 +1,10 @@
 """URLs from access logs: the pages and documents that somebody asked for."""
 
+import glob
 import logging
 import re
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
-from glob import glob
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,7 +12,8 @@ from crawler.errors import InputError
 from crawler.urls.spelling import printable
 from sitemapper.auditor.sources.log_lines import LoggedRequest, LogParser
 from sitemapper.auditor.sources.traffic import Traffic, may_be_a_page
-from sitemapper.url_lists.text_input import MAX_LINE_CHARS, TextInput, open_input
+from sitemapper.formats.read.streams import whole_lines
+from sitemapper.url_lists.text_input import open_input
 
 HELD_BYTES = 32 * 2**20  # Hits are summed until their URLs take this much.
 
@@ -30,8 +31,10 @@ log = logging.getLogger(__name__)
 class _Seen:
     understood: int = 0
     junk: int = 0
+    first_junk: str = ""
     ours: bool = False
     other_host: str = ""
+    for_others: int = 0
     not_logs: list[str] = field(default_factory=list)
 
 
@@ -53,7 +56,7 @@ def read_log(
                 host = absolute[1]
             target = "/" + target[absolute.end() :]
         if host not in hosts and host not in _UNNAMED_HOSTS and _host_name(host) not in hosts:
-            seen.other_host = host
+            seen.other_host, seen.for_others = host, seen.for_others + count
             continue
         seen.ours = True
         if not may_be_a_page(target, request.status):
@@ -76,8 +79,9 @@ def read_log(
 def _files(path: Path) -> list[Path]:
     if path.exists() and not path.is_dir():
         return [path]
-    found = path.glob("[!.]*") if path.is_dir() else map(Path, glob(str(path)))  # noqa: PTH207
-    if files := sorted(filter(Path.is_file, found)):
+    pattern = f"{glob.escape(str(path))}/**" if path.is_dir() else str(path)
+    found = sorted(filter(Path.is_file, map(Path, glob.glob(pattern, recursive=True))))  # noqa: PTH207
+    if files := list({file.resolve(): file for file in found}.values()):  # `current` may be a link to the latest.
         return files
     raise InputError(f"Found no file at {printable(str(path))}. Give an access log, a folder of them or a pattern.")
 
@@ -86,22 +90,16 @@ def _requests(path: Path, seen: _Seen) -> Iterator[tuple[LoggedRequest, int]]:
     for log_file in _files(path):
         parser = LogParser()
         with open_input(log_file) as file:
-            for lines in _whole_lines(file):
+            # Bytes that are not UTF-8 then look as Apache writes them.
+            for lines in whole_lines(file.texts(errors="backslashreplace")):
                 yield from parser.requests(lines)
         if parser.understood:
             seen.understood += parser.understood
             seen.junk += parser.junk
+            if parser.junk and not seen.first_junk:
+                seen.first_junk = f"line {parser.first_junk_line} of {file.name}"
         elif parser.junk:
             seen.not_logs.append(file.name)
-
-
-def _whole_lines(file: TextInput) -> Iterator[str]:
-    pending = ""
-    for text in file.texts(errors="backslashreplace"):  # Bytes that are not UTF-8 then look as Apache writes them.
-        lines, _, pending = (pending + text).rpartition("\n")
-        yield lines
-        if len(pending) > MAX_LINE_CHARS:
-            pending = "?"  # Its end is all that is read. A log that was truncated in use starts with a run of zeros.
 
 
 def _host_name(host: str) -> str:
@@ -122,7 +120,13 @@ def _sum_up(name: str, seen: _Seen, hosts: Collection[str]) -> None:
     if seen.not_logs:
         log.warning("Skipped files that are not access logs (%d, such as %s).", len(seen.not_logs), seen.not_logs[0])
     if seen.junk:
-        log.warning("%s: skipped lines that are not in a known log format (%s in all).", name, f"{seen.junk:,}")
+        log.warning(
+            "Skipped lines in no known log format (%s in all, the first %s).", f"{seen.junk:,}", seen.first_junk
+        )
     if seen.other_host and not seen.ours:
         other, ours = printable(seen.other_host[:100]), " or ".join(sorted(hosts))
         log.warning("%s: every request is for another host, such as %s, and none for %s.", name, other, ours)
+    elif seen.other_host:
+        log.info(
+            "%s: %d requests are for other hosts, such as %s.", name, seen.for_others, printable(seen.other_host[:100])
+        )

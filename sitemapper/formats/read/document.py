@@ -1,10 +1,8 @@
 """One sitemap file: unpacked, recognised by its content, and parsed a record at a time."""
 
-import gzip
 import re
-import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -17,16 +15,17 @@ from lxml import etree
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
 from sitemapper.files import ScratchFile
+from sitemapper.formats.read.streams import GZIP_ERRORS, gunzipped, whole_lines
 
 MAX_SITEMAP_BYTES = 100 * 2**20  # After gunzip.
 MAX_RECORD_BYTES = 16 * 2**20  # A record is held as a tree, which takes many times its size.
 EARLIEST_YEAR = 1900  # Before it lie placeholders such as 0001-01-01, and the years of Hijri calendars.
 
 _BLOCK_BYTES = 2**16
-_MAX_GZIP_LAYERS = 2  # Some servers compress a .gz file again.
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.-]+)""", re.IGNORECASE)
 _ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
 _HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|title|meta|script|div|h1|p|a)[\s>]", re.IGNORECASE)
+_LATE_ROOT = re.compile(r"<(?:urlset|sitemapindex|rss|feed)[\s>]")
 _ENTITIES = re.compile(r"<!DOCTYPE[^>\[]*\[")
 _URL_LINE = re.compile(r'(?:^|[\r\n])[^\S\r\n]*"?https?://', re.IGNORECASE)
 _FORMATS = "Give a sitemap, an index, an RSS or Atom feed, or a list with one http(s) URL on each line."
@@ -84,48 +83,38 @@ class Document:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """The lines that are not blank, stripped, with their numbers."""
-        number, pending = 0, ""
-        for text in chain(self.texts(), ["\n"]):
-            pending += text
-            # A final CR waits for the next block, which may start with its LF.
-            *lines, pending = re.split(r"\r\n|\n|\r(?!\Z)", pending)
-            if len(pending) > _BLOCK_BYTES:
-                pending = pending[:_BLOCK_BYTES] + pending[-1]
-            for line in lines:
-                number += 1
-                if stripped := line.strip():
-                    yield number, stripped
+        lines = chain.from_iterable(block.split("\n") for block in whole_lines(self.texts()))
+        return ((number, line) for number, line in enumerate(map(str.strip, lines), 1) if line)
 
 
 @contextmanager
 def open_document(stream: IO[bytes], name: str) -> Iterator[Document]:
     """Unpacks the whole file first, so that one past the limit is refused before any of it is parsed."""
-    with ExitStack() as stack:
+    with ScratchFile() as body:
         intact = True
-        for layer in range(_MAX_GZIP_LAYERS + 1):
-            body = stack.enter_context(ScratchFile())
-            try:
-                read = gzip.GzipFile(fileobj=stream, mode="rb").read1 if layer else stream.read
-                while block := read(_BLOCK_BYTES):
-                    body.write(block)
-                    if body.tell() > MAX_SITEMAP_BYTES:
-                        cause = f"larger than the {MAX_SITEMAP_BYTES >> 20} MB limit for reading a sitemap"
-                        raise ContentError(name, cause, "Split it into files of at most 50 MB before compression.")
-            except (EOFError, gzip.BadGzipFile, zlib.error):
-                intact = False
-            size = body.tell()
-            body.seek(0)
-            head = body.read(_BLOCK_BYTES)
-            body.seek(0)
-            if not head.startswith(b"\x1f\x8b"):
-                break
-            stream = body
+        try:
+            unpacked = gunzipped(stream)
+            while block := unpacked.read1(_BLOCK_BYTES):
+                body.write(block)
+                if body.tell() > MAX_SITEMAP_BYTES:
+                    cause = f"larger than the {MAX_SITEMAP_BYTES >> 20} MB limit for reading a sitemap"
+                    raise ContentError(name, cause, "Split it into files of at most 50 MB before compression.")
+        except GZIP_ERRORS:
+            intact = False
+        size = body.tell()
+        body.seek(0)
+        head = body.read(_BLOCK_BYTES)
         if not intact and not size:
             raise ContentError(name, "the gzip data is damaged", "Compress or download the file again.")
         declared = _ENCODING.match(head)
         label = webencodings.lookup(declared[1].decode()) if declared else None
         text, encoding = webencodings.decode(head, label or "utf-8")
         yield Document(name, _kind(text, name), size, intact, encoding.name, body)
+
+
+def is_markup(head: str) -> bool:
+    """Also for XML under a server's notice, but not for a list in which a cell quotes some."""
+    return head.lstrip().startswith("<") or bool(_LATE_ROOT.search(head.partition("://")[0]))
 
 
 def _kind(head: str, name: str) -> FileKind:
@@ -135,6 +124,13 @@ def _kind(head: str, name: str) -> FileKind:
         return _KINDS[root[1].lower()]
     if not head:
         raise ContentError(name, "the file is empty", _FORMATS)
+    if is_markup(head) and (late := _LATE_ROOT.search(head)) and not _ENTITIES.search(head):
+        above = " ".join(re.sub(r"<[^<>]*>", "", head[: late.start()]).split())
+        raise (WebPageError if _HTML.search(head, 0, late.start()) else ContentError)(
+            name, f"other text comes before the XML: {above[:200]!r}", "Stop the site, or its plugin, from printing it."
+        )
+    if _is_table(head):
+        raise ContentError(name, "a table, not a sitemap", "`build`, --adopt, --seed and --urls read tables.")
     if not head.startswith("<") and _URL_LINE.search(head):
         return FileKind.TEXT
     if _ENTITIES.search(head):
@@ -143,6 +139,14 @@ def _kind(head: str, name: str) -> FileKind:
         raise WebPageError(name, "an HTML page, not a sitemap", _FORMATS)
     found = f"its root element is <{root[1][:40]}>" if root else f"it starts with {head[:40]!r}"
     raise ContentError(name, f"not a sitemap: {found}", _FORMATS)
+
+
+def _is_table(head: str) -> bool:
+    """A comma may be part of a URL, but not of every URL and of a heading above them too."""
+    heading, *rows = list(filter(None, head.splitlines()))[:20]
+    if heading.startswith(("<", "#")) or _URL_LINE.match(heading) or not any("://" in row for row in rows):
+        return False
+    return any(all(separator in line for line in (heading, *rows)) for separator in ",;\t")
 
 
 class Records:

@@ -129,6 +129,7 @@ def test_warnings_are_bounded(caplog):
     [
         (b"", "empty"),
         (b"<!DOCTYPE html><p>Hello", "HTML page"),
+        (b"url,lastmod\r\nhttps://shop.test/a,2024-03-05\r\n", "a table, not a sitemap"),
         (b"<svg/>", "<svg>"),
         (b"hello", "hello"),
         (b"\x1f\x8bjunk", "gzip"),

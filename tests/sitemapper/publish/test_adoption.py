@@ -124,3 +124,15 @@ def test_build_adopts_too(site, mapper, theirs, tmp_path):
     (source := tmp_path / "list.txt").write_text("\n".join(map(site.url, DATES)))
     summary = run_build(str(source), Settings(out=str(mapper.folder), state=str(mapper.state), adopt=(str(theirs),)))
     assert (summary.added, summary.removed, mapper.listed()) == (0, 1, set(DATES))
+
+
+@pytest.mark.parametrize("is_remote", [False, True])
+def test_a_table_is_adopted_with_its_dates(site, mapper, tmp_path, is_remote):
+    site.pages(1)
+    site.page("/campaign")
+    table = f"url;lastmod\r\n{site.origin}/page-0;04.03.2021\r\n/campaign;25.05.2020\r\nhttps://other.test/;\r\n"
+    site.text("/old.csv", table)
+    (tmp_path / "old.csv").write_text(table)
+    mapper.crawl(adopt=site.url("/old.csv") if is_remote else tmp_path / "old.csv")
+    assert mapper.lastmods() == {"/": None, "/page-0": "2021-03-04", "/campaign": "2020-05-25"}
+    assert not [path for path in site.hits if ";" in path]

@@ -134,3 +134,30 @@ def test_utility_files(path, is_utility):
 @pytest.mark.parametrize("cell", ["word " * 30_000, "word " * 200_000, "Some, words.\n" * 70_000], ids=len)
 def test_a_cell_may_hold_a_whole_article(read, cell):
     assert read(f'url,content\n{A},"{cell}"\n{A}2,short\n') == read(f"{A}\n{A}2\n")
+
+
+@pytest.mark.parametrize("gap", [" ", "\n", ", ", ",", ";", " | ", "\xa0"], ids=ascii)
+def test_two_urls_in_a_cell(read, gap):
+    assert read(f'url,owner\n"{A}{gap}{B}",Sales\n') == [A, B]
+
+
+def test_a_url_in_a_query_is_no_second_one(read):
+    assert read(f"{A}?to=1,{A}\n/a b.pdf") == [f"{A}?to=1,{A}", f"{A}%20b.pdf"]
+
+
+def test_a_remote_table():
+    assert list(read_urls(SITE + "/export", SITE, lambda url: io.BytesIO(PAGES.encode()))) == [A, B]
+
+
+@pytest.mark.parametrize(
+    ("content", "clicks", "warning"),
+    [
+        (f"Pages;Clics\r\n{A};1\xa0200\r\n".encode("cp1252"), 1200, ""),
+        (f"Page,Clicks\n{A},1.2K\n".encode(), None, "line 2: '1.2K' is not a whole number"),
+        (f"Страница;Клики\n{A};7\n".encode("cp1251"), None, "UTF-8"),
+    ],
+)
+def test_clicks_are_never_lost_in_silence(tmp_path, caplog, content, clicks, warning):
+    (tmp_path / "export").write_bytes(content)
+    assert list(read_listed_urls(str(tmp_path / "export"), SITE, download=None)) == [(A, clicks)]
+    assert (warning in caplog.text, bool(caplog.messages)) == (True, bool(warning))

@@ -109,6 +109,12 @@ def test_the_fast_path_changes_no_result(read, path):
         (f"{A}\nhttp://shop.test/b", r"line 2: http://shop.test/b is not on https://shop.test"),
         (f"{A}\n{A}{'a' * 2047}", r"line 2: .* characters"),
         (f"{A} {B}", r"line 1: more follows"),
+        (f'url,title\n"{A},{A}2",Tea', r"line 2: more follows"),
+        (f"{A}\n{SITE}/سلام".encode("cp1252", "replace"), r"line 2: .* UTF-8"),
+        (f'[\n"{A}",\n{{"url": oops}}]', r"line 3: not valid JSON"),
+        (f'[\n"{A}",\n{{\n"url": "/b"}}]', r"line 3: '/b'"),
+        (f"Deprecated: lang in map.php\n{URLSET}", r"before the XML: 'Deprecated: lang in map.php'"),
+        (f"<br />\n<b>Notice</b>: lang<br />\n{URLSET}", r"before the XML: 'Notice: lang'"),
         (f"{A} 2005-01-01", r"line 1: more follows"),
         (f"{A}\n{A}é".encode("cp1252"), r"line 2: .* UTF-8"),
         (f"Title\nurl,lastmod\n{A},01/02/2005", r"line 3: .*'01/02/2005' is ambiguous.*2005-02-01 or 2005-01-02"),
@@ -206,3 +212,38 @@ def test_videos_that_cannot_be_listed_are_counted(tmp_path):
     left_out = LeftOut()
     assert [entry.videos for entry in read_list(str(file), None, left_out=left_out)] == [()]
     assert left_out.videos == 1
+
+
+@pytest.mark.parametrize(
+    ("yes", "no"),
+    [("true", "false"), ("WAHR", "FALSCH"), ("VRAI", "FAUX"), ("ИСТИНА", "ЛОЖЬ"), ("DOĞRU", "YANLIŞ"), (1, 0)],
+)
+def test_our_own_pages_csv_as_a_spreadsheet_saves_it(read, yes, no):
+    assert read(f"url;listed;reason\r\n{A};{yes};ok\r\n{B};{no};noindex\r\n") == [Entry(A)]
+
+
+@pytest.mark.parametrize("cell", ["ΨΕΥΔΕΣ".encode(), "ЛОЖЬ".encode("cp1251"), b"????"])
+def test_a_mark_in_an_unknown_language_is_not_taken_for_yes(read, cell):
+    with pytest.raises(InputError, match=r"line 2: .* true or false"):
+        read(f"url;listed\n{A};".encode() + cell)
+
+
+@pytest.mark.parametrize(
+    "days", [["05.03.2024", "25.03.2024", "06.03.2024 10:00"], ["3/5/2024", "3/25/2024", "3/6/2024 10:00 AM"]]
+)
+def test_one_date_tells_the_order_of_its_column(read, days):
+    entries = read("url;lastmod\n" + "".join(f"{A}{n};{day}\n" for n, day in enumerate(days)))
+    assert entries == [Entry(f"{A}{n}", date(2024, 3, day)) for n, day in enumerate([5, 25, 6])]
+
+
+@pytest.mark.parametrize(
+    ("days", "message"),
+    [
+        (["25/03/2024", "05/03/2024", "03/25/2024"], "line 4: .*another order than in line 2"),
+        (["25/03/2024", "03/25/2024", "05/03/2024"], "line 4: .*ambiguous"),
+        (["03/03/2024", "2024-03-25", "05/03/2024"], "line 4: .*ambiguous"),
+    ],
+)
+def test_a_column_that_does_not_tell_one_order(read, days, message):
+    with pytest.raises(InputError, match=message):
+        read("url,lastmod\n" + "".join(f"{A},{day}\n" for day in days))

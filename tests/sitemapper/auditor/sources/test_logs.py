@@ -56,6 +56,7 @@ def read(tmp_path):
         ('{"request": "GET /\\xD8\\xB3 HTTP/1.1", "uri": "/index.php", "status": "200"}', "/%D8%B3"),
         ('{"method": "GET", "uri": "/a", "args": "b=1", "status": 200, "host": "shop.test"}', "/a?b=1"),
         ('{"request": {"method": "GET", "host": "shop.test:443", "uri": "/a"}, "status": 200}', "/a"),
+        ('{"method": "get", "uri": "/a", "status": 200.0}', "/a"),
         ('{"RequestMethod": "GET", "RequestPath": "/a", "DownstreamStatus": 304}', "/a"),
         ('{"ClientRequestMethod": "GET", "ClientRequestURI": "/a", "EdgeResponseStatus": 200}', "/a"),
     ],
@@ -95,7 +96,12 @@ def test_what_is_passed_over(read, caplog, content):
 def test_junk_is_counted_in_one_warning(read, caplog):
     assert read(line() + "junk\n\n" + "x" * 2**22 + '\n{"level": "info"}\n{\n' + line()) == {"/a": 2}
     (warning,) = caplog.messages
-    assert "4 in all" in warning
+    assert "4 in all, the first line 2 of" in warning
+
+
+def test_a_row_with_no_real_status_is_counted(read, caplog):
+    assert read(line() * 5_000 + '{"method": "GET", "uri": "/b", "status": "OK"}') == {"/a": 5_000}
+    assert "1 in all, the first line 5001 of" in caplog.text
 
 
 def test_a_log_of_other_hosts_is_pointed_out(read, caplog):
@@ -117,6 +123,20 @@ def test_rotated_files(tmp_path, caplog):
     assert "error.log" in caplog.text
     with pytest.raises(InputError, match="Found no file"):
         hits(tmp_path / "other*")
+
+
+def test_logs_in_dated_folders(tmp_path):
+    for name in ("[web]/today.log", "[web]/2026/02/09/access.log", "[web]/.old/access.log"):
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(line())
+    (tmp_path / "[web]/current.log").symlink_to("today.log")
+    assert hits(tmp_path / "[web]") == hits(tmp_path / "**/*.log") == {"/a": 2}
+
+
+@pytest.mark.parametrize(("other_agent", "crawler_hits"), [("-", 0), ("Mozilla/5.0", 1)])
+def test_a_dash_for_the_agent_is_a_script_only_if_the_log_has_agents(tmp_path, other_agent, crawler_hits):
+    (tmp_path / "log").write_text(line(back=' "-" "-"') + line("GET /b", back=f' "-" "{other_agent}"'))
+    assert dict(read_log(tmp_path / "log", SITE, {"shop.test"}))[SITE + "/a"].crawler_hits == crawler_hits
 
 
 def test_no_hit_is_lost_between_blocks_or_flushes(read, monkeypatch):
@@ -150,6 +170,18 @@ SAME_REQUEST = {
     "kubernetes": f"2026-01-02T03:04:05.1Z stdout F {CADDY}",
     "docker's file": json.dumps({"log": CADDY + "\n", "stream": "stdout"}),
     "docker's file, combined": json.dumps({"log": COMBINED, "stream": "stdout"}),
+    "docker's timestamps": f"2026-01-02T03:04:05.123456789Z {COMBINED}",
+    "compose's timestamps, with a host": f"web-1  | 2026-01-02T03:04:05.1Z shop.test {COMBINED}",
+    "kubernetes, combined": f"2026-01-02T03:04:05.1Z stdout F {COMBINED}",
+    "ingress-nginx": json.dumps(
+        {"time": "2026-01-02T03:04:05+00:00", "status": 200, "vhost": "shop.test", "method": "GET"}
+        | {"path": "/%D8%B3%20a", "request_query": "b=1", "http_user_agent": BROWSER}
+    ),
+    "fastly": json.dumps(
+        {"timestamp": "2026-01-02T03:04:05+0000", "host": "shop.test", "url": "/%D8%B3%20a?b=1"}
+        | {"request_method": "GET", "response_status": 200, "request_user_agent": BROWSER}
+    ),
+    "a raw space": line("GET /%D8%B3 a?b=1 HTTP/1.1"),
     "syslog": f"Jan  2 03:04:05 web nginx[71]: {COMBINED}",
 }
 
