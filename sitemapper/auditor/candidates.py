@@ -13,12 +13,12 @@ from crawler.store.urls import Seed
 from crawler.threads import interruptible
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import host_of, twins
-from crawler.urls.spelling import identity, readable
+from crawler.urls.spelling import identity, readable, resolve
 from sitemapper.auditor.queries import CandidateTable, UrlSource
 from sitemapper.auditor.report import ORPHAN_KINDS, Caveat
 from sitemapper.auditor.sources.docroot import read_docroot
 from sitemapper.auditor.sources.logs import read_log
-from sitemapper.formats.read.discovery import Location
+from sitemapper.formats.read.discovery import WEB_ADDRESS, Location
 from sitemapper.formats.read.reader import Download, read_entries
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
@@ -105,7 +105,18 @@ class Gatherer:
                 self._sitemaps.append(self._scope.publicly(file.name))
 
         entries = read_entries(source, self._download, on_unreadable=self._unreadable.append, on_file=on_file)
-        self._add_urls(UrlSource.SITEMAP, source, _without_clicks(entry.loc for entry in entries))
+        self._add_urls(UrlSource.SITEMAP, source, _without_clicks(self._absolute(entry.loc for entry in entries)))
+
+    def _absolute(self, locs: Iterable[str]) -> Iterator[str]:
+        """A loc with no scheme means this site's page, though search engines drop it."""
+        home, count, example = self._scope.loc(self._scope.folder), 0, ""
+        hosts = {twin.partition("://")[2] for twin in twins(self._scope.public_origin)}
+        for loc in locs:
+            if not WEB_ADDRESS.match(loc) and (url := resolve("//" * (loc.partition("/")[0] in hosts) + loc, home)):
+                count, example, loc = count + 1, example or loc, url
+            yield loc
+        if count:
+            self._caveats.append(Caveat("relative_entries", count=count, detail=readable(example[:200])))
 
     def _add_log(self, file: Path, always_listed: Patterns) -> None:
         scope = self._scope

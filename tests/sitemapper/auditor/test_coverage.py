@@ -158,3 +158,13 @@ def test_a_sitemap_that_is_both_given_and_found_gives_each_note_once(site, mappe
     site.text("/sitemap.xml", f"{site.url()}\nhttps://elsewhere.invalid/\n{site.url().replace('http:', 'https:')}")
     codes = [caveat.code for caveat in mapper.audit(sitemap=[site.url("/sitemap.xml")]).caveats]
     assert codes.count("other_origin") == 1
+
+
+def test_a_relative_loc_is_checked_on_this_site(site, mapper):
+    locs = ["/a", "b", site.url("/c").removeprefix("http://"), site.url("/d").removeprefix("http:")]
+    for path in ("/", "/a", "/b", "/c", "/d"):
+        site.page(path)
+    site.text("/sitemap.xml", "<urlset>" + "".join(f"<url><loc>{loc}</loc></url>" for loc in locs) + "</urlset>")
+    report = mapper.audit()
+    assert mapper.paths(report.orphans) == ["/a", "/b", "/c", "/d"]
+    assert [(caveat.code, caveat.count) for caveat in report.caveats] == [("relative_entries", 4)]
