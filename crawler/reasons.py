@@ -2,8 +2,13 @@
 
 from enum import StrEnum
 
+from msgspec import Struct
+
 MAX_REDIRECTS = 10
 CUT_SHORT = "only its first 15 MB were read"
+IS_A_SHELL = "it is empty until scripts run; see --render"
+BECAME_A_SHELL = "its content was replaced by a few words and a script"
+SCRIPT_SHELLS = (IS_A_SHELL, BECAME_A_SHELL)
 
 
 class Reason(StrEnum):
@@ -51,14 +56,27 @@ class Reason(StrEnum):
         return f"{text if self is Reason.ROBOTS else text[0].upper() + text[1:]}."
 
 
+class Verdict(Struct, frozen=True, gc=False):
+    """What a URL came to, and why."""
+
+    reason: Reason
+    status: int | None = None
+    detail: str | None = None  # A few words for people, such as "HTTP 404" or the pattern that excludes it.
+    target: str | None = None  # What it redirects to, or is a copy or view of: a path, or a URL on another site.
+    pattern: str | None = None  # Of a kind of URL that we cut short: what --always-list needs to overrule that.
+    rule: str = ""  # The name of the rule that decided. A reason that has only one rule is its name too.
+    is_read_in_part: bool = False  # It may have links that we did not see.
+
+
 WORTH_RETRYING = frozenset({Reason.RATE_LIMITED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR})
 FAILURES = WORTH_RETRYING | {Reason.FORBIDDEN, Reason.BLOCKED, Reason.UNREADABLE}
+JUDGED = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.FORM, Reason.TRAP, Reason.SOFT_404})  # By us, not the site.
 
 _MEANINGS = {
     Reason.OK: "it answers 200 and may be indexed",
     Reason.NOINDEX: "it is marked noindex",
     Reason.CANONICAL: "it names another URL as its canonical",
-    Reason.DUPLICATE: "a simpler URL has the same content",
+    Reason.DUPLICATE: "another URL has the same content",
     Reason.VIEW: "it only sorts, filters or repeats what a simpler URL shows",
     Reason.FORM: "it holds a form and little else",
     Reason.UNLISTED: "--unlist keeps it out of the sitemap",
@@ -113,6 +131,26 @@ _REMEDIES = {
     Reason.OUT_OF_SCOPE: "Start from a folder further up.",
     Reason.NOT_REACHED: "Raise --max-pages or --max-time.",
     Reason.UNLINKED: "Link to it, or name it in a --seed file.",
+}
+
+
+# In words, for the rules that share their reason with others or are our own judgement.
+RULE_MEANINGS = {
+    "start": "it is the start page",
+    "always_list": "--always-list names it",
+    "same_content": "it has the title, text, pictures and links of a URL that the site prefers",
+    "error_page": "it has the title and text that a made-up address gets",
+    "endless": "it shows only what a made-up address of its kind shows, and only such pages link it",
+    "tool": "it has a tool's name or asks for a password, and says next to nothing",
+    "not_derived": "it is no variation of another page",
+    "old_version": "only that page's history leads to it, and it repeats that page's title",
+    "own_title": "it has a title of its own",
+    "says_more": "it has text, a picture or a language that plainer pages lack",
+    "next_page": "it continues a list",
+    "adds_nothing": "it has no title of its own, and nothing new to say",
+    "no_tries": "it was not fetched, since a dozen or more URLs of its kind gave no page",
+    "long_run": "it was not fetched, since the site makes up such pages without end",
+    "repeating_path": "it was not fetched, since its path repeats a run of folders four times",
 }
 
 

@@ -6,7 +6,7 @@ Bulk work may join the SQL view `url_results`, which has a row for each URL that
 |------------------------------------------------------|-----------------------------------------------------------|
 | id, key, path                                        | The URL's number, identity and spelling                   |
 | reason, detail, status, depth, pattern, is_failing,  | As in `UrlResult`                                         |
-|   is_junk, target_url                                |                                                           |
+|   rule, target_url                                   |                                                           |
 | parent, target                                       | The ids of `linked_from` and of `target_url`              |
 | is_read_in_part                                      | It may have links that we did not see; `detail` says why  |
 | links, nofollow_links, details                       | For `unpack_links` and `unpack_details`; NULL if no page  |
@@ -46,6 +46,7 @@ class CrawlResult:
         self.session_params, self.requests = record.session_params, record.requests
         self.is_resumed, self.stopped_by = record.is_resumed, record.stopped_by
         self.unasked, self.oldest_check = record.unasked, record.oldest_check or record.begun_at
+        self.upgraded_from, self.is_rendered = record.upgraded_from, record.reading.render
         self._rules = Rules(record.filters, self.scope, self.robots)
         self._results = Results(db)
 
@@ -56,15 +57,17 @@ class CrawlResult:
     def _unmet(self, path: str) -> UrlResult:
         if identity(clean := self.scope.params.clean(path)) != identity(path):
             # It has a parameter that is now stripped, or only the same one twice.
-            return UrlResult(
-                path, Reason.DUPLICATE, target=clean, is_junk=set(parameters(path)) == set(parameters(clean))
-            )
+            is_repeated = set(parameters(path)) == set(parameters(clean))
+            return UrlResult(path, Reason.DUPLICATE, target=clean, rule="same_url" if is_repeated else "stripped")
         return UrlResult(path, Reason.NOT_REACHED if self._results.has_unreached() else Reason.UNLINKED)
 
     def _with_rule(self, result: UrlResult) -> UrlResult:
         """The rules hold also for a URL whose turn never came. The line of robots.txt is looked up only now."""
         if result.reason in (Reason.NOT_REACHED, Reason.UNLINKED) and (objection := self._rules.objection(result.path)):
             result = replace(result, reason=objection.reason, detail=objection.detail, pattern=objection.pattern)
+            result = replace(result, rule=objection.rule)
+        if not result.rule:
+            result = replace(result, rule=result.reason.value)
         if result.reason is Reason.ROBOTS and not result.detail:
             return replace(result, detail=self.robots.rule_against(result.path))
         return result

@@ -87,7 +87,7 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
         Many[str], option("Scope", "Never move a date for a change in these elements, such as '#weather'.", "CSS")
     ] = ()
     not_trap: Annotated[
-        Many[str], option("Scope", "Crawl paths that match, even if they seem to go on without end.", "PATTERN")
+        Many[str], option("Scope", "Fetch every URL that matches, however many of its kind gave no page.", "PATTERN")
     ] = ()
 
     concurrency: Annotated[int, option("Speed", "The most requests at once.", "N", ge=1, le=512)] = 8

@@ -10,8 +10,9 @@ import pytest
 
 import crawler
 import sitemapper
+from crawler.judge.rules import RULES
 from crawler.options import flag, options_of
-from crawler.reasons import Reason
+from crawler.reasons import RULE_MEANINGS, Reason
 from crawler.store.opening import connect
 from crawler.store.schema import FORMAT_VERSION
 from sitemapper.auditor.report import Report
@@ -58,6 +59,8 @@ def test_the_example_config_has_every_key_and_loads(tmp_path):
 
 def test_the_tables_of_reasons_and_exit_codes_are_exact():
     assert set(re.findall(r"(?m)^\| `(\w+)` \|", page("listing.md"))) == set(Reason)
+    assert set(re.findall(r"(?m)^\| \*(\w+)\* \|", page("listing.md"))) == RULE_MEANINGS.keys() - {"always_list"}
+    assert {rule.__name__ for rule in RULES} <= RULE_MEANINGS.keys()
     assert set(map(int, re.findall(r"(?m)^\| (\d+) \|", page("cron.md")))) == set(Exit)
 
 

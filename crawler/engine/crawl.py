@@ -1,42 +1,37 @@
 """One crawl from start to verdicts, new or resumed."""
 
-import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager
 
 from msgspec.structs import replace
 
 from crawler import clock
-from crawler.engine import probes, schedule
-from crawler.engine.answers import classify_page
-from crawler.engine.budget import Budget
+from crawler.engine import schedule
 from crawler.engine.dating import Dating
 from crawler.engine.discovery import open_site
-from crawler.engine.loop import CrawlLoop, Watchers
+from crawler.engine.loop import LAST_REQUESTS_S, CrawlLoop, Watchers
+from crawler.engine.notices import warn_of_verdicts
 from crawler.engine.plan import Plan, plan_run
 from crawler.engine.site import Site
-from crawler.engine.study import Study
-from crawler.learning.yields import kept_overnight
+from crawler.judge.rules import WHOLE_SITE
 from crawler.page.facts import PARSER_VERSION
 from crawler.reasons import FAILURES, Reason
 from crawler.result import CrawlResult
 from crawler.settings import CrawlSettings
 from crawler.store.checks import Checks
 from crawler.store.database import Database
-from crawler.store.frontier import Job, Outcome, clear_visits
+from crawler.store.frontier import clear_visits
+from crawler.store.judging import Judging
+from crawler.store.pages import StoredPage
 from crawler.store.record import CrawlRecord, Reading, load_fetched, load_record, save_fetched, save_record
-from crawler.store.shapes import load_tallies, save_tallies
-from crawler.store.tables import Tables, open_tables
+from crawler.store.tables import Tables
 from crawler.store.urls import Seed
 from crawler.store.versions import Versions
 from crawler.threads import in_thread
 from crawler.urls.rules import filters_of
-from crawler.verdicts.passes import Evidence, find_theme_images, give_verdicts
 
 log = logging.getLogger(__name__)
-
-_LAST_PROBES_S = 5.0
 
 
 @asynccontextmanager
@@ -44,13 +39,11 @@ async def open_crawl(
     settings: CrawlSettings, db: Database, *, restart: bool = False, with_anchor_texts: bool = False
 ) -> AsyncIterator["Crawl"]:
     """A crawl that is ready for its seeds and for `run`."""
-    last = load_record(db)
-    async with open_site(settings, last, Versions(db).sample_page(), with_anchor_texts=with_anchor_texts) as site:
+    last, sample_page, missing_page = load_record(db), Versions(db).sample_page(), Judging(db).probe(WHOLE_SITE)
+    async with open_site(settings, last, sample_page, missing_page, with_anchor_texts=with_anchor_texts) as site:
         record = _new_record(site)
         plan = plan_run(last, record, restart=restart, has_time_limit=bool(settings.max_time))
-        record = replace(record, is_resumed=plan.resumes)
-        if last and not plan.reads_again and (plan.resumes or _has_limit(settings)):
-            record = replace(record, error_texts=last.error_texts)  # For the pages that this run will not ask.
+        record = replace(record, is_resumed=plan.resumes, upgraded_from=last and last.upgraded_from)
         tables = await in_thread(_prepare, db, site, record, plan, last)
         yield Crawl(site, db, tables, record, was_out_of_time=bool(last and last.stopped_by == "max_time"))
 
@@ -78,27 +71,26 @@ class Crawl:
         """Like `add_seeds`, but quick for URLs that the state already has. Each entry is a key and a URL."""
         self.add_seeds(self._tables.urls.seed_by_key(entries, kind), kind)
 
+    def is_error_page(self, path: str, page: StoredPage) -> bool:
+        """As far as can be said before the judge has seen the whole site."""
+        missing = self._site.profile.missing_page
+        is_alike = page.text_digest is not None and page.text_digest == missing.text_digest
+        return (
+            is_alike
+            and (missing.sounds_missing or not missing.is_redirected)
+            and not self._site.rules.always_list.match(path)
+        )
+
     async def run(self, watchers: Watchers | None = None) -> CrawlResult:
         site, db, tables = self._site, self._db, self._tables
-        study = Study(site, tables, load_tallies(db))
-        budget, max_pages = self._budget(study)
-        loop = CrawlLoop(site, db, tables, study, watchers or Watchers(), budget)
-        if stopped_by := await loop.run(max_pages):
-            await in_thread(tables.frontier.release_seeds)  # So that they are on record as not reached.
-            await study.review()
-        time_left_s = _LAST_PROBES_S if stopped_by == "max_time" else None
-        error_texts = self._record.error_texts
-        with suppress(TimeoutError):
-            async with asyncio.timeout(time_left_s):
-                error_texts |= await probes.section_error_texts(site, tables.verdicts.asked_and_sounding_missing())
-        if error_texts:  # Only those that a page still shows are worth keeping.
-            error_texts = error_texts.intersection(page.text_digest for page in tables.verdicts.sounding_missing())
-        landing = site.profile.missing_page.landing
-        await in_thread(give_verdicts, Evidence(tables, site.rules, site.profile.start_path, landing, error_texts))
-        await in_thread(find_theme_images, tables)
+        budget_size, max_pages = self._budget()
+        loop = CrawlLoop(site, db, tables, watchers or Watchers(), budget_size)
+        stopped_by = await loop.run(max_pages)
+        warn_of_verdicts(tables.judging)
+        time_left_s = LAST_REQUESTS_S if stopped_by == "max_time" else None
         await Dating(site, tables, has_had_304=loop.has_had_304, time_left_s=time_left_s).judge_changes()
         record = replace(self._record, requests=site.fetcher.requests, stopped_by=stopped_by, has_ended=True)
-        record = replace(record, error_texts=error_texts, scope=site.scope)
+        record = replace(record, scope=site.scope)
         record = replace(record, session_params=site.profile.session_params, session_pages=site.profile.session_pages)
         if stopped_by or record.is_resumed:
             unasked = await in_thread(tables.checks.unasked)
@@ -107,19 +99,15 @@ class Crawl:
         db.commit()
         return CrawlResult(db, record)
 
-    def _budget(self, study: Study) -> tuple[Budget | None, int | None]:
-        """Also returns how many URLs the loop may fetch. A crawl that knows no answers has nothing to choose from."""
+    def _budget(self) -> tuple[int | None, int | None]:
+        """How many URLs the run expects to ask, and how many it may. With no earlier answers it has no choice."""
         settings, checks = self._site.settings, self._tables.checks
         if not _has_limit(settings) or not (known := checks.count_answers()):
             return None, settings.max_pages
         max_pages = settings.max_pages and schedule.less_second_loads(settings.max_pages, known)
         # The last run shows how many pages fit into --max-time.
         in_time = checks.count_last_asked() if settings.max_time and self._was_out_of_time else None
-        size = min(filter(None, (max_pages, in_time)), default=known)
-        return Budget(self._tables, study, self._against_stored, size), max_pages
-
-    def _against_stored(self, job: Job) -> Outcome | None:
-        return classify_page(job.path, job.stored, self._site.rules, None, clock.now()) if job.stored else None
+        return min(filter(None, (max_pages, in_time)), default=known), max_pages
 
 
 def _has_limit(settings: CrawlSettings) -> bool:
@@ -142,7 +130,6 @@ def _new_record(site: Site) -> CrawlRecord:
         ),
         session_params=profile.session_params,
         session_pages=profile.session_pages,
-        missing_page=profile.missing_page,
         begun_at=clock.now(),
     )
 
@@ -158,15 +145,15 @@ def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan, last: Cr
         log.info("Resuming the last crawl. --restart begins again.")
     else:
         clear_visits(db)
-        save_tallies(db, [] if plan.reads_again else kept_overnight(load_tallies(db)))
-    tables = open_tables(db, record.start_path)
-    tables.verdicts.clear()
+    tables = Tables(db, record.start_path)
     tables.urls.forget_seeds()
     for path in sorted(site.profile.members_links):
         tables.urls.add_seed(path, Seed.KNOWN)
     tables.versions.keep_sample_page(site.profile.sample_page)
     if plan.reads_again:
         tables.pages.forget_readings()
+        tables.judging.forget()
+    tables.judging.save_probe(WHOLE_SITE, site.profile.missing_page)
     if plan.forgets_contents:
         tables.versions.forget_contents()
     frontier = tables.frontier
@@ -181,8 +168,8 @@ def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan, last: Cr
     if plan.retries_losses:
         again += frontier.lost()
     fetched = load_fetched(db) if plan.resumes and last and not last.has_ended else 0
-    save_fetched(db, max(fetched - frontier.requeue(again), 0))
-    frontier.requeue(frontier.with_outcome(Reason.NOT_REACHED))  # A budget had put them off.
+    save_fetched(db, max(fetched - frontier.choose(again), 0))
+    frontier.choose(frontier.with_outcome(Reason.NOT_REACHED))  # A budget had put them off.
     if not _has_limit(site.settings):
         frontier.requeue(frontier.stand_ins())
     return tables

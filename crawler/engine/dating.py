@@ -8,12 +8,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from crawler import clock
+from crawler.dates.edits import Comparison, Edit, Noise, compare, steady
+from crawler.dates.habits import Habits
 from crawler.engine.schedule import SECOND_LOAD_SHARE
-from crawler.engine.site import STORED_AT_ONCE, Site
-from crawler.learning.edits import Comparison, Edit, Noise, compare
-from crawler.learning.habits import Habits
+from crawler.engine.site import Site
 from crawler.page.digests import digest
-from crawler.page.facts import Block, Extra, Parsed
+from crawler.page.facts import Block, Wanted
 from crawler.store.tables import Tables
 from crawler.store.versions import Body, ChangedPage
 
@@ -51,7 +51,9 @@ class Dating:
                 batch.append(page)
                 batch_bytes += len(page.old.packed) + len(page.new.packed)
             else:
-                await self._judge_without_html(page)
+                self._record(
+                    page, Comparison(Edit("the file's size or ETag changed", page.content_digest, frozenset()), {})
+                )
             if batch and (len(batch) >= size or batch_bytes > _BATCH_BYTES or number == len(ids)):
                 await self._judge(batch)
                 batch, batch_bytes = [], 0
@@ -70,14 +72,7 @@ class Dating:
             self._record(pair.page, comparison)
 
     async def _blocks(self, bodies: Sequence[Body | None]) -> list[list[Block]]:
-        async def read(body: Body | None) -> list[Block]:
-            parsed = body and await self._site.parse_stored(body, Extra.BLOCKS)
-            return (parsed and parsed.blocks) or []
-
-        blocks: list[list[Block]] = []
-        for start in range(0, len(bodies), STORED_AT_ONCE):
-            blocks += await asyncio.gather(*map(read, bodies[start : start + STORED_AT_ONCE]))
-        return blocks
+        return [steady(content.blocks) for content in await self._site.parse_stored(bodies, Wanted.BLOCKS)]
 
     async def _habits(self, pairs: list[_Pair]) -> Habits:
         habits, ids = Habits(), [pair.page.id for pair in pairs]
@@ -103,10 +98,10 @@ class Dating:
         for pair, places in edits:
             if any(asked[place] < _SECOND_LOADS_A_PLACE for place in places):
                 asked.update(places)
-                second = await self._load(pair.page, Extra.BLOCKS)
+                second = await self._load(pair.page)
                 # A page of another layout, such as an error's, shows nothing about this one.
-                if second and second.blocks and second.blocks != pair.new and _has_one_frame(pair.new, second.blocks):
-                    self._second_loads.append(load := (pair.page.path, pair.new, second.blocks))
+                if second and second != pair.new and _has_one_frame(pair.new, second):
+                    self._second_loads.append(load := (pair.page.path, pair.new, second))
                     habits.add_second_load(*load)
                     has_learned = True
         return has_learned
@@ -115,36 +110,17 @@ class Dating:
         """Then a second load would give the same file."""
         return page.has_date_validator or (page.has_validator and self._has_had_304)
 
-    async def _load(self, page: ChangedPage, extras: Extra) -> Parsed | None:
+    async def _load(self, page: ChangedPage) -> list[Block]:
         if self._loads_left <= 0:
-            return None
+            return []
         self._loads_left -= 1
         with suppress(TimeoutError):
             async with asyncio.timeout(self._deadline and self._deadline - time.monotonic()):
                 reply = await self._site.get(page.path)
-                parsed = await self._site.parse(reply, extras) if reply.is_page and reply.is_html else ""
-                return parsed if isinstance(parsed, Parsed) else None
+                is_html = reply.is_page and reply.is_html
+                return steady((await self._site.parse_content(reply, Wanted.BLOCKS)).blocks) if is_html else []
         self._loads_left = 0
-        return None
-
-    async def _judge_without_html(self, page: ChangedPage) -> None:
-        """A document, or a page of which format 1 kept only a fingerprint."""
-        quote = "the file's size or ETag changed"
-        if page.new:
-            quote = "it differs from what version 1.0 last saw"
-            if await self._differs_by_format_1(page, page.new):
-                self._record(page, Comparison(None, {Noise.RESTLESS: "the page as a whole"}))
-                return
-        self._record(page, Comparison(Edit(quote, page.content_digest, frozenset()), {}))
-
-    async def _differs_by_format_1(self, page: ChangedPage, body: Body) -> bool:
-        """Whether that fingerprint changes from one load to the next. It is asked once ever, so every page may be."""
-        if self._is_static(page):
-            return False
-        self._loads_left += 1
-        first = await self._site.parse_stored(body, Extra.FORMAT_1_FINGERPRINT)
-        second = await self._load(page, Extra.FORMAT_1_FINGERPRINT)
-        return bool(first and second and first.format_1_fingerprint != second.format_1_fingerprint)
+        return []
 
     def _record(self, page: ChangedPage, comparison: Comparison) -> None:
         versions, (edit, ignored) = self._versions, comparison

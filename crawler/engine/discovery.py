@@ -21,7 +21,8 @@ from crawler.page.facts import MAX_SAMPLE_PAGE_BYTES
 from crawler.reasons import MAX_REDIRECTS, WORTH_RETRYING, Reason, remedy
 from crawler.render.renderer import open_renderer
 from crawler.settings import CrawlSettings
-from crawler.store.record import CrawlRecord, MissingPage
+from crawler.store.judging import Probe
+from crawler.store.record import CrawlRecord
 from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope, folder_of, related, twins, typed_url
 from crawler.urls.spelling import identity, readable, split_origin
@@ -34,7 +35,12 @@ _MAX_MEMBERS_LINKS = 20
 
 @asynccontextmanager
 async def open_site(
-    settings: CrawlSettings, last: CrawlRecord | None, sample_page: bytes | None, *, with_anchor_texts: bool
+    settings: CrawlSettings,
+    last: CrawlRecord | None,
+    sample_page: bytes | None,
+    last_missing_page: Probe | None,
+    *,
+    with_anchor_texts: bool,
 ) -> AsyncIterator[Site]:
     """What the last crawl learned stands in for any probe that fails."""
     public_origin = _public_origin(settings)
@@ -51,7 +57,7 @@ async def open_site(
                 profile = public
             sample_page = profile.start_reply.body[:MAX_SAMPLE_PAGE_BYTES] if sample_page is None else sample_page
             profile = await _without_session_ids(site(replace(profile, sample_page=sample_page)), last)
-            missing = await probes.missing_page(site(profile)) or (last.missing_page if last else MissingPage())
+            missing = await probes.missing_page(site(profile)) or last_missing_page or Probe()
         yield site(replace(profile, missing_page=missing))
 
 

@@ -1,30 +1,31 @@
-"""The crawl loop: take a URL, ask the rules, fetch, parse, record, until nothing is left or a limit is reached."""
+"""The crawl loop: visit the queued URLs side by side, and call a round when none is left, until the end or a limit."""
 
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from crawler.engine.budget import Budget
 from crawler.engine.health import Health
-from crawler.engine.recorder import Recorder
+from crawler.engine.rounds import Rounds
 from crawler.engine.site import Site
-from crawler.engine.study import Study
-from crawler.engine.visitor import Visitor
-from crawler.reasons import FAILURES, Reason
+from crawler.engine.visit import Visitor
+from crawler.reasons import FAILURES, Reason, Verdict
 from crawler.store.database import Database
 from crawler.store.frontier import Job
 from crawler.store.pages import StoredPage
 from crawler.store.record import Limit, load_fetched, save_fetched
-from crawler.store.shapes import save_tallies
 from crawler.store.tables import Tables
 from crawler.threads import in_thread
-from crawler.urls.relations import counts_on, first_page
+
+T = TypeVar("T")
 
 _COMMIT_EVERY_S = 1.0
 _TICK_S = 0.2
 _WIND_DOWN_S = 2.0
+LAST_REQUESTS_S = 5.0  # After --max-time, for those that the verdicts and the dates need.
 _ERRORS = FAILURES | {Reason.NOT_FOUND, Reason.HTTP_ERROR}
 
 
@@ -49,14 +50,14 @@ async def _cancel(tasks: Iterable[asyncio.Task[None]]) -> None:
 
 
 class CrawlLoop:
-    def __init__(
-        self, site: Site, db: Database, tables: Tables, study: Study, watchers: Watchers, budget: Budget | None
-    ) -> None:
-        self._site, self._db, self._urls, self._frontier, self._study = site, db, tables.urls, tables.frontier, study
-        self._settings, self._watchers, self._budget = site.settings, watchers, budget
-        self._health = Health(site)
-        self._recorder = Recorder(site, tables, study)
-        self._visitor = Visitor(site, tables, study, self._recorder, self._on_recorded)
+    def __init__(self, site: Site, db: Database, tables: Tables, watchers: Watchers, budget_size: int | None) -> None:
+        self._site, self._db, self._urls, self._frontier = site, db, tables.urls, tables.frontier
+        self._settings, self._watchers = site.settings, watchers
+        self._health, self._rounds = Health(site), Rounds(site, tables)
+        self._visitor = Visitor(site, tables, self._on_answer)
+        self._budget = None if budget_size is None else Budget(tables, self._visitor, budget_size)
+        # With all that the last crawl had, the judge may find that nothing has changed.
+        self._seeds_go_first = tables.judging.judged_digest is not None
         self._done = self._errors = 0
         self._fetched = load_fetched(db)
         self._is_state_busy = False
@@ -74,16 +75,17 @@ class CrawlLoop:
         ticker.add_done_callback(self._finished)
         try:
             if self._budget:
-                await self._without_commits(in_thread(self._budget.walk, self._rules_out))
-            stopped_by = await self._dispatch(max_pages, time.monotonic() + (self._settings.max_time or float("inf")))
+                await self._without_commits(in_thread(self._budget.walk))
+                self._budget.begin_next_stage()
+            deadline = time.monotonic() + (self._settings.max_time or float("inf"))
+            self._rounds.deadline = deadline + LAST_REQUESTS_S if self._settings.max_time else None
+            stopped_by = await self._dispatch(max_pages, deadline)
             if self._tasks:
                 await asyncio.wait(self._tasks, timeout=_WIND_DOWN_S)
             if self._crashed:
                 raise self._crashed
-            await self._visitor.release_waiting()
-            if stopped_by and self._budget:
-                await _cancel(self._tasks)
-                await self._without_commits(in_thread(self._budget.end, self._rules_out))
+            if stopped_by:
+                await self._stop()
             self._report_progress()
             self._visitor.notices.report()
             return stopped_by
@@ -93,23 +95,28 @@ class CrawlLoop:
             if self._crashed:
                 self._db.rollback()
             else:
-                save_tallies(self._db, self._study.yields.worth_keeping())
                 self._commit()
 
-    def _rules_out(self, job: Job) -> bool:
-        if objection := self._study.rule_against(job):
-            self._recorder.not_fetched(job, objection)
-        return bool(objection)
+    async def _stop(self) -> None:
+        """Gives every URL that the crawl has met its verdict, though a limit has cut it short."""
+        await _cancel(self._tasks)
+        await self._visitor.release_held()
+        if self._budget:
+            await self._without_commits(in_thread(self._budget.end))
+        self._frontier.release_seeds()  # So that they are on record as not reached.
+        await self._without_commits(self._rounds.next(is_last=True))
 
     def _is_to_fetch(self, job: Job) -> bool:
         """If it is not, the job is settled here."""
-        study, budget = self._study, self._budget
-        if budget and not study.rule_against(job) and budget.holds_back(job):
-            return False
-        if (objection := study.objection(job)) and not (objection.pattern and study.samples(job)):
-            self._recorder.not_fetched(job, objection)
-            return False
-        return not (budget and budget.puts_off(job))
+        if objection := self._visitor.objection(job):
+            self._visitor.record(job, objection)
+        elif self._budget and self._budget.holds_back(job):
+            pass
+        elif self._rounds.need_not_wait(job):
+            return True
+        else:
+            self._frontier.let_wait(job)
+        return False
 
     async def _dispatch(self, max_pages: int | None, deadline: float) -> Limit | None:
         is_capped, skipped = False, 0
@@ -117,7 +124,6 @@ class CrawlLoop:
             if self._done > 1 and time.monotonic() >= deadline and self._frontier.queued:
                 return "max_time"
             may_go_on = len(self._tasks) < self._window and not self._health.is_in_doubt and not is_capped
-            may_go_on = may_go_on and not self._study.is_review_due and not self._waits_for_a_list()
             if may_go_on and (job := self._frontier.take()):
                 if not self._is_to_fetch(job):
                     if (skipped := skipped + 1) % 1000 == 0:
@@ -138,19 +144,9 @@ class CrawlLoop:
                 await self._check_site(deadline)
             elif is_capped:
                 return "max_pages"
-            elif self._study.is_review_due:
-                await self._without_commits(self._study.review())
             elif not await self._find_more():
                 break
         return None
-
-    def _waits_for_a_list(self) -> bool:
-        """A list's further pages go first, or its filters would seem to be the only way to their items."""
-        frontier = self._frontier
-        if not (next_job := frontier.peek()) or frontier.has_real_link(next_job.id):
-            return False
-        under_way = (job for job in self._tasks.values() if frontier.has_real_link(job.id))
-        return any(first_page(job.path) or counts_on(job.path, job.parent or "") for job in under_way)
 
     def _finished(self, task: asyncio.Task[None]) -> None:
         self._tasks.pop(task, None)
@@ -179,33 +175,32 @@ class CrawlLoop:
 
     async def _check_site(self, deadline: float) -> None:
         def requeue(ids: Iterable[int]) -> None:
-            self._fetched -= self._frontier.requeue(ids)
+            self._fetched -= self._frontier.choose(list(ids))
 
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline - time.monotonic() + _WIND_DOWN_S if self._settings.max_time else None):
                 await self._health.check(requeue)
 
     async def _find_more(self) -> bool:
-        if self._study.release(is_thorough=False) or self._frontier.release_seeds():
+        if self._seeds_go_first and (self._frontier.release_seeds() or await self._visitor.release_held()):
             return True
-        if await self._visitor.release_waiting():
+        if await self._without_commits(self._rounds.next()) or self._frontier.release_seeds():
+            return True
+        if await self._visitor.release_held():
             return True
         if self._budget and self._budget.begin_next_stage():
             return True
         while self._second_chances:
-            if count := self._frontier.requeue(self._second_chances.pop(0)()):
+            if count := self._frontier.choose(self._second_chances.pop(0)()):
                 self._fetched -= count
                 return True
-        if not self._study.has_news:
-            return False
-        await self._without_commits(self._study.review())
-        return self._study.release(is_thorough=True) > 0
+        return await self._without_commits(self._rounds.next(is_last=True)) > 0
 
-    async def _without_commits(self, step: Awaitable[None]) -> None:
+    async def _without_commits(self, step: Awaitable[T]) -> T:
         """For a step that uses the state from another thread."""
         self._is_state_busy = True
         try:
-            await step
+            return await step
         finally:
             self._is_state_busy = False
 
@@ -218,10 +213,10 @@ class CrawlLoop:
         reply = await self._visitor.fetch(job)
         self._health.note(job, reply)
         self.has_had_304 |= reply.status == 304
-        await self._visitor.record(job, reply)
+        await self._visitor.read(job, reply)
 
-    async def _on_recorded(self, job: Job, page: StoredPage | None, reason: Reason) -> None:
+    async def _on_answer(self, job: Job, verdict: Verdict, page: StoredPage | None) -> None:
         self._done += 1
-        self._errors += reason in _ERRORS
-        if page and self._watchers.page:
-            await self._watchers.page(job.path, self._frontier.links_away(job.id), page, reason)
+        self._errors += verdict.reason in _ERRORS
+        if page and self._watchers.page and verdict.reason is not Reason.REDIRECT:
+            await self._watchers.page(job.path, self._frontier.links_away(job.id), page, verdict.reason)

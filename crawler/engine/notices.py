@@ -3,9 +3,11 @@
 import logging
 from collections import Counter
 
+from crawler.judge.run import IGNORED_CANONICAL
+from crawler.judge.tries import LONGEST_RUN
 from crawler.page.facts import Parsed
+from crawler.store.judging import Judging
 from crawler.urls.spelling import readable
-from crawler.verdicts.canonicals import warn_of_canonicals
 
 log = logging.getLogger(__name__)
 
@@ -61,3 +63,19 @@ class Notices:
                 )
             else:
                 warn_of_canonicals(kind, count, example)
+
+
+def warn_of_canonicals(fault: str, count: int, example: str) -> None:
+    pages = readable(example) if count == 1 else f"{count:,} pages, such as {readable(example)},"
+    log.warning("The canonical of %s is ignored: %s.", pages, fault)
+
+
+def warn_of_verdicts(judging: Judging) -> None:
+    for detail, count, example in judging.ignored_canonicals():
+        warn_of_canonicals(detail.removeprefix(IGNORED_CANONICAL), count, example)
+    for pattern in map(readable, judging.long_runs()):
+        log.warning(
+            "The site makes up a page for any address like %s, so the crawl stopped after %s of them. "
+            "If there are more real ones, add --not-trap '%s'.",
+            *(pattern, f"{LONGEST_RUN:,}", pattern),
+        )

@@ -1,37 +1,43 @@
 """Learning a site's habits by asking: its own session parameters, and what it gives for a page that is not there."""
 
-import re
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from collections.abc import Sequence
 from itertools import islice
+from typing import NamedTuple
 from urllib.parse import unquote_plus
 
-from crawler.engine.site import Site
-from crawler.page.facts import Parsed
-from crawler.reasons import FAILURES, WORTH_RETRYING
-from crawler.store.record import MissingPage
-from crawler.urls.params import ParamFilter, parameters
-from crawler.urls.rules import acts, disallowed, excluded
-from crawler.urls.scope import folder_of
-from crawler.urls.sessions import changing_parameters
-from crawler.urls.shapes import masked
-from crawler.urls.spelling import split_origin
+from msgspec.structs import replace
 
-MADE_UP = "sitemapper-no-such-page-5f3a9c"
-_MADE_UP_NUMBER = "987654321"
-_NUMBER = re.compile(r"(?<=[/=])\d+(?![^/&?.-])")
+from crawler.engine.site import Site
+from crawler.fetch.reply import Reply
+from crawler.page.facts import Parsed, Wanted
+from crawler.reasons import FAILURES, WORTH_RETRYING
+from crawler.store.judging import Probe
+from crawler.urls.params import ParamFilter, parameters
+from crawler.urls.relations import MADE_UP, family, made_up
+from crawler.urls.rules import acts, disallowed, excluded
+from crawler.urls.sessions import changing_parameters
+from crawler.urls.spelling import identity, split_origin
+
 _MAX_SESSION_SUSPECTS = 5
 _MAX_SESSION_PAIRS = 3
 _TOKEN_CHARS = 8
-_MAX_SECTION_PROBES = 12
 
 
 class _ProbeError(Exception):
     """The site failed, so nothing is known."""
 
 
-async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple[str, Parsed] | None:
-    """The path that answered and its page; None for any other answer."""
+class _Answer(NamedTuple):
+    path: str
+    page: Parsed
+    reply: Reply
+
+
+async def _read(site: Site, path: str, *, is_tried_once: bool = False) -> _Answer | None:
+    """The page at the end of its redirects; None for any other answer.
+
+    An absurd number often makes a script fail. With `is_tried_once`, that is an answer like any other.
+    """
     for _ in range(3):
         if (
             disallowed(path, site.rules)
@@ -39,13 +45,13 @@ async def _read(site: Site, path: str, *, with_redirects: bool = False) -> tuple
             or (MADE_UP not in path and excluded(path, site.rules))
         ):
             break
-        reply = await site.get(path)
-        if reply.reason in WORTH_RETRYING:
+        reply = await (site.get_once(path) if is_tried_once else site.get(path))
+        if reply.reason in WORTH_RETRYING and not (is_tried_once and reply.status == 500):
             raise _ProbeError
         if reply.is_page and reply.is_html:
             parsed = await site.parse(reply)
-            return (split_origin(reply.url)[1], parsed) if isinstance(parsed, Parsed) else None
-        if not with_redirects or not reply.location or not (path := site.scope.path_of(reply.location) or ""):
+            return _Answer(split_origin(reply.url)[1], parsed, reply) if isinstance(parsed, Parsed) else None
+        if not reply.location or not (path := site.scope.path_of(reply.location) or ""):
             break
     return None
 
@@ -92,46 +98,58 @@ async def _is_session(site: Site, name: str, pairs: list[tuple[str, str]]) -> bo
         if strip(one) == one:
             return False
         # The page must also be the same without it, since that is the address that we would list.
-        pages = [await _read(site, path, with_redirects=True) for path in (one, other, strip(one))]
-        if len({page and page[1].text_digest for page in pages}) > 1:
+        pages = [await _read(site, path) for path in (one, other, strip(one))]
+        if len({page and page.page.text_digest for page in pages}) > 1:
             return False
         # Being sent to a login page, whatever the value, shows nothing.
-        alike += all(page and strip(site.scope.params.clean(page[0])) == strip(one) for page in pages)
+        alike += all(page and strip(site.scope.params.clean(page.path)) == strip(one) for page in pages)
     is_token = len(dict(parameters(pairs[0][0]))[name]) >= _TOKEN_CHARS
     return alike >= (1 if is_token else 2)
 
 
-async def missing_page(site: Site) -> MissingPage | None:
-    """None if the site failed."""
+async def missing_page(site: Site) -> Probe | None:
+    """What a made-up address in the crawl's folder gets. None if the site failed."""
     try:
-        page = await _read(site, site.scope.folder + MADE_UP, with_redirects=True)
+        return _probe(await _read(site, path := site.scope.folder + MADE_UP), path)
     except _ProbeError:
         return None
-    if page is None:
-        return MissingPage()
-    path, parsed = page
-    is_error_page = MADE_UP in path or parsed.sounds_missing
-    return MissingPage(text_digest=parsed.text_digest) if is_error_page else MissingPage(landing=path)
 
 
-async def section_error_texts(site: Site, suspects: Iterable[str]) -> frozenset[int]:
-    """A shop or forum may have a "not found" page of its own. Asks only beside the pages that sound like one."""
-    probes: dict[str, str] = {}
-    for path in suspects:
-        if len(probes) < _MAX_SECTION_PROBES and path != site.profile.start_path:
-            probes.setdefault(masked(probe := _made_up_sibling(path)), probe)
-    texts = set()
-    for probe in probes.values():
-        with suppress(_ProbeError):
-            if page := await _read(site, probe):
-                texts.add(page[1].text_digest)
-    return frozenset(texts)
+async def beside(site: Site, path: str) -> Probe | None:
+    """What a made-up address of this page's family gets. None if the site failed."""
+    try:
+        first = await _read(site, address := made_up(path), is_tried_once=True)
+        probe = _probe(first, address)
+        if not first or probe.is_redirected or probe.sounds_missing or not await _is_generated(site, path, first):
+            return probe
+    except _ProbeError:
+        return None
+    outline = await site.parse_content(first.reply, Wanted.OUTLINE)
+    return replace(probe, is_generated=True, packed_outline=outline.packed_outline) if outline.packed_outline else probe
 
 
-def _made_up_sibling(path: str) -> str:
-    """Numbers are changed where there are any, since /post/12/anything may well be post 12."""
-    if (renumbered := _NUMBER.sub(_MADE_UP_NUMBER, path)) != path:
-        return renumbered
-    if "?" in path:
-        return re.sub(r"=[^&]*", f"={MADE_UP}", path)
-    return folder_of(path.rstrip("/")) + MADE_UP + "/" * path.endswith("/")
+def _probe(answer: _Answer | None, asked: str) -> Probe:
+    if not answer:
+        return Probe()
+    is_redirected = identity(answer.path).rstrip("/") != identity(asked).rstrip("/")
+    return Probe(answer.page.text_digest, is_redirected, answer.page.sounds_missing)
+
+
+async def _is_generated(site: Site, path: str, first: _Answer) -> bool:
+    """Whether another made-up address gets another page. An error page or the latest comic is the same for all."""
+
+    def neighbours(answer: _Answer) -> set[str]:
+        return {
+            link
+            for link in answer.page.links
+            if link != answer.path and family(identity(link)) == family(identity(path))
+        }
+
+    if not (second := await _read(site, made_up(path, 1), is_tried_once=True)):
+        return False
+    if neighbours(first) != neighbours(second):
+        return True
+    if first.page.text_digest == second.page.text_digest:
+        return False
+    again = await _read(site, first.path, is_tried_once=True)  # The difference may be mere noise.
+    return again is not None and again.page.text_digest == first.page.text_digest

@@ -1,7 +1,10 @@
 """A site that has been found, and reading its pages."""
 
+import asyncio
+from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import msgspec
 
@@ -10,17 +13,20 @@ from crawler.engine.strangers import turned_away
 from crawler.engine.worker import WorkerSetup
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, as_text
-from crawler.page.facts import PAGE_HEADERS, Extra, Parsed, ParserSetup, Source
+from crawler.fetch.request import Request
+from crawler.page.facts import PAGE_HEADERS, Content, Parsed, ParserSetup, Source, Wanted
 from crawler.render.renderer import Renderer
 from crawler.settings import CrawlSettings
-from crawler.store.record import MissingPage
+from crawler.store.judging import Probe
 from crawler.store.versions import Body
+from crawler.urls.relations import family
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules, filters_of
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import split_origin
 
-STORED_AT_ONCE = 16  # How many stored pages to hand the parsers together. It bounds the memory.
+_GATE_TRIES, _MAX_FAMILIES = 12, 10_000
+STORED_AT_ONCE = 32  # How many stored pages to hand the parsers together. It bounds the memory.
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -34,7 +40,7 @@ class SiteProfile:
     start_reply: Reply
     sample_page: bytes  # The dictionary that its pages are packed with.
     session_params: tuple[str, ...] = ()
-    missing_page: MissingPage = MissingPage()  # noqa: RUF009 (it is frozen)
+    missing_page: Probe = Probe()  # noqa: RUF009 (it is frozen)
     session_pages: tuple[str, ...] = ()  # Those below the start page that hand out a session ID.
     members_links: frozenset[str] = frozenset()  # What the start page links only for someone who is signed in.
 
@@ -57,6 +63,7 @@ class Site:
     def __init__(self, settings: CrawlSettings, profile: SiteProfile, tools: Tools, *, with_anchor_texts: bool) -> None:
         self.settings, self.fetcher = settings, tools.fetcher
         self._tools, self._with_anchor_texts = tools, with_anchor_texts
+        self._not_sent_back, self._has_gate = Counter[str](), False
         self.use(profile)
 
     def use(self, profile: SiteProfile) -> None:
@@ -70,38 +77,71 @@ class Site:
 
     async def get(self, path: str, conditions: Mapping[str, str] | None = None) -> Reply:
         """The answer for `path`, perhaps under another spelling, or its redirect to another URL."""
+        was_sent_away = False
+
+        def may_be_sent_back(url: str) -> bool:
+            nonlocal was_sent_away
+            was_sent_away = self._not_sent_back[family(path)] < _GATE_TRIES and not self.rules.objection(
+                split_origin(url)[1]
+            )
+            return was_sent_away
+
         reply = await self.fetcher.page(
             self.scope.origin + path,
             conditions,
             is_same_page=lambda url: self.scope.is_same(url, path),
             may_request=self.may_request,
-            may_crawl=lambda url: not self.rules.objection(split_origin(url)[1]),
+            may_crawl=may_be_sent_back,
         )
+        if was_sent_away:  # A cookie gate sends us back. A forum's /post/7 never does, and need not cost two requests.
+            self._has_gate |= reply.is_page
+            if self._has_gate or len(self._not_sent_back) > _MAX_FAMILIES:
+                self._not_sent_back.clear()
+            self._not_sent_back[family(path)] += 1
         reply = await self.rendered(reply)
         is_for_members = path in self.profile.members_links and not self.rules.always_list.match(path)
         return (is_for_members and turned_away(reply)) or reply
 
+    async def get_once(self, path: str) -> Reply:
+        """With no retry, and no redirect followed."""
+        return await self.rendered(await self.fetcher.send(Request(self.scope.origin + path)))
+
     async def rendered(self, reply: Reply) -> Reply:
         return await self._tools.renderer.render(reply)
 
-    async def parse(self, reply: Reply, extras: Extra = Extra.NOTHING) -> Parsed | str:
+    async def parse(self, reply: Reply, wanted: Wanted = Wanted.FACTS) -> Parsed | str:
         """The page, or why it cannot be read."""
-        source = Source(
-            reply.url, split_origin(reply.url)[1], reply.body, reply.charset, page_headers(reply), extras.value
-        )
+        parsed = await self._parse(reply, wanted)
+        assert not isinstance(parsed, Content)
+        return parsed
+
+    async def parse_content(self, reply: Reply, wanted: Wanted) -> Content:
+        """Empty if it cannot be read."""
+        content = await self._parse(reply, wanted)
+        return content if isinstance(content, Content) else Content()
+
+    async def _parse(self, reply: Reply, wanted: Wanted) -> Parsed | Content | str:
+        source = Source(reply.url, split_origin(reply.url)[1], reply.body, reply.charset, page_headers(reply), wanted)
         try:
             with self.fetcher.awaiting_parser(reply):
                 return await self._tools.parsers.parse(self._setup, source)
         except MemoryError:
             return "there was no memory for it"
 
-    async def parse_stored(self, body: Body, extras: Extra) -> Parsed | None:
-        """None if it cannot be read."""
-        source = Source(
-            self.scope.origin + body.path, body.path, body.packed, body.charset, (), extras.value, is_packed=True
-        )
-        parsed = await self._tools.parsers.parse(self._setup, source)
-        return parsed if isinstance(parsed, Parsed) else None
+    async def parse_stored(self, bodies: Iterable[Body | None], wanted: Wanted) -> list[Content]:
+        """One for each body; empty if it cannot be read."""
+
+        async def parse(body: Body | None) -> Content:
+            source = body and Source(
+                self.scope.origin + body.path, body.path, body.packed, body.charset, (), wanted, True
+            )
+            content = source and await self._tools.parsers.parse(self._setup, source)
+            return content if isinstance(content, Content) else Content()
+
+        contents, rest = [], iter(bodies)
+        while some := list(islice(rest, STORED_AT_ONCE)):
+            contents += await asyncio.gather(*map(parse, some))
+        return contents
 
 
 def may_request(url: str, origin: str, robots: Robots) -> bool:

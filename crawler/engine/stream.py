@@ -42,7 +42,7 @@ async def crawl(url: StrPath, **settings: Unpack[CrawlKeywords]) -> AsyncGenerat
             async with open_crawl(checked, db) as crawling:
 
                 async def hand_out(path: str, depth: int, page: StoredPage, outcome: Reason) -> None:
-                    if outcome is Reason.SOFT_404:
+                    if depth and crawling.is_error_page(path, page):
                         return
                     scope, details, canonical = crawling.scope, unpack_details(page.details), page.canonical
                     found = Page(

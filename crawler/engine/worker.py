@@ -8,7 +8,7 @@ import sys
 
 import msgspec
 
-from crawler.page.facts import Parsed, ParserSetup, Source
+from crawler.page.facts import Content, Parsed, ParserSetup, Source
 
 FRAME = struct.Struct("<I")
 _MAX_MEMORY_BYTES = 2 << 30
@@ -20,7 +20,7 @@ class WorkerSetup(msgspec.Struct, frozen=True):
 
 
 Request = tuple[WorkerSetup | None, Source]  # A setup holds until the next one.
-Result = Parsed | str | None  # The page, why it cannot be read, or the greeting of a new worker.
+Result = Parsed | Content | str | None  # The page, why it cannot be read, or the greeting of a new worker.
 
 
 def frame(message: object) -> bytearray:

@@ -26,6 +26,7 @@ _MAX_HEADER_BYTES = 131_072
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
 _ASCII = bytes(range(32, 127))
 _END_OF_HTML = re.compile(rb"</html\s*>", re.IGNORECASE)
+_FIRST_BYTES = 16_384  # Of a document: enough to tell it from another of its size.
 _TAIL_BYTES = 1024  # Caches sign a page with a comment after its end.
 
 
@@ -68,7 +69,10 @@ class Client:
                 if _is_body_wanted(request, reply):
                     await _read_body(response, request, reply)
                 elif reply.media_type in DOWNLOAD_TYPES:
-                    reply.media_type = sniff_document(await _read_start(response, reply)) or reply.media_type
+                    reply.first_bytes = await _read_start(response, reply)
+                    reply.media_type = sniff_document(reply.first_bytes) or reply.media_type
+                elif reply.is_page:
+                    reply.first_bytes = await _read_start(response, reply)
         except TimeoutError:
             return Reply(url, reason=Reason.TIMEOUT, detail=f"{self._timeout_s:g} s", latency_s=self._timeout_s)
         except MemoryError:
@@ -114,9 +118,9 @@ async def _read_start(response: aiohttp.ClientResponse, reply: Reply) -> bytes:
     start = b""
     with suppress(GarbledError):  # A download may well be compressed in any way.
         decompressor = decompressor_for(",".join(reply.all_headers("Content-Encoding")))
-        while len(start) < SNIFFED_BYTES and (piece := await response.content.readany()):
-            start += decompressor.feed(piece, SNIFFED_BYTES) if decompressor else piece
-    return start
+        while len(start) < _FIRST_BYTES and (piece := await response.content.readany()):
+            start += decompressor.feed(piece, _FIRST_BYTES) if decompressor else piece
+    return start[:_FIRST_BYTES]
 
 
 async def _read_body(response: aiohttp.ClientResponse, request: Request, reply: Reply) -> None:

@@ -42,6 +42,7 @@ class Reply:
     media_type: str = ""
     charset: str | None = None
     body: bytes = b""
+    first_bytes: bytes = b""  # Of a document, which is not read further.
     is_cut_short: bool = False  # The body is over the size limit, and this is its start.
     is_whole: bool = True  # False if the end of the body may be missing.
     set_cookies: tuple[str, ...] = ()  # The Set-Cookie lines of this answer and of the redirects that led to it.

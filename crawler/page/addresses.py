@@ -14,6 +14,8 @@ _TOKEN_PARAMETER = re.compile(
 _STAMP_IN_PATH = re.compile(r"(?<=[.-])(?=\d*[a-f])[0-9a-f]{8,32}(?=\.\w+$)|(?<=/)(?:[a-z]*\d{10,}|[0-9a-f]{32,})(?=/)")
 _MEDIA = "jpe?g|png|gif|webp|avif|svg|bmp|mp4|webm"
 _MEDIA_FILE = re.compile(rf"\.(?:{_MEDIA})$", re.IGNORECASE)
+_PICTURE_FILE = re.compile(r"\.(?:jpe?g|png|gif|webp|avif)$", re.IGNORECASE)
+_ABOUT_A_PICTURE = re.compile(r"/[^/]*(?::|%3A)[^/]*$|/(?:blob|src)/", re.IGNORECASE)
 _NAMES_A_FILE = re.compile(rf"\.(?:{_MEDIA}|pdf|zip|gz|docx?|xlsx?|pptx?|od[tsp]|rtf|epub|mp3)(?![^?&])", re.IGNORECASE)
 
 
@@ -41,11 +43,15 @@ def without_stamps(path: str) -> str:
     return _STAMP_IN_PATH.sub("", location) + mark + query
 
 
+def is_picture(href: str) -> bool:
+    """Not the page that a wiki or a repository gives a picture, such as /wiki/File:Tea.jpg or /blob/main/tea.jpg."""
+    return bool(_PICTURE_FILE.search(href.partition("?")[0])) and not _ABOUT_A_PICTURE.search(href)
+
+
 def names_a_file(link: str) -> bool:
     """The page that a wiki gives an image, such as /wiki/File:Tea.jpg, counts as one."""
     return link[0] == "/" and bool(_NAMES_A_FILE.search(link))
 
 
 def is_another_page(link: str, page: str) -> bool:
-    """Both are steady."""
     return link[0] == "/" and link != page and not names_a_file(link)

@@ -8,15 +8,17 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from crawler.page.addresses import is_another_page, without_stamps
+from crawler.page.addresses import is_another_page
 from crawler.page.facts import Block, Kind
 from crawler.page.images import image_source
 from crawler.page.markup import CONTENT_TAGS, MARGIN_ROLES, MARGIN_TAGS
 
-MAX_BLOCKS = 20_000  # The rest of a longer page counts as one block.
+MAX_BLOCKS = 20_000  # The rest of a longer page comes in a few large blocks.
 _MAX_NESTING = 150
 _PLACE_LEVELS = 3
 _CARD_TEXT_CHARS = 400
+_BREADCRUMB_CHARS = 300
+_BREADCRUMB = "[class*=crumb i], [id*=crumb i], [aria-label*=crumb i], [itemtype*=BreadcrumbList i]"
 
 _UNSEEN = frozenset({"script", "style", "noscript", "template", "title", "svg", "-comment", "head"})
 _INLINE = frozenset(
@@ -27,7 +29,7 @@ _INLINE = frozenset(
     }
 )
 _EMBEDDED = frozenset({"img", "video", "audio", "source", "iframe", "frame", "embed"})
-_NOT_FOR_TYPING = frozenset({"hidden", "submit", "button", "image", "reset", "search"})
+_NOT_FOR_TYPING = frozenset({"hidden", "submit", "button", "image", "reset", "select"})
 _KIND_OF_TAG = {
     **dict.fromkeys(("h1", "h2", "h3"), Kind.HEADING),
     **dict.fromkeys(("td", "dd"), Kind.CELL),
@@ -42,8 +44,8 @@ _BESIDE_A_LINK = re.compile(r"\W*+(?:[^:]{1,25}:)?\W*+")
 class Addresses:
     """How the addresses on one page are read."""
 
-    page: str  # Its own, steady.
-    link: Callable[[str], str | None]  # To a steady path on the site, or a URL elsewhere.
+    page: str  # Its own.
+    link: Callable[[str], str | None]  # To the key of a URL on the site, or an address elsewhere.
     media: Callable[[str], str | None]
 
 
@@ -55,22 +57,26 @@ class _Box:
     kind: Kind
     is_margin: bool
     is_in_content: bool
-    is_in_form: bool = False
     row: str = ""
     pieces: list[tuple[str, str | None]] = field(default_factory=list)  # Text, and the link that it is in.
 
 
 def read_blocks(tree: LexborHTMLParser, title: str, addresses: Addresses, ignored: Iterable[str] = ()) -> list[Block]:
-    """`ignored` are CSS selectors of elements to leave out."""
-    reader = _Reader(addresses, {node.mem_id for selector in ignored for node in tree.css(selector)})
+    """`ignored` are CSS selectors of elements to leave out. A breadcrumb is always left out."""
+    left_out = [*filter(_is_breadcrumb, tree.css(_BREADCRUMB)), *(node for each in ignored for node in tree.css(each))]
+    reader = _Reader(addresses, {node.mem_id for node in left_out})
     if title:
         reader.blocks.append(Block(Kind.TITLE, "title", title))
     if tree.root:
         reader.read(tree.root, _Box((), Kind.TEXT, is_margin=False, is_in_content=False), None, 0)
-    blocks = reader.blocks
-    if len(blocks) > MAX_BLOCKS:
-        blocks[MAX_BLOCKS:] = [Block(Kind.TEXT, "rest", " ".join(block.text for block in blocks[MAX_BLOCKS:]))]
-    return blocks
+    return reader.blocks
+
+
+def _is_breadcrumb(node: LexborNode) -> bool:
+    """A class such as `has-breadcrumb` may be on a box that holds the content too."""
+    if node.tag in ("html", "body") or any(each.mem_id != node.mem_id for each in node.css("h1, h2, p, table, img")):
+        return False
+    return len(node.text(strip=True)) < _BREADCRUMB_CHARS
 
 
 class _Reader:
@@ -87,7 +93,7 @@ class _Reader:
                 box.pieces.append((node.text_content or "", link))
             elif tag in _UNSEEN or (self._ignored and node.mem_id in self._ignored):
                 pass
-            elif nesting > _MAX_NESTING:
+            elif nesting > _MAX_NESTING or len(self.blocks) > MAX_BLOCKS:
                 box.pieces.append((node.text(), link))
             else:
                 start = len(self.blocks) if tag in _INLINE else self._flush(box)
@@ -104,6 +110,9 @@ class _Reader:
         elif tag in _INLINE:
             href = attributes.get("href") if tag == "a" else None
             self.read(node, box, self._addresses.link(href) if href else link, nesting)
+        elif tag == "area":
+            if target := self._addresses.link(attributes.get("href") or ""):
+                self._add(box, Kind.LINK, "", {target: attributes.get("alt") or ""})
         elif tag in ("input", "select", "textarea"):
             sort = (attributes.get("type") or "text").lower() if tag == "input" else tag
             if sort not in _NOT_FOR_TYPING and "disabled" not in attributes:
@@ -123,9 +132,11 @@ class _Reader:
         source = image_source(node) if tag == "img" else node.attrs.get("src")
         address = (source and self._addresses.media(source)) or ""
         if link and self._is_another_page(link):
-            self._add(box, Kind.LINK, "", (link,)).image = address  # A thumbnail belongs to the page that it leads to.
+            self._add(box, Kind.LINK, "", {link: ""}).image = address  # Another page's thumbnail.
+        elif tag in ("iframe", "frame") and address:
+            self._add(box, Kind.FRAME, address).place += ">iframe"
         elif address:
-            block = self._add(box, Kind.MEDIA, without_stamps(address))
+            block = self._add(box, Kind.MEDIA, address)
             block.image = address
             block.place += ">img"  # Or a counter beside it would make it noise.
         for child in node.iter() if tag in ("video", "audio") else ():
@@ -137,18 +148,22 @@ class _Reader:
     def _flush(self, box: _Box) -> int:
         """Makes a block of the text gathered so far. Returns how many blocks there are then."""
         pieces, box.pieces = box.pieces, []
-        if text := " ".join("".join([piece for piece, _ in pieces]).split()):
+        if text := _joined(piece for piece, _ in pieces):
             linked: dict[str, list[str]] = {}
             for piece, link in pieces:
                 # A heading may link to its own page. So may a menu's entry, which is no more than a link for that.
                 if link and (link != self._addresses.page or box.kind is not Kind.HEADING):
                     linked.setdefault(link, []).append(piece)
-            if linked and self._is_only_links(pieces, linked):
-                for link, words in linked.items():
-                    self._add(box, Kind.LINK, " ".join("".join(words).split()), (link,))
+            links = {link: _joined(words) for link, words in linked.items()}
+            if not links:
+                self._add(box, box.kind, text).unlinked_text = text
+            elif self._is_only_links(pieces, linked):
+                for link, words in links.items():
+                    self._add(box, Kind.LINK, words, {link: words})
             else:
-                block = self._add(box, box.kind, text, tuple(linked))
+                block = self._add(box, box.kind, text, links)
                 block.starts_with_link = next(link for piece, link in pieces if piece.strip()) in linked
+                block.unlinked_text = _joined(piece for piece, link in pieces if link not in links or link[0] != "/")
         return len(self.blocks)
 
     def _is_only_links(self, pieces: list[tuple[str, str | None]], linked: dict[str, list[str]]) -> bool:
@@ -156,8 +171,11 @@ class _Reader:
         leads_to_pages = self._addresses.page in linked or any(map(self._is_another_page, linked))
         return leads_to_pages and bool(_BESIDE_A_LINK.fullmatch(beside))
 
-    def _add(self, box: _Box, kind: Kind, text: str, links: tuple[str, ...] = ()) -> Block:
-        block = Block(kind, ">".join(box.steps), text, links, box.row, box.is_margin, is_in_form=box.is_in_form)
+    def _add(self, box: _Box, kind: Kind, text: str, links: dict[str, str] | None = None) -> Block:
+        """`links` has each one's words."""
+        block = Block(kind, ">".join(box.steps), text, row=box.row, is_margin=box.is_margin)
+        if links:
+            block.links, block.link_words = tuple(links), tuple(links.values())
         self.blocks.append(block)
         return block
 
@@ -194,6 +212,10 @@ class _Reader:
         return next(filter(self._is_another_page, leads), None)
 
 
+def _joined(pieces: Iterable[str]) -> str:
+    return " ".join("".join(pieces).split())
+
+
 def _inner_box(outer: _Box, tag: str, attributes: dict[str, str | None]) -> _Box:
     role = attributes.get("role")
     is_margin = outer.is_margin or (not outer.is_in_content and (tag in MARGIN_TAGS or role in MARGIN_ROLES))
@@ -203,7 +225,6 @@ def _inner_box(outer: _Box, tag: str, attributes: dict[str, str | None]) -> _Box
         _KIND_OF_TAG.get(tag, outer.kind),
         is_margin and not is_in_content,
         is_in_content,
-        outer.is_in_form or tag == "form",
         outer.row,
     )
 

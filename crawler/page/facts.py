@@ -1,7 +1,7 @@
 """What one page says about itself. The state stores these as MessagePack, so a new field needs a default."""
 
 from datetime import datetime
-from enum import IntEnum, IntFlag, auto
+from enum import IntEnum
 
 from msgspec import Struct
 
@@ -9,6 +9,7 @@ from crawler.urls.scope import Scope
 
 # Raise this when a parse gives other facts or outlines. Every page is then read again, and no date moves for that.
 PARSER_VERSION = 1
+MAX_IMAGES = 2_000  # More than a sitemap takes, since the theme's are yet to go.
 MAX_SAMPLE_PAGE_BYTES = 128 * 1024
 
 
@@ -39,6 +40,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     language: str = ""
     modified: str | None = None  # The page's own date, in ISO 8601: a day, or a time with its zone.
     images: tuple[str, ...] = ()
+    thumbnails: tuple[tuple[str, str], ...] = ()  # (image, path) for an image inside a link to another page.
     clips: tuple[Clip, ...] = ()
     article: Article | None = None  # None too if a robots tag for `googlebot-news` keeps it out of Google News.
     alternates: tuple[tuple[str, str], ...] = ()  # (hreflang code, URL)
@@ -51,22 +53,24 @@ class Kind(IntEnum):
     TEXT = 2
     CELL = 3  # Of a table or a definition list.
     LINK = 4  # Nothing but a link to another page of the site.
-    MEDIA = 5  # An image, video or frame. Its text is its steady address.
+    MEDIA = 5  # An image, video or sound. Its text is its address.
     FIELD = 6  # Of a form. Its text is its type and name.
     CAPTION = 7  # Of a field or a button.
+    FRAME = 8  # Its text is its address.
 
 
 class Block(Struct, array_like=True, gc=False):
     kind: Kind
     place: str  # The last few tags and classes above it, such as "main>div.price>p".
     text: str
-    links: tuple[str, ...] = ()  # Steady paths on the site, and URLs elsewhere.
+    links: tuple[str, ...] = ()  # Keys of the site's URLs, and addresses elsewhere.
+    link_words: tuple[str, ...] = ()  # One for each link.
+    unlinked_text: str = ""  # What it says outside its links to the site's other pages.
     row: str = ""  # The text of the first cell of its table row.
     is_margin: bool = False  # In a <nav>, <aside> or <footer> outside the main content.
     is_in_card: bool = False  # In one of a list's items, each of which is about another page.
-    is_in_form: bool = False
     starts_with_link: bool = False
-    image: str = ""  # The address of its image, stamps and all. A link may have one too.
+    image: str = ""  # The address of its image. A link may have one too.
 
 
 class ParserSetup(Struct, frozen=True):
@@ -78,14 +82,13 @@ class ParserSetup(Struct, frozen=True):
     sample_page: bytes = b""  # The dictionary that bodies are packed with.
 
 
-class Extra(IntFlag):
-    """What a parse gives only on request, since most pages do not need it."""
+class Wanted(IntEnum):
+    """What a parse is for."""
 
-    NOTHING = 0
-    PACKED_BODY = auto()
-    OUTLINE = auto()
-    BLOCKS = auto()
-    FORMAT_1_FINGERPRINT = auto()
+    FACTS = 0
+    FACTS_AND_BODY = 1  # Packed, for the state.
+    OUTLINE = 2
+    BLOCKS = 3
 
 
 class Source(Struct, array_like=True):
@@ -96,14 +99,14 @@ class Source(Struct, array_like=True):
     body: bytes
     charset: str | None = None
     headers: tuple[tuple[str, str], ...] = ()  # Those in PAGE_HEADERS, by lower-case name.
-    extras: int = 0  # Of Extra.
+    wanted: Wanted = Wanted.FACTS
     is_packed: bool = False  # The body is as the state keeps it.
 
 
 PAGE_HEADERS = ("x-robots-tag", "link", "refresh", "content-language")
 
 
-class Parsed(Struct, array_like=True, kw_only=True):
+class Parsed(Struct, array_like=True, kw_only=True, tag=0):
     """What a crawl decides by. A path is on the site; `canonical` is a URL if it is not."""
 
     links: list[str]
@@ -122,10 +125,15 @@ class Parsed(Struct, array_like=True, kw_only=True):
     is_script_shell: bool
     is_bare_script: bool  # It is short, has a script or a frame, and no link to the site.
     sounds_missing: bool
+    asks_for_password: bool
     has_fragment_routes: bool
     missed_by_googlebot: str | None  # What lies past the 2 MB that it reads, such as "the canonical".
     details: bytes  # Details, packed, since they go to the store as they are.
     packed_body: bytes | None = None
-    outline: bytes | None = None  # An Outline, packed.
-    blocks: list[Block] | None = None
-    format_1_fingerprint: int | None = None
+
+
+class Content(Struct, array_like=True, tag=1):
+    """What a parse gives in place of the facts, when that is wanted."""
+
+    packed_outline: bytes = b""
+    blocks: list[Block] = []

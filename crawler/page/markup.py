@@ -24,7 +24,7 @@ def _tag_ids(*tags: str) -> frozenset[int]:
 [_ANCHOR] = _tag_ids("a")
 _ANY = _tag_ids(
     *MARGIN_TAGS,
-    *("a", "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video", "time"),
+    *("a", "meta", "link", "title", "base", "img", "area", "frame", "iframe", "video", "time", "input"),
     *("script", "style", "noscript", "textarea"),
 )
 
@@ -41,6 +41,7 @@ class Markup:
     nofollow_hrefs: list[str] = field(default_factory=list)
     updated_times: list[str] = field(default_factory=list)
     has_scripts: bool = False
+    asks_for_password: bool = False
     may_hold_structured_data: bool = False
     margins: list[LexborNode] = field(default_factory=list)
     code: list[LexborNode] = field(default_factory=list)  # Elements whose text is not for reading.
@@ -89,6 +90,8 @@ def _sort(node: LexborNode, markup: Markup) -> None:
             markup.may_hold_structured_data = True
         case "time" if not _UPDATED.isdisjoint(node.attrs.sget("class").split()):
             markup.updated_times.append(node.attrs.sget("datetime"))
+        case "input":
+            markup.asks_for_password |= node.attrs.sget("type").lower() == "password"
         case "video":
             markup.may_hold_structured_data = True
         case "noscript" if "<a" in (fallback := node.text()) or "<img" in fallback:

@@ -1,23 +1,24 @@
 """One answer in, the facts of its page out."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
 import msgspec
 from selectolax.lexbor import LexborNode
 
-from crawler.page.addresses import is_another_page, media_path, steady_link, steady_media
+from crawler.page.addresses import is_another_page, is_picture, media_path, steady_link, steady_media
 from crawler.page.blocks import Addresses, read_blocks
 from crawler.page.dates import parse_date
 from crawler.page.digests import digest
 from crawler.page.directives import Directives, Refresh, read_directives, read_refresh
-from crawler.page.facts import Block, Details, Extra, Parsed, ParserSetup, Source
+from crawler.page.facts import MAX_IMAGES, Block, Content, Details, Parsed, ParserSetup, Source, Wanted
 from crawler.page.head import query_encoding
 from crawler.page.images import image_source, without_proxy
 from crawler.page.links import Resolver, absolute, without_fragments
 from crawler.page.markup import Markup, read_markup
-from crawler.page.outline import make_outline, pack_outline
+from crawler.page.outline import make_outline
 from crawler.page.oversize import missed_by_googlebot
 from crawler.page.packing import Packer
 from crawler.page.structured import Described, describe, has_telling_meta
@@ -27,9 +28,7 @@ from crawler.urls.relations import location
 from crawler.urls.robots import PRODUCT_TOKEN
 from crawler.urls.spelling import identity
 
-MAX_IMAGES = 2_000  # More than a sitemap takes, since the theme's are yet to go.
 _SHELL_TEXT_CHARS = 60
-_NEED_BLOCKS = int(Extra.OUTLINE | Extra.BLOCKS)
 _FRAGMENT_ROUTE = re.compile(r"\n/?#!?/")
 
 
@@ -50,18 +49,27 @@ class PageParser:
         self._resolver = Resolver(setup.scope)
         self._packer = Packer(setup.sample_page)
 
-    def parse(self, source: Source) -> Parsed:
+    def parse(self, source: Source) -> Parsed | Content:
         if source.is_packed:
             source = msgspec.structs.replace(source, body=self._packer.unpack(source.body))
         markup = read_markup(source)
-        declared = markup.declared
         base_url = (markup.base and absolute(markup.base, source.url)) or source.url
         base = _Base(base_url, query_encoding(markup.encoding))
+        if source.wanted is Wanted.BLOCKS:
+            return Content(blocks=self._blocks(markup, base, source.path, self._setup.ignore_content))
+        if source.wanted is Wanted.OUTLINE:
+            return Content(packed_outline=self._packed_outline(markup, base, source.path))
+        return self._facts(source, markup, base)
+
+    def _facts(self, source: Source, markup: Markup, base: _Base) -> Parsed:
+        declared = markup.declared
         directives = read_directives(declared.robots)
         refresh = read_refresh(declared.meta.get("refresh", ""))
         canonical, canonical_fault = self._canonical(declared.canonicals, base)
-        images = self._own_images(markup, base, source.path)
-        details = _details(source, markup, base, directives, images)
+        images, thumbnails = self._images(markup, base, source.path)
+        details = _details(source, markup, base, directives)
+        if (images or thumbnails) and not directives.noimageindex:
+            details = msgspec.structs.replace(details, images=images, thumbnails=thumbnails)
         missed = missed_by_googlebot(source, markup)
         anchors = without_fragments(markup.anchor_hrefs)
         links, nofollow_links = self._links(markup, base, anchors, refresh, is_nofollow=directives.nofollow)
@@ -69,14 +77,13 @@ class PageParser:
             anchor_texts = self._anchor_texts(markup, base)
             texts = tuple(anchor_texts.get(path, "") for path in links + nofollow_links)
             details = msgspec.structs.replace(details, anchor_texts=texts)
-        blocks = self._blocks(markup, base, source.path) if source.extras & _NEED_BLOCKS else []
 
         text = PageText(markup)
         players = [*markup.frame_sources, *(clip.media or clip.player for clip in details.clips)]
         media = " ".join([*map(steady_media, images), *map(steady_link, players)])
         is_bare = not links and not media and len(text.words) < _SHELL_TEXT_CHARS and not has_visible_form(markup.tree)
         moved_to = redirect_target(markup.tree, refresh, is_stub=not media and len(text.words) < STUB_TEXT_CHARS)
-        parsed = Parsed(
+        return Parsed(
             links=links,
             nofollow_links=nofollow_links,
             canonical=canonical,
@@ -95,25 +102,20 @@ class PageParser:
             and (markup.has_scripts or bool(markup.frame_sources))
             and not self._resolver.paths(anchors, base.url, base.encoding),
             sounds_missing=text.sounds_missing,
+            asks_for_password=markup.asks_for_password,
             has_fragment_routes=_has_fragment_routes(markup.anchor_hrefs),
             missed_by_googlebot=missed,
             details=msgspec.msgpack.encode(details),
+            packed_body=self._packer.pack(source.body) if source.wanted is Wanted.FACTS_AND_BODY else None,
         )
-        self._add_extras(parsed, source, blocks, details)
-        return parsed
 
-    def _add_extras(self, parsed: Parsed, source: Source, blocks: list[Block], details: Details) -> None:
-        extras = Extra(source.extras)
-        if Extra.PACKED_BODY in extras:
-            parsed.packed_body = self._packer.pack(source.body)
-        if Extra.OUTLINE in extras:
-            parsed.outline = pack_outline(make_outline(blocks, steady_link(source.path), details.language))
-        if Extra.BLOCKS in extras:
-            parsed.blocks = blocks
-        if Extra.FORMAT_1_FINGERPRINT in extras:
-            from crawler.page.format_1_fingerprint import page_fingerprint
-
-            parsed.format_1_fingerprint = page_fingerprint(source, self._scope.origin, details.clips)
+    def _packed_outline(self, markup: Markup, base: _Base, path: str) -> bytes:
+        nofollow = self._resolver.paths(without_fragments(markup.nofollow_hrefs), base.url, base.encoding)
+        outline = make_outline(self._blocks(markup, base, path), set(map(identity, nofollow)))
+        outline.language = _language(markup).lower()
+        names = [markup.declared.meta.get("og:url"), *(href for _, href in markup.declared.alternates)]
+        outline.names_itself = any(self._scope.is_same(base.absolute(name) or "", path) for name in names if name)
+        return self._packer.pack(msgspec.msgpack.encode(outline))
 
     def _links(
         self, markup: Markup, base: _Base, anchors: dict[str, None], refresh: Refresh | None, *, is_nofollow: bool
@@ -128,46 +130,46 @@ class PageParser:
         nofollow_links = self._resolver.paths(without_fragments(markup.nofollow_hrefs), base.url, base.encoding)
         return ([], list(dict.fromkeys(links + nofollow_links))) if is_nofollow else (links, nofollow_links)
 
-    def _blocks(self, markup: Markup, base: _Base, path: str) -> list[Block]:
+    def _blocks(self, markup: Markup, base: _Base, path: str, ignored: Iterable[str] = ()) -> list[Block]:
+        key = identity(path)
+
         @cache
         def link(href: str) -> str | None:
-            if not href:
-                return None
-            address = next(iter(self._resolver.paths([href], base.url, base.encoding)), None) or base.absolute(href)
-            return address and steady_link(address)
+            address, mark, _ = href.partition("#")
+            if address.lower().startswith(("mailto:", "tel:")):
+                return address
+            if not address or not (paths := self._resolver.paths([address], base.url, base.encoding)):
+                return base.absolute(address) if address else None
+            # A post's link to itself, as in ?post=7#p7, leads into this page.
+            target = identity(paths[0])
+            return key if mark and location(target) == location(key) else target
 
         def media(source: str) -> str | None:
             url = base.absolute(source)
             return url and media_path(self._scope.params.clean(without_proxy(url, self._scope)))
 
-        def link_or_self(href: str) -> str | None:
-            """A post's link to itself, as in ?post=7#p7, leads into this page."""
-            target = link(href.partition("#")[0])
-            return page if target and "#" in href and location(target) == location(page) else target
+        return read_blocks(markup.tree, markup.declared.title, Addresses(key, link, media), ignored)
 
-        page = steady_link(path)
-        addresses = Addresses(page, link_or_self, media)
-        return read_blocks(markup.tree, markup.declared.title, addresses, self._setup.ignore_content)
-
-    def _own_images(self, markup: Markup, base: _Base, path: str) -> tuple[str, ...]:
-        """Not those in the margins, nor other pages' thumbnails. Only the whole site shows which are the theme's."""
-        if not markup.images:
-            return ()
-        margins = {node.mem_id for node in markup.margins}
-
-        def is_own(image: LexborNode) -> bool:
-            node = image.parent
+    def _images(self, markup: Markup, base: _Base, path: str) -> tuple[tuple[str, ...], tuple[tuple[str, str], ...]]:
+        """Its own and the thumbnails, as `Details` has them. Only the whole site shows which are the theme's."""
+        own: dict[str, None] = {}
+        thumbnails: dict[str, str] = {}
+        margins = {node.mem_id for node in markup.margins} if markup.images else set()
+        for image in markup.images:
+            node, href = image.parent, ""
             while node is not None and node.mem_id not in margins:
-                if node.tag == "a" and (href := node.attrs.sget("href").partition("#")[0]):
-                    targets = self._resolver.paths([href], base.url, base.encoding)
-                    if targets and is_another_page(steady_link(targets[0]), steady_link(path)):
-                        return False
+                href = href or (node.attrs.sget("href").partition("#")[0] if node.tag == "a" else "")
                 node = node.parent
-            return node is None
-
-        sources = dict.fromkeys(filter(None, map(image_source, filter(is_own, markup.images))))
-        urls = filter(None, map(base.absolute, sources))
-        return tuple(dict.fromkeys(without_proxy(url, self._scope) for url in urls))[:MAX_IMAGES]
+            if node is not None or not (source := image_source(image)):
+                continue
+            if not (url := base.absolute(href if is_picture(href) else source)):
+                continue
+            targets = self._resolver.paths([href], base.url, base.encoding) if href else ()
+            if targets and is_another_page(steady_link(targets[0]), steady_link(path)):
+                thumbnails.setdefault(without_proxy(url, self._scope), targets[0])
+            else:
+                own[without_proxy(url, self._scope)] = None
+        return tuple(own)[:MAX_IMAGES], tuple(thumbnails.items())[:MAX_IMAGES]
 
     def _canonical(self, hrefs: list[str], base: _Base) -> tuple[str | None, str | None]:
         """The page's canonical, or why it has none that counts."""
@@ -197,9 +199,9 @@ def _anchor_text(anchor: LexborNode) -> str:
     return " ".join(text[:200].split())[:80]
 
 
-def _details(source: Source, markup: Markup, base: _Base, directives: Directives, images: tuple[str, ...]) -> Details:
+def _details(source: Source, markup: Markup, base: _Base, directives: Directives) -> Details:
     tree, meta, title = markup.tree, markup.declared.meta, markup.declared.title
-    language = (tree.root and tree.root.attrs.sget("lang")) or meta.get("content-language", "")
+    language = _language(markup)
     described = Described()
     if markup.may_hold_structured_data or has_telling_meta(meta) or b"itemprop" in tree.raw_html:
         described = describe(tree, meta, url=source.url, base=base.url, title=title, language=language)
@@ -209,11 +211,15 @@ def _details(source: Source, markup: Markup, base: _Base, directives: Directives
         title=title,
         language=language[:35],
         modified=modified.isoformat() if modified else None,
-        images=() if directives.noimageindex else images,
         clips=described.clips,
         article=None if directives.noindex_news else described.article,
         alternates=tuple((code, url) for code, href in markup.declared.alternates if (url := base.absolute(href))),
     )
+
+
+def _language(markup: Markup) -> str:
+    root = markup.tree.root
+    return (root and root.attrs.sget("lang")) or markup.declared.meta.get("content-language", "")
 
 
 def _has_fragment_routes(hrefs: list[str]) -> bool:

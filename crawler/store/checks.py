@@ -7,10 +7,8 @@ from array import array
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from crawler.learning.pages import Standing
-from crawler.reasons import FAILURES, Reason
+from crawler.reasons import FAILURES, Reason, Verdict
 from crawler.store.database import Database
-from crawler.store.frontier import Outcome
 
 _COOLING = 0.93
 _COLD = 0.02
@@ -19,10 +17,11 @@ _HEAT_OF_A_CHANGE = 0.5  # An edit, or another answer than before. That earns tw
 # A first crawl cannot tell a section's front from an archive, so it goes by depth and by the pages first met there.
 _HEAT_AT_FIRST_SIGHT = f"{_HEAT_OF_A_FIND} * min(count(*) / 4.0, 1) / max(it.links_away * it.links_away, 1)"
 
-_ANSWER = "status, detail, target_url, is_read_in_part, target, is_followed, is_failing, standing, original"
+_ANSWER = "status, detail, target_url, is_read_in_part, is_followed"
 _IS_ANSWERED = f"""(visits.outcome NOT NULL AND (visits.status NOT NULL
     OR visits.outcome IN ({", ".join(f"'{reason.value}'" for reason in sorted(FAILURES))})))"""
-_IS_PAGE = "(visits.id NOT IN (SELECT id FROM verdicts) AND (visits.outcome = 'ok' OR visits.is_failing))"
+_IS_PAGE = """((visits.outcome = 'ok' OR visits.is_failing)
+    AND NOT EXISTS (SELECT 1 FROM verdicts WHERE id = visits.id AND reason != 'ok'))"""
 _BOTH = "FROM visits JOIN checks USING (id)"
 
 _WARM_FINDERS = f"""
@@ -37,19 +36,17 @@ _RECORD_ANSWERS = f"""
 INSERT INTO checks (id, checked_in, checked_at, is_page, heat, outcome, {_ANSWER})
 SELECT id, ?1, ?2, {_IS_PAGE}, 0, outcome, {_ANSWER} FROM visits WHERE answered_in IS NULL AND {_IS_ANSWERED}
 ON CONFLICT (id) DO UPDATE SET
-    (checked_in, checked_at, is_page, is_passed_over, outcome, {_ANSWER}) =
-        (?1, ?2, excluded.is_page, 0, excluded.outcome, excluded.{_ANSWER.replace(", ", ", excluded.")}),
+    (checked_in, checked_at, is_page, outcome, {_ANSWER}) =
+        (?1, ?2, excluded.is_page, excluded.outcome, excluded.{_ANSWER.replace(", ", ", excluded.")}),
     heat = heat + iif(outcome != excluded.outcome, {_HEAT_OF_A_CHANGE}, 0)
 """
 # The verdict on a page that was not asked can change with those that were.
-_RECORD_STANDINGS = f"""
-UPDATE checks SET (is_page, standing, original) = ({_IS_PAGE}, visits.standing, visits.original) FROM visits
-WHERE visits.id = checks.id AND answered_in NOT NULL AND visits.outcome NOT NULL
-    AND (is_page != {_IS_PAGE} OR checks.standing IS NOT visits.standing)
+_RECORD_VERDICTS = f"""
+UPDATE checks SET is_page = {_IS_PAGE} FROM visits
+WHERE visits.id = checks.id AND answered_in NOT NULL AND visits.outcome NOT NULL AND is_page != {_IS_PAGE}
 """
 _RECORD_UNASKED = f"""
-INSERT INTO checks (id, is_passed_over) SELECT id, pattern NOT NULL FROM visits WHERE NOT {_IS_ANSWERED}
-ON CONFLICT (id) DO UPDATE SET outcome = NULL, is_passed_over = max(is_passed_over, excluded.is_passed_over)
+INSERT INTO checks (id) SELECT id FROM visits WHERE NOT {_IS_ANSWERED} ON CONFLICT (id) DO UPDATE SET outcome = NULL
 """
 
 
@@ -60,12 +57,8 @@ class Candidate(NamedTuple):
 
 
 class LastAnswer(NamedTuple):
-    outcome: Outcome
-    target: int | None
+    verdict: Verdict
     is_followed: bool
-    is_failing: bool
-    standing: Standing | None
-    original: int | None
 
 
 class Unasked(NamedTuple):
@@ -88,7 +81,7 @@ class Checks:
         db.execute(f"UPDATE checks SET heat = iif(heat < {_COLD}, 0, heat * {_COOLING}) WHERE heat > 0")
         db.execute(_WARM_FINDERS)
         db.execute(_RECORD_ANSWERS, (self._last_run() + 1, asked_at))
-        db.execute(_RECORD_STANDINGS)
+        db.execute(_RECORD_VERDICTS)
         db.execute(_RECORD_UNASKED)
         edited = "SELECT id FROM edits WHERE NOT is_published"
         db.execute(f"UPDATE checks SET heat = heat + {_HEAT_OF_A_CHANGE} WHERE id IN ({edited})")
@@ -114,9 +107,8 @@ class Checks:
         found = f"SELECT outcome, {_ANSWER} FROM checks WHERE id = ? AND outcome NOT NULL"
         if not (row := self._db.execute(found, (url_id,)).fetchone()):
             return None
-        reason, status, detail, target_url, is_read_in_part, target, is_followed, is_failing, standing, original = row
-        outcome = Outcome(Reason(reason), status, detail, target_url, is_read_in_part=is_read_in_part)
-        return LastAnswer(outcome, target, is_followed, is_failing, standing and Standing(standing), original)
+        reason, status, detail, target, is_read_in_part, is_followed = row
+        return LastAnswer(Verdict(Reason(reason), status, detail, target, is_read_in_part=is_read_in_part), is_followed)
 
     def _candidates(self, condition: str, order: str) -> Iterator[Candidate]:
         rows = f"SELECT id, ? - checked_in, heat {_BOTH} WHERE checked_in NOT NULL AND {condition} ORDER BY {order}, id"
@@ -131,9 +123,9 @@ class Checks:
         return self._candidates(f"answered_in = 'earlier_crawl' AND is_page = {int(are_pages)}", "checked_in")
 
     def put_off(self) -> "array[int]":
-        """The URLs that wait without an answer: the newly met first, and last those that were once passed over."""
+        """The URLs that wait without an answer: those that were pages first."""
         waiting = """SELECT id FROM visits LEFT JOIN checks USING (id) WHERE visits.outcome = 'not_reached'
-                     ORDER BY is_passed_over NULLS FIRST, is_page DESC, rank, links_away, id"""
+                     ORDER BY is_page DESC, rank, links_away, id"""
         return array("I", self._db.column(waiting))
 
     def unasked(self) -> Unasked:

@@ -7,41 +7,39 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from crawler.learning.pages import Standing
-from crawler.reasons import Reason
+from crawler.reasons import Reason, Verdict
 from crawler.store.database import Database
 from crawler.store.pages import PAGE_COLUMNS, StoredPage, unpack_links
 from crawler.store.urls import Urls
 from crawler.store.versions import VERSION_COLUMNS, Version
-from crawler.urls.relations import choices
 
 # A distance counts links from the start page or, with this added, from a seed. So any chain from the start is shorter.
 _FROM_SEED = 1_000_000_000
 _UNMET = 2**32 - 1
 _BATCH = 256
-_RANK_NO_REAL_LINK, _RANK_SEED = 3, 6  # One parameter adds 1 and several add 2, the page number apart.
+WAITING = "waiting"  # In place of an outcome, for a URL that is fetched only if a round chooses it.
 
 _JOBS = f"""
-SELECT visits.id, urls.path, hops, parents.path, seeds.kind, urls.failing_since, outlines.id NOT NULL,
-       checks.standing, {VERSION_COLUMNS}, {PAGE_COLUMNS}
+SELECT visits.id, urls.path, hops, parents.path, seeds.kind, urls.failing_since, checks.outcome NOT NULL,
+       {VERSION_COLUMNS}, {PAGE_COLUMNS}
 FROM json_each(?) AS wanted CROSS JOIN visits ON visits.id = wanted.value
 JOIN urls ON urls.id = visits.id LEFT JOIN urls AS parents ON parents.id = visits.parent
 LEFT JOIN seeds ON seeds.id = visits.id LEFT JOIN pages ON pages.id = visits.id
-LEFT JOIN outlines ON outlines.id = visits.id LEFT JOIN versions ON versions.id = visits.id
+LEFT JOIN versions ON versions.id = visits.id
 LEFT JOIN baselines ON baselines.id = visits.id LEFT JOIN checks ON checks.id = visits.id
 """
 _MEET = f"""
 INSERT INTO visits (id, links_away, is_linked, parent, hops, rank)
-SELECT id, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, ?4, ?5 + iif(instr(path, '?'), query_rank(path), 0)
+SELECT id, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, ?4, (instr(path, '?') > 0) + (instr(path, '&') > 0)
 FROM urls WHERE id = ?1
 ON CONFLICT (id) DO UPDATE SET links_away = excluded.links_away, is_linked = excluded.is_linked, parent = ?3, hops = ?4,
-    rank = excluded.rank, outcome = iif(outcome IN ('nofollow', 'too_deep'), NULL, outcome)
+    outcome = iif(outcome IN ('nofollow', 'too_deep'), NULL, outcome)
 """
 # sqlite3 binds None and booleans slowly, so they come as empty values and numbers.
 _FINISH = """
-UPDATE visits SET outcome = ?, detail = nullif(?, ''), target_url = nullif(?, ''), pattern = nullif(?, ''),
-    status = nullif(?, 0), target = nullif(?, 0), is_read_in_part = ?, is_followed = ?, is_failing = ?,
-    standing = NULL, original = NULL, answered_in = NULL
+UPDATE visits SET outcome = ?, rule = nullif(?, ''), detail = nullif(?, ''), target_url = nullif(?, ''),
+    pattern = nullif(?, ''), status = nullif(?, 0), target = nullif(?, 0), is_read_in_part = ?, is_followed = ?,
+    is_failing = ?, answered_in = NULL
 WHERE id = ?
 """
 
@@ -55,21 +53,9 @@ class Job(msgspec.Struct, gc=False):
     parent: str | None
     seed: int | None  # Of Seed.
     failing_since: int | None
-    has_outline: bool
-    last_standing: str | None  # Of Standing, in the last published crawl.
+    is_known: bool  # The last published crawl fetched it.
     version: Version | None
     stored: StoredPage | None
-
-
-class Outcome(msgspec.Struct, frozen=True, gc=False):
-    """What one URL came to, before the whole crawl is known."""
-
-    reason: Reason
-    status: int | None = None
-    detail: str | None = None
-    target_url: str | None = None  # Of a redirect: a path, or a URL on another site.
-    pattern: str | None = None  # The shape for which it was not fetched.
-    is_read_in_part: bool = False
 
 
 class DecidedUrl(NamedTuple):
@@ -86,24 +72,22 @@ def clear_visits(db: Database) -> None:
 
 def end_run(db: Database) -> None:
     """The crawl stays open, and its next run must tell its own answers from these."""
-    db.execute("UPDATE visits SET answered_in = 'earlier_run' WHERE outcome NOT NULL AND answered_in IS NULL")
+    db.execute("UPDATE visits SET answered_in = 'earlier_run' WHERE outcome != 'waiting' AND answered_in IS NULL")
 
 
 class Frontier:
     def __init__(self, db: Database, urls: Urls, start_path: str) -> None:
         self._db, self._urls = db, urls
-        db.create_function("query_rank", 1, lambda path: min(len(choices(path)), 2), deterministic=True)
         self._distances = array("I")
-        self._has_real_link = bytearray()  # By id, whether a real page links to it.
+        self._is_chosen = bytearray()  # By id.
+        self._answered, self._waiting = array("I"), array("I")  # Since the last round.
         self._ready: deque[Job] = deque()
-        self._ready_rank = 0
         self._taken: set[int] = set()
-        self._may_have_more = self._may_have_better = True
+        self._may_have_more = True
         self.queued = 0
         [self.start] = urls.ids([start_path])
         self._resume()
-        self.mark_real_links([self.start])
-        self._meet([self.start], None, 0, 0, 0)
+        self._meet([self.start], None, 0, 0)
 
     def _resume(self) -> None:
         self._make_room()
@@ -113,28 +97,15 @@ class Frontier:
         ):
             self._distances[url_id] = distance
             self.queued += is_pending
-        for links in self._db.column(
-            "SELECT links FROM visits JOIN pages USING (id) WHERE standing IN ('page', 'thin')"
-        ):
-            self.mark_real_links(unpack_links(links))
 
     def _make_room(self) -> None:
         if (missing := self._urls.last_id + 1 - len(self._distances)) > 0:
             self._distances += array("I", [_UNMET]) * (missing + 1024)
-            self._has_real_link += bytes(missing + 1024)
+            self._is_chosen += bytes(missing + 1024)
 
     def links_away(self, url_id: int) -> int:
         """From the start page or, if no chain of links leads here, from a seed."""
         return self._distances[url_id] % _FROM_SEED
-
-    def has_real_link(self, url_id: int) -> bool:
-        return bool(self._has_real_link[url_id])
-
-    def mark_real_links(self, links: Iterable[int]) -> None:
-        self._make_room()
-        has_real_link = self._has_real_link
-        for url_id in links:
-            has_real_link[url_id] = 1
 
     def release_seeds(self) -> int:
         """Queues the seeds that no link has led to."""
@@ -142,14 +113,13 @@ class Frontier:
         before = self.queued
         for url_id in self._urls.seeds_to_fetch():
             if self._distances[url_id] == _UNMET:
-                self._meet([url_id], None, _FROM_SEED, 0, _RANK_SEED)
+                self._meet([url_id], None, _FROM_SEED, 0)
         return self.queued - before
 
-    def follow(self, job: Job, page: StoredPage, *, is_real: bool) -> None:
+    def follow(self, job: Job, page: StoredPage) -> None:
         """Queues a page's links."""
         links, distance = unpack_links(page.links), self._distances[job.id] + 1
-        self.mark_real_links(links if is_real else ())
-        self._meet(links, job.id, distance, 0, 0 if is_real else _RANK_NO_REAL_LINK)
+        self._meet(links, job.id, distance, 0)
         if page.nofollow_links:
             self._db.executemany(
                 f"""INSERT OR IGNORE INTO visits (id, links_away, is_linked, parent, outcome)
@@ -158,13 +128,16 @@ class Frontier:
             )
 
     def queue_target(self, job: Job, target: int) -> None:
-        """Of a redirect or canonical. It is no click further, and a link to the one is a link to the other."""
-        self.mark_real_links([target] if self._has_real_link[job.id] else ())
-        rank = 0 if self._has_real_link[target] else _RANK_NO_REAL_LINK
-        self._meet([target], job.id, self._distances[job.id], job.hops + 1, rank)
+        """Of a redirect or canonical. It is no click further, and does not wait for a round."""
+        self._meet([target], job.id, self._distances[job.id], job.hops + 1)
+        if not self._is_chosen[target]:
+            is_waiting = self._db.value("SELECT outcome FROM visits WHERE id = ?", target) == WAITING
+            self._is_chosen[target] = 1
+            self.requeue([target] if is_waiting else [])
 
-    def _meet(self, ids: Sequence[int], parent: int | None, distance: int, hops: int, rank: int) -> None:
+    def _meet(self, ids: Sequence[int], parent: int | None, distance: int, hops: int) -> None:
         """Pages finish out of order, so a shorter way to a fetched page is passed on to all that lies behind it."""
+        self._make_room()
         distances = self._distances
         work = deque([(ids, parent, distance, hops)])
         while work:
@@ -175,9 +148,8 @@ class Frontier:
                 elif distances[url_id] > distance:
                     work.extend(self._onward(url_id, distance, hops))
                 distances[url_id] = distance
-                self._db.execute(_MEET, (url_id, distance, parent, hops, rank))
+                self._db.execute(_MEET, (url_id, distance, parent, hops))
                 self._may_have_more = True
-                self._may_have_better |= rank < self._ready_rank
 
     def _onward(self, url_id: int, distance: int, hops: int) -> list[tuple[Sequence[int], int, int, int]]:
         outcome, target, links = self._db.execute(
@@ -189,61 +161,60 @@ class Frontier:
         return [*onward, (unpack_links(links), url_id, distance + 1, 0)] if links else onward
 
     def take(self) -> Job | None:
-        return self._ready.popleft() if self.peek() else None
-
-    def peek(self) -> Job | None:
-        """The most promising URL that is waiting: a real page's links first, of those the plain, then the shallow."""
-        if self._may_have_better and self._ready:
-            self._put_back_if_outranked()
+        """The next URL that is queued: the plain ones first, and of those the shallow."""
         if not self._ready and self._may_have_more:
-            waiting = "SELECT id, rank FROM visits WHERE outcome IS NULL ORDER BY rank, links_away LIMIT ?"
-            rows = [row for row in self._db.execute(waiting, (len(self._taken) + _BATCH,)) if row[0] not in self._taken]
-            ids = [url_id for url_id, rank in rows if rank == rows[0][1]]
-            self._ready_rank = rows[0][1] if rows else 0
-            self._may_have_more = len(ids) >= _BATCH or len(ids) < len(rows)
+            queued = "SELECT id FROM visits WHERE outcome IS NULL ORDER BY rank, links_away LIMIT ?"
+            ids = [
+                url_id for url_id in self._db.column(queued, (len(self._taken) + _BATCH,)) if url_id not in self._taken
+            ]
+            self._may_have_more = len(ids) >= _BATCH
             self._taken.update(ids)
-            self._ready.extend(self.jobs(ids))
-        self._may_have_better = False
-        return self._ready[0] if self._ready else None
-
-    def _put_back_if_outranked(self) -> None:
-        better = "SELECT id FROM visits WHERE outcome IS NULL AND rank < ? LIMIT ?"
-        if not self._taken.issuperset(self._db.column(better, (self._ready_rank, len(self._taken) + 1))):
-            self._taken.difference_update(job.id for job in self._ready)
-            self._ready.clear()
-
-    def jobs(self, ids: Sequence[int]) -> Iterator[Job]:
-        for start in range(0, len(ids), _BATCH):
-            yield from map(_job, self._db.execute(_JOBS, (str(list(ids[start : start + _BATCH])),)).fetchall())
+            self._ready.extend(map(_job, self._db.execute(_JOBS, (str(ids),))))
+        return self._ready.popleft() if self._ready else None
 
     def finish(
         self,
         job: Job,
-        outcome: Outcome,
+        verdict: Verdict,
         target: int | None = None,
         *,
         is_followed: bool = False,
         is_failing: bool = False,
     ) -> None:
         """`target` is that of its redirect or canonical. `is_followed` says whether its stored links count."""
-        texts = outcome.reason.value, outcome.detail or "", outcome.target_url or "", outcome.pattern or ""
-        flags = int(outcome.is_read_in_part), int(is_followed), int(is_failing)
-        self._db.execute(_FINISH, (*texts, outcome.status or 0, target or 0, *flags, job.id))
+        texts = verdict.reason.value, verdict.rule, verdict.detail or "", verdict.target or "", verdict.pattern or ""
+        flags = int(verdict.is_read_in_part), int(is_followed), int(is_failing)
+        self._db.execute(_FINISH, (*texts, verdict.status or 0, target or 0, *flags, job.id))
+        self._answered.append(job.id)
         self._taken.discard(job.id)
         self.queued -= 1
 
-    def set_standing(self, url_id: int, standing: Standing, original: int | None) -> None:
-        self._db.execute(
-            "UPDATE visits SET standing = ?, original = nullif(?, 0) WHERE id = ?",
-            (standing.value, original or 0, url_id),
-        )
+    def let_wait(self, job: Job) -> None:
+        self._db.execute(f"UPDATE visits SET outcome = '{WAITING}' WHERE id = ?", (job.id,))
+        self._waiting.append(job.id)
+        self._taken.discard(job.id)
+        self.queued -= 1
 
-    def mark_stand_in(self, url_id: int, standing: Standing | None, original: int | None) -> None:
+    def take_news(self) -> tuple["array[int]", "array[int]"]:
+        """The URLs that have had their turn since the last call, and those that have begun to wait."""
+        news, self._answered, self._waiting = (self._answered, self._waiting), array("I"), array("I")
+        return news
+
+    def has_waiting(self) -> bool:
+        return bool(self._db.value(f"SELECT 1 FROM visits WHERE outcome = '{WAITING}'"))
+
+    def choose(self, ids: Sequence[int]) -> int:
+        """Queues URLs that are to be fetched without waiting."""
+        for url_id in ids:
+            self._is_chosen[url_id] = 1
+        return self.requeue(ids)
+
+    def is_chosen(self, url_id: int) -> bool:
+        return bool(self._is_chosen[url_id])
+
+    def mark_stand_in(self, url_id: int) -> None:
         """Its outcome is an earlier crawl's."""
-        self._db.execute(
-            "UPDATE visits SET answered_in = 'earlier_crawl', standing = ?, original = ? WHERE id = ?",
-            (standing and standing.value, original, url_id),
-        )
+        self._db.execute("UPDATE visits SET answered_in = 'earlier_crawl' WHERE id = ?", (url_id,))
 
     def put_back_taken(self) -> None:
         """For when no request is under way: what was taken and not finished is waiting again."""
@@ -251,12 +222,9 @@ class Frontier:
         self._ready.clear()
         self._may_have_more = True
 
-    def set_credited(self, url_id: int) -> None:
-        self._db.execute("UPDATE visits SET is_credited = 1 WHERE id = ?", (url_id,))
-
     def requeue(self, ids: Iterable[int]) -> int:
-        again = """UPDATE visits SET (outcome, detail, pattern, target_url, is_failing) = (NULL, NULL, NULL, NULL, 0)
-                   WHERE id = ? AND outcome NOT NULL"""
+        again = """UPDATE visits SET outcome = NULL, rule = NULL, status = NULL, detail = NULL, pattern = NULL,
+                   target_url = NULL, is_failing = 0 WHERE id = ? AND outcome NOT NULL"""
         count = self._db.executemany(again, zip(ids)).rowcount
         self.queued += count
         self._may_have_more = True
@@ -271,10 +239,6 @@ class Frontier:
     def stand_ins(self) -> "array[int]":
         return self._ids("answered_in = 'earlier_crawl'")
 
-    def passed_over(self, pattern: str | None = None) -> "array[int]":
-        """Those not fetched on account of this pattern, or of any."""
-        return self._ids("pattern = ?", (pattern,)) if pattern else self._ids("pattern NOT NULL")
-
     def refused(self) -> "array[int]":
         return self._ids("outcome NOT NULL AND status IN (429, 503) AND answered_in IS NULL")
 
@@ -287,11 +251,7 @@ class Frontier:
                      WHERE outcome != 'nofollow'"""
         return map(DecidedUrl._make, self._db.execute(decided))
 
-    def outcome_of(self, path: str) -> Reason | None:
-        outcome = self._db.value("SELECT outcome FROM visits WHERE id = ?", self._urls.find(path))
-        return Reason(outcome) if outcome else None
-
 
 def _job(row: tuple[Any, ...]) -> Job:
-    version = None if row[8] is None else Version(*row[8:12])
-    return Job(*row[:8], version, None if row[-1] is None else StoredPage(*row[12:]))  # type: ignore[call-arg]
+    version = None if row[7] is None else Version(*row[7:10])
+    return Job(*row[:7], version, None if row[-1] is None else StoredPage(*row[10:]))  # type: ignore[call-arg]

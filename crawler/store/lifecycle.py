@@ -6,10 +6,10 @@ from crawler import clock
 from crawler.store.checks import Checks
 from crawler.store.database import Database
 from crawler.store.frontier import clear_visits, end_run
+from crawler.store.judging import Judging
 from crawler.store.pages import Pages
 from crawler.store.record import forget_record, load_record, save_record
 from crawler.store.urls import Urls
-from crawler.store.verdicts import Verdicts
 from crawler.store.versions import Versions
 
 
@@ -23,6 +23,8 @@ def accept_crawl(db: Database) -> None:
     """Call it in the transaction that records a publication. Later edits are judged against this crawl."""
     if record := load_record(db):
         Checks(db).accept(record.begun_at)
+        if record.upgraded_from and not record.stopped_by:
+            save_record(db, replace(record, upgraded_from=None))
     Versions(db).accept(clock.now())
     if record and record.stopped_by == "max_time":
         end_run(db)
@@ -35,7 +37,7 @@ def forget_crawl(db: Database) -> None:
     """For when the latest crawl no longer explains what is published. Stored pages stay."""
     forget_record(db)
     clear_visits(db)
-    Verdicts(db).clear()
+    Judging(db).clear_verdicts()
 
 
 def _forget_unused(db: Database) -> None:
@@ -44,6 +46,7 @@ def _forget_unused(db: Database) -> None:
     has_unused = urls.has_unused()
     if has_unused:
         pages.forget_unused()
+        Judging(db).forget_unused()
     Versions(db).forget_unused()
     if has_unused:
         urls.forget_unused(pages.all_links())

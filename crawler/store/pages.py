@@ -7,7 +7,6 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from crawler.page.facts import Details
-from crawler.page.outline import Outline, unpack_outline
 from crawler.store.database import Database
 from crawler.store.urls import UNUSED
 
@@ -15,21 +14,22 @@ from crawler.store.urls import UNUSED
 class StoredPage(msgspec.Struct, gc=False):
     """A row of `pages`. The digests of its text are None for a document, and for a page from format 1."""
 
-    etag: str | None
-    last_modified: str | None
-    read_at: int | None  # When it was last fetched in full, if it has validators.
-    answer_digest: int | None  # Of a whole answer and the headers that we read. The same one needs no parse.
-    links: bytes
-    nofollow_links: bytes
-    canonical: str | None
-    noindex_from: int | None
-    body_digest: int | None
-    title_digest: int | None
-    text_digest: int | None
-    text_chars: int | None
-    sounds_missing: bool
-    header_date: int | None  # A Last-Modified that was not simply the time of the request.
-    details: bytes
+    etag: str | None = None
+    last_modified: str | None = None
+    read_at: int | None = None  # When it was last fetched in full, if it has validators.
+    header_date: int | None = None  # A Last-Modified that was not simply the time of the request.
+    answer_digest: int | None = None  # Of a whole answer and the headers that we read. The same one needs no parse.
+    links: bytes = b""
+    nofollow_links: bytes = b""
+    canonical: str | None = None
+    noindex_from: int | None = None
+    body_digest: int | None = None
+    title_digest: int | None = None  # A document has in its place a digest that its copies share.
+    text_digest: int | None = None
+    text_chars: int | None = None
+    sounds_missing: bool = False
+    asks_for_password: bool = False
+    details: bytes = b""
 
     @property
     def link_count(self) -> int:
@@ -59,48 +59,50 @@ class Pages:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def save(self, url_id: int, page: StoredPage) -> None:
-        self._db.execute(_SAVE, (url_id, *msgspec.structs.astuple(page)))
-
-    def forget(self, url_id: int) -> None:
-        self._db.execute("DELETE FROM pages WHERE id = ?", (url_id,))
-        self.forget_outline(url_id)
+    def save(self, url_id: int, page: StoredPage | None) -> None:
+        """None if the URL no longer holds a page."""
+        if page:
+            self._db.execute(_SAVE, (url_id, *msgspec.structs.astuple(page)))
+        else:
+            self._db.execute("DELETE FROM pages WHERE id = ?", (url_id,))
 
     def forget_readings(self) -> None:
         """Every page is to be fetched in full and parsed again."""
         self._db.execute("UPDATE pages SET etag = NULL, last_modified = NULL, read_at = NULL, answer_digest = NULL")
-        self._db.execute("DELETE FROM outlines")
 
     def forget_unused(self) -> None:
-        for table in ("pages", "outlines"):
-            self._db.execute(f"DELETE FROM {table} WHERE {UNUSED}")
+        self._db.execute(f"DELETE FROM pages WHERE {UNUSED}")
 
-    def all_links(self, *, but_from: int | None = None) -> Iterator[int]:
-        for links, nofollow_links in self._db.execute(
-            "SELECT links, nofollow_links FROM pages WHERE id IS NOT ?", (but_from,)
-        ):
+    def all_links(self) -> Iterator[int]:
+        for links, nofollow_links in self._db.execute("SELECT links, nofollow_links FROM pages"):
             yield from unpack_links(links + nofollow_links)
 
-    def outline(self, url_id: int) -> Outline | None:
-        packed = self._db.value("SELECT outline FROM outlines WHERE id = ?", url_id)
-        return unpack_outline(packed) if packed else None
+    def details_of_listed(self) -> Iterator[tuple[int, bytes]]:
+        """Ids and packed details, of those that may have images."""
+        listed = "SELECT id, details FROM url_results WHERE (reason = 'ok' OR is_failing OR reason = 'not_reached')"
+        return self._db.execute(f"{listed} AND instr(details, CAST('images' AS BLOB))")
 
-    def count_outlines(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM outlines"))
+    def count_listed(self) -> int:
+        listed = "SELECT count(details) FROM url_results WHERE reason = 'ok' OR is_failing OR reason = 'not_reached'"
+        return int(self._db.value(listed))
 
-    def save_outline(self, url_id: int, packed: bytes) -> None:
-        self._db.execute("REPLACE INTO outlines VALUES (?, ?)", (url_id, packed))
+    def note_image_uses(self, uses: Iterable[tuple[str, int, float]]) -> None:
+        """Each is an image's address, a page that shows it, and how much that use counts."""
+        self._db.execute("DROP TABLE IF EXISTS temp.image_uses")
+        self._db.execute("CREATE TEMP TABLE image_uses (address TEXT, id INTEGER, share REAL)")
+        self._db.executemany("INSERT INTO image_uses VALUES (?, ?, ?)", uses)
+        self._db.execute("CREATE INDEX temp.by_address ON image_uses (address)")
 
-    def forget_outline(self, url_id: int) -> None:
-        self._db.execute("DELETE FROM outlines WHERE id = ?", (url_id,))
-
-    def find_theme_images(self, shares: Iterable[tuple[str, float]], least: float) -> None:
-        """Each share is an image's address and what one page's use of it counts. A theme's add up to `least`."""
-        db = self._db
-        db.execute("CREATE TEMP TABLE IF NOT EXISTS image_uses (address TEXT, share REAL)")
-        db.executemany("INSERT INTO image_uses VALUES (?, ?)", shares)
-        db.execute("DELETE FROM theme_images")
-        db.execute(
-            "INSERT INTO theme_images SELECT address FROM image_uses GROUP BY 1 HAVING sum(share) >= ?", (least,)
+    def much_used(self, least: float) -> Iterator[tuple[str, float]]:
+        return self._db.execute(
+            "SELECT address, sum(share) FROM image_uses GROUP BY 1 HAVING sum(share) >= ?", (least,)
         )
-        db.execute("DELETE FROM image_uses")
+
+    def showing(self, address: str) -> Iterator[tuple[int, bytes, bytes]]:
+        """The ids, links and details of the pages that show an image. One with over 200 is nobody's, so that is all."""
+        users = "SELECT id, links, details FROM image_uses CROSS JOIN pages USING (id) WHERE address = ?1"
+        return self._db.execute(f"{users} AND (SELECT count(*) FROM image_uses WHERE address = ?1) <= 200", (address,))
+
+    def save_shared_images(self, owners: Iterable[tuple[str, int | None]]) -> None:
+        self._db.execute("DELETE FROM shared_images")
+        self._db.executemany("INSERT INTO shared_images VALUES (?, ?)", owners)

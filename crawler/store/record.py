@@ -21,13 +21,6 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     parser_version: int = 1
 
 
-class MissingPage(msgspec.Struct, frozen=True):
-    """What a made-up address gets, if it is a 200."""
-
-    text_digest: int | None = None
-    landing: str | None = None  # The path that it is sent to, if that may be a real page such as the shop.
-
-
 class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     """Stored as JSON, so a new field needs a default."""
 
@@ -38,7 +31,6 @@ class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     reading: Reading
     session_params: tuple[str, ...] = ()  # Learned from the site.
     session_pages: tuple[str, ...] = ()  # Where they were met, if not on the start page.
-    missing_page: MissingPage = MissingPage()
     begun_at: int  # When its latest run began.
     is_open: bool = True  # It may be resumed.
     is_resumed: bool = False
@@ -47,7 +39,7 @@ class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
     stopped_by: Limit | None = None
     unasked: int = 0  # Pages that its latest run did not ask.
     oldest_check: int | None = None  # When the longest unchecked of them was asked.
-    error_texts: frozenset[int] = frozenset()  # The text digests of the site's sections' own "not found" pages.
+    upgraded_from: int | None = None  # The format that the state had, until a whole crawl of ours is published.
 
 
 def load_record(db: Database) -> CrawlRecord | None:

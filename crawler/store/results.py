@@ -1,7 +1,6 @@
 """Reading a finished crawl, as typed rows of the view `url_results`."""
 
 from collections.abc import Collection, Iterator
-from itertools import filterfalse
 from typing import Any
 
 from msgspec import Struct, json
@@ -12,6 +11,7 @@ from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack_details, unpack_links
+from crawler.urls.spelling import identity
 
 
 class UrlResult(Struct, frozen=True):
@@ -26,7 +26,8 @@ class UrlResult(Struct, frozen=True):
     target: str | None = None  # What it redirects to, or is a copy or view of: a path, or a URL on another site.
     pattern: str | None = None  # The kind of URL that the crawl learned to leave alone, if this is one.
     is_failing: bool = False  # It fails, but not yet for 7 days, so a published entry should stay.
-    is_junk: bool = False  # We have learned that it never was a page, so the site has not lost one.
+    rule: str = ""  # The name of the rule that gave the reason.
+    has_changed: bool = False  # Its content differs from what was last published.
     title: str = ""
 
 
@@ -56,16 +57,17 @@ class EditEvidence(Struct, frozen=True):
 
 
 _URLS = """
-SELECT it.path, reason, detail, status, depth, parents.path, target_url, pattern, is_failing, is_junk, details
+SELECT it.path, reason, detail, status, depth, parents.path, target_url, pattern, is_failing, rule,
+       it.id IN (SELECT id FROM baselines), details
 FROM url_results AS it LEFT JOIN urls AS parents ON parents.id = parent
 """
-_PAGES = "SELECT key, path, details, fingerprint, changed_at, header_date FROM url_results WHERE reason = 'ok'"
+_PAGES = "SELECT id, key, path, details, fingerprint, changed_at, header_date FROM url_results WHERE reason = 'ok'"
 
 
 class Results:
     def __init__(self, db: Database) -> None:
         self._db = db
-        self._has_theme_images = bool(db.value("SELECT 1 FROM theme_images"))
+        self._has_shared_images = bool(db.value("SELECT 1 FROM shared_images"))
 
     def url(self, key: str) -> UrlResult | None:
         row = self._db.execute(_URLS + "WHERE it.key = ?", (key,)).fetchone()
@@ -83,14 +85,22 @@ class Results:
         return map(self._listable_page, self._db.execute(_PAGES + " ORDER BY key"))
 
     def _listable_page(self, row: tuple[Any, ...]) -> ListablePage:
-        key, path, packed, fingerprint, changed_at, header_date = row
+        url_id, key, path, packed, fingerprint, changed_at, header_date = row
         details = unpack_details(packed)
-        if details.images and self._has_theme_images:
-            details = replace(details, images=tuple(filterfalse(self._is_theme_image, details.images)))
+        if details.thumbnails or (details.images and self._has_shared_images):
+            images = [*details.images, *(image for image, link in details.thumbnails if self._leads_back(link, url_id))]
+            own = tuple(image for image in dict.fromkeys(images) if not self._is_anothers(image, url_id))
+            details = replace(details, images=own, thumbnails=())
         return ListablePage(key, path, details, fingerprint, changed_at, header_date)
 
-    def _is_theme_image(self, url: str) -> bool:
-        return bool(self._db.value("SELECT 1 FROM theme_images WHERE address = ?", steady_media(url)))
+    def _leads_back(self, path: str, url_id: int) -> bool:
+        """As a viewer does, that names the page as its canonical."""
+        target = "SELECT visits.target FROM urls JOIN visits USING (id) WHERE key = ?"
+        return bool(self._db.value(target, identity(path)) == url_id)
+
+    def _is_anothers(self, image: str, url_id: int) -> bool:
+        shared = "SELECT 1 FROM shared_images WHERE address = ? AND owner IS NOT ?"
+        return self._has_shared_images and bool(self._db.value(shared, steady_media(image), url_id))
 
     def edits(self, key: str) -> EditEvidence:
         row = self._db.execute(
@@ -121,8 +131,6 @@ class Results:
 
 
 def _url_result(row: tuple[Any, ...]) -> UrlResult:
-    path, reason, detail, status, depth, parent, target, pattern, is_failing, is_junk, details = row
+    path, reason, *facts, is_failing, rule, has_changed, details = row
     title = unpack_details(details).title if details else ""
-    return UrlResult(
-        path, Reason(reason), detail, status, depth, parent, target, pattern, bool(is_failing), bool(is_junk), title
-    )
+    return UrlResult(path, Reason(reason), *facts, bool(is_failing), rule, bool(has_changed), title)  # type: ignore[call-arg]

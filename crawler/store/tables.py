@@ -1,31 +1,26 @@
 """The owners of the crawl's tables, together."""
 
-from dataclasses import dataclass
-
 from crawler.store.checks import Checks
 from crawler.store.database import Database
 from crawler.store.frontier import Frontier
-from crawler.store.memory import StoredMemory
+from crawler.store.judging import Judging
 from crawler.store.pages import Pages
+from crawler.store.scratch import Compared, Counts, Queue, begin_scratch
 from crawler.store.urls import Urls
-from crawler.store.verdicts import Verdicts
 from crawler.store.versions import Versions
 
 
-@dataclass(frozen=True, slots=True)
 class Tables:
-    urls: Urls
-    pages: Pages
-    versions: Versions
-    frontier: Frontier
-    memory: StoredMemory
-    verdicts: Verdicts
-    checks: Checks
+    def __init__(self, db: Database, start_path: str) -> None:
+        """This reads the whole of an unfinished crawl, so it may take a while."""
+        self._db = db
+        self.urls, self.pages, self.versions, self.checks = Urls(db), Pages(db), Versions(db), Checks(db)
+        self.frontier = Frontier(db, self.urls, start_path)
+        self.judging, self.compared, self.queue = Judging(db), Compared(db), Queue(db)
 
+    def begin_judging(self) -> None:
+        """Empties `compared`, `queue` and all counts."""
+        begin_scratch(self._db)
 
-def open_tables(db: Database, start_path: str) -> Tables:
-    """This reads the whole of an unfinished crawl, so it may take a while."""
-    urls, pages = Urls(db), Pages(db)
-    frontier = Frontier(db, urls, start_path)
-    memory = StoredMemory(db, urls, pages, frontier)
-    return Tables(urls, pages, Versions(db), frontier, memory, Verdicts(db), Checks(db))
+    def counts(self, title: str) -> Counts:
+        return Counts(self._db, title)

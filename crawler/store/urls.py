@@ -33,9 +33,9 @@ class Urls:
         known = self._ids.get
         return [known(path) or self._add(path) for path in paths]
 
-    def find(self, path: str) -> int | None:
-        url_id: int | None = self._ids.get(path) or self._db.value("SELECT id FROM urls WHERE key = ?", identity(path))
-        return url_id
+    def id_of_key(self, key: str) -> int:
+        """0 if it is unknown."""
+        return self._ids.get(key) or self._db.value("SELECT id FROM urls WHERE key = ?", key) or 0
 
     def _add(self, path: str) -> int:
         key = identity(path)

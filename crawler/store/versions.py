@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from crawler import clock
 from crawler.clock import DAY_S
 from crawler.store.database import Database
 
@@ -19,7 +20,6 @@ RECENT_S = 14 * DAY_S  # For so long an edit is remembered, in case the page swi
 class Version(msgspec.Struct, gc=False):
     fingerprint: int
     content_digest: int | None  # None if there is nothing to compare the page with.
-    is_format_1: bool  # The fingerprint is one that format 1 took.
     has_baseline: bool
 
 
@@ -34,14 +34,14 @@ class ChangedPage(NamedTuple):
     path: str
     baseline_fingerprint: int
     content_digest: int
-    old: Body | None  # None for a document, and for a page from format 1.
+    old: Body | None  # None for a document.
     new: Body | None
     has_validator: bool
     has_date_validator: bool
 
 
 VERSION_COLUMNS = (
-    "coalesce(baselines.fingerprint, versions.fingerprint), versions.content_digest, is_format_1, baselines.id NOT NULL"
+    "coalesce(baselines.fingerprint, versions.fingerprint), versions.content_digest, baselines.id NOT NULL"
 )
 
 
@@ -57,33 +57,31 @@ class Versions:
     def keep_sample_page(self, body: bytes) -> None:
         self._db.execute("INSERT INTO sample_page SELECT ? WHERE NOT EXISTS (SELECT 1 FROM sample_page)", (body,))
 
-    def add(self, url_id: int, content_digest: int, now: int) -> None:
-        first = "INSERT INTO versions (id, fingerprint, changed_at, content_digest) VALUES (?1, ?2, ?3, ?2)"
-        self._db.execute(first, (url_id, content_digest, now))
-
-    def adopt(self, url_id: int, content_digest: int) -> None:
-        """Takes this content for that of the published version."""
-        self.rule_unedited(url_id)
-        self._db.execute("DELETE FROM baselines WHERE id = ?", (url_id,))
-        self._db.execute(
-            "UPDATE versions SET content_digest = ?, is_format_1 = 0 WHERE id = ?", (content_digest, url_id)
-        )
-
-    def change(self, url_id: int, content_digest: int) -> None:
-        """Call it before `save_body`. Whether the change is an edit is judged when the crawl ends."""
-        self._db.execute(
-            """INSERT OR IGNORE INTO baselines SELECT id, fingerprint, changed_at, content_digest, charset, packed
-               FROM versions LEFT JOIN bodies USING (id) WHERE id = ?""",
-            (url_id,),
-        )
-        self._db.execute("UPDATE versions SET content_digest = ? WHERE id = ?", (content_digest, url_id))
-
-    def baseline_digest(self, url_id: int) -> int | None:
-        content_digest: int | None = self._db.value("SELECT content_digest FROM baselines WHERE id = ?", url_id)
-        return content_digest
-
-    def save_body(self, url_id: int, charset: str | None, packed: bytes) -> None:
-        self._db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (url_id, charset, packed))
+    def save(
+        self, url_id: int, before: Version | None, content: int, charset: str | None, packed: bytes | None
+    ) -> None:
+        """Keeps this version of a page. Whether it is an edit is judged when the crawl ends."""
+        db = self._db
+        if before is None:
+            db.execute("INSERT INTO versions VALUES (?1, ?2, ?3, ?2, NULL)", (url_id, content, clock.now()))
+        elif content == before.content_digest:
+            return
+        else:
+            as_published = "SELECT 1 FROM baselines WHERE id = ? AND content_digest = ?"
+            if before.content_digest is None or (before.has_baseline and db.value(as_published, url_id, content)):
+                self.rule_unedited(url_id)
+                db.execute("DELETE FROM baselines WHERE id = ?", (url_id,))
+            else:
+                db.execute(
+                    """INSERT OR IGNORE INTO baselines
+                       SELECT id, fingerprint, changed_at, content_digest, charset, packed
+                       FROM versions LEFT JOIN bodies USING (id) WHERE id = ?""",
+                    (url_id,),
+                )
+            db.execute("UPDATE versions SET content_digest = ? WHERE id = ?", (content, url_id))
+            db.execute("DELETE FROM outlines WHERE id = ?", (url_id,))
+        if packed:
+            db.execute("REPLACE INTO bodies VALUES (?, ?, ?)", (url_id, charset, packed))
 
     def body(self, url_id: int) -> Body | None:
         row = self._db.execute("SELECT path, charset, packed FROM bodies JOIN urls USING (id) WHERE id = ?", (url_id,))
@@ -91,7 +89,7 @@ class Versions:
 
     def forget_contents(self) -> None:
         """The next version of each page is no edit, as when pages are rendered from now on."""
-        self._db.execute("UPDATE versions SET content_digest = NULL, is_format_1 = 0")
+        self._db.execute("UPDATE versions SET content_digest = NULL")
 
     def changed_ids(self) -> "array[int]":
         """Of the pages to be listed, in the order of their keys, so that neighbours are of one kind."""
@@ -149,7 +147,6 @@ class Versions:
         done = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok'"
         done += " UNION SELECT id FROM baselines WHERE id NOT IN (SELECT id FROM seeds)"
         db.execute(f"UPDATE edits SET is_published = 1 WHERE id IN ({done})")
-        db.execute(f"UPDATE versions SET is_format_1 = 0 WHERE id IN ({done}) AND is_format_1")
         db.execute(f"DELETE FROM baselines WHERE id IN ({done})")
         db.execute(
             """DELETE FROM edits
@@ -161,5 +158,5 @@ class Versions:
         """A page that is gone keeps its version while it is a seed, so that it gets its date back if it returns."""
         gone = "SELECT id FROM versions WHERE id NOT IN (SELECT id FROM pages) AND id NOT IN (SELECT id FROM seeds)"
         if self._db.value(gone):
-            for table in ("bodies", "baselines", "edits", "versions"):
+            for table in ("bodies", "outlines", "baselines", "edits", "versions"):
                 self._db.execute(f"DELETE FROM {table} WHERE id IN ({gone})")

@@ -1,121 +1,135 @@
-"""How two URLs of a site are related: which is plainer, which varies which, and which turns a page."""
+"""How the URLs of a site are related, by their text alone. Each function takes keys, as `identity` gives them."""
 
 import re
-from urllib.parse import unquote, unquote_plus
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import combinations
+from typing import NamedTuple
+from urllib.parse import parse_qsl, unquote
 
-from crawler.urls.params import parameters
+from crawler.urls.spelling import ESCAPE
 
-_NUMBER = re.compile(r"(\d+)")
-# The usual names spare a list the proof that its numbered parts continue it.
-_PAGE_PARAMETER = re.compile(
-    r"(?!.*per.page)(?:.*[^a-z]|.*current|limit)?(?:page|paged|pagina|seite|pg|start|offset|skip)(?:_?n\w*|_\d)?\]?"
-)
-_PAGE_IN_PATH = re.compile(r"/page[/-]?\d+(?:\.html?|/)?$")
-# A history's comments are as much its own as a product's reviews are, so only the usual word tells them apart.
-_ACTION = re.compile(
-    r"_?(?:edit|history|revisions?|versions?|diff|log|changes|source|raw|blame|annotate|backlinks|print|export)",
-    re.IGNORECASE,
-)
-_MOST_PARAMETERS_TRIED = 6
-
-
-def location(path: str) -> str:
-    return path.partition("?")[0]
+MADE_UP = "sitemapper-no-such-page-5f3a9c"
+_FAR_AWAY = 987_654_321
+_FAR_YEAR = "9025"  # Date libraries accept it, and it is seldom the number of a real page.
+_MOST_PARAMETERS_COMBINED = 8
+_DIGIT = re.compile(r"\d")
+_NUMBER = re.compile(rf"{ESCAPE.pattern}|([0-9]+)")  # The digits of an escape are no number.
+_YEAR_FIRST = re.compile(r"(?:1[3-9]|2[01])\d\d(?:[01]\d(?:[0-3]\d)?)?")  # 1404, 202601, 20260131
+_ENDING = re.compile(r"\.[a-z]{2,4}$")
 
 
-def segments(path: str) -> list[str]:
-    return [segment for segment in unquote(location(path)).split("/") if segment]
+class Address(NamedTuple):
+    """Decoded. /shop/tea/?size=2 has the names `shop` and `tea`, a slash, and the pair (`size`, `2`)."""
+
+    names: tuple[str, ...]
+    slash: str
+    pairs: frozenset[tuple[str, str]]
 
 
-def is_page_number(name: str, value: str) -> bool:
-    return value.isdigit() and bool(_PAGE_PARAMETER.fullmatch(unquote_plus(name).lower()))
+@lru_cache(maxsize=4096)
+def address(key: str) -> Address:
+    path, _, query = key.partition("?")
+    names = tuple(filter(None, unquote(path).split("/")))
+    pairs = frozenset(parse_qsl(query, keep_blank_values=True) if query else ())
+    return Address(names, "/" if names and path.endswith("/") else "", pairs)
 
 
-def is_action_word(segment: str) -> bool:
-    return bool(_ACTION.fullmatch(segment))
+def location(key: str) -> str:
+    return key.partition("?")[0]
 
 
-def choices(path: str) -> list[tuple[str, str]]:
-    """The parameters that choose what is shown: all but the page number."""
-    return [pair for pair in parameters(path) if not is_page_number(*pair)]
+def plainness(key: str) -> tuple[int, int, int, str]:
+    """Sorts the plainest first: with fewer parameters, else fewer folders, else shorter."""
+    names, _, pairs = address(key)
+    return len(pairs), len(names), len(key), key
 
 
-def choice_names(path: str) -> frozenset[str]:
-    return frozenset(name for name, _ in choices(path))
+def with_fewer_parameters(key: str) -> Iterator[str]:
+    """The plainest first."""
+    path, _, query = key.partition("?")
+    pairs = query.split("&") if query else []
+    for count in range(min(len(pairs), 4)):
+        for some in combinations(pairs[:_MOST_PARAMETERS_COMBINED], count):
+            yield f"{path}?{'&'.join(some)}" if some else path
 
 
-def plainness(path: str) -> tuple[int, int, int, str]:
-    """Sorts the plainest URL first: /shop, /shop?page=2, /shop?sort=up. Likewise /story/7 before /print/7."""
-    has_action = any(map(is_action_word, location(path).split("/")))
-    return len(choices(path)), len(parameters(path)) + has_action, len(path), path
+def folders_above(key: str) -> Iterator[str]:
+    """The nearest first, and not the root."""
+    path = location(key).rstrip("/")
+    while path := path.rpartition("/")[0]:
+        yield path
 
 
-def plainer_paths(path: str) -> list[str]:
-    """What is left of `path` without one parameter, without all of them, or without its last one or two segments."""
-    bare = location(path)
-    if bare != path:
-        pairs = path[len(bare) + 1 :].split("&")
-        rests = ["&".join(pairs[:n] + pairs[n + 1 :]) for n in range(min(len(pairs), _MOST_PARAMETERS_TRIED))]
-        return list(dict.fromkeys([*(f"{bare}?{rest}" for rest in rests if rest), bare]))
-    folders = [bare.rstrip("/").rsplit("/", n)[0] for n in (1, 2)]
-    return [folder + slash for folder in dict.fromkeys(folders) for slash in ("", "/") if folder + slash]
+def with_other_slash(key: str) -> str:
+    """/shop/?page=2 for /shop?page=2, and the reverse."""
+    path, mark, query = key.partition("?")
+    return (path[:-1] if path.endswith("/") else path + "/") + mark + query
 
 
-def varies(path: str, other: str) -> bool:
-    """Whether `path` holds all that names `other`, and more: /wiki/Tea?rev=2, /rev/2/wiki/Tea, /edit?title=Tea."""
-    if location(path) == location(other):
-        return set(parameters(other)) < set(parameters(path))
-    names, ours = segments(other), segments(path)
-    if not names or choices(other):
+def has_number(text: str) -> bool:
+    return bool(_DIGIT.search(text))
+
+
+def _any(name: str) -> str:
+    ending = _ENDING.search(name)
+    return "*" + ending[0] if ending else "*"
+
+
+def place(key: str, base: str | None) -> str:
+    """Its path as a pattern, with * for its base's names and for whatever holds a number: /*/history, /topic/*."""
+    names, slash, _ = address(key)
+    shared = len(address(base).names) if base and len(names) > 1 else 0
+    masked = [_any(name) if at < shared or has_number(name) else name for at, name in enumerate(names)]
+    # The first name tells the sections apart, unless it is the page itself, as in /tehran/history.
+    if shared > 1 or (shared and all(name.startswith("*") for name in masked)):
+        masked[0] = _any(names[0]) if has_number(names[0]) else names[0]
+    return "/" + "/".join(masked) + slash
+
+
+@lru_cache(maxsize=4096)
+def family(key: str) -> str:
+    """A pattern for the URLs that differ from this one only in numbers or, if it has none, only in its last words."""
+    names, slash, _ = address(key)
+    pairs = parse_qsl(key.partition("?")[2], keep_blank_values=True) if "?" in key else []
+    if has_number("".join([*names, *(value for _, value in pairs)])):
+        path = "/".join([_any(name) if has_number(name) else name for name in names])
+        query = [f"{name}={'*' if has_number(value) else value}" for name, value in pairs]
+    elif pairs:
+        path, query = "/".join(names), list(dict.fromkeys(f"{name}=*" for name, _ in pairs))
+    else:
+        path, query = "/".join([*names[:-1], *map(_any, names[-1:])]), []
+    return f"/{path}{slash}?{'&'.join(query)}" if query else f"/{path}{slash}"
+
+
+def section(key: str) -> str:
+    """A pattern for everything under its first folder."""
+    names = address(key).names
+    return f"/{names[0]}/*" if len(names) > 1 and not has_number(names[0]) else "/*"
+
+
+def made_up(path: str, variant: int = 0) -> str:
+    """An address of the same family that the site cannot really have.
+
+    Numbers are changed where there are any, since /post/12/anything may well be post 12.
+    """
+    if numbers := [match for match in _NUMBER.finditer(path) if match[1]]:
+        year = next((match for match in numbers if _YEAR_FIRST.fullmatch(match[1])), None)
+        if year:
+            return f"{path[: year.start()]}{int(_FAR_YEAR) + variant}{path[year.start() + 4 :]}"
+        return _NUMBER.sub(lambda match: str(_FAR_AWAY + 100 * variant) if match[1] else match[0], path)
+    name = MADE_UP + "x" * variant
+    if "?" in path:
+        return re.sub(r"=[^&]*", f"={name}", path) if "=" in path else f"{location(path)}?{name}"
+    folder, _, last = path.rstrip("/").rpartition("/")
+    return f"{folder}/{name}{_any(last)[1:]}{'/' * (path.endswith('/') and path != '/')}"
+
+
+def counts_on(key: str, previous: str) -> bool:
+    """Whether `key` is `previous` with one number raised by one."""
+    if abs(len(key) - len(previous)) > 1:
         return False
-    values = [unquote_plus(value).replace(" ", "_").rpartition("/")[2] for _, value in parameters(path)]
-    return (len(ours) > len(names) and all(name in ours for name in names)) or (
-        names[-1] in values and not names[-1].isdigit()
-    )
-
-
-def first_page(path: str) -> str | None:
-    """The same list without its page number, if `path` has one under a usual name."""
-    bare, _, query = path.partition("?")
-    if not query:
-        return _PAGE_IN_PATH.sub("/", bare) if _PAGE_IN_PATH.search(bare) else None
-    pairs = query.split("&")
-    kept = [pair for pair in pairs if not is_page_number(*pair.partition("=")[::2])]
-    return None if kept == pairs else bare + "?" * bool(kept) + "&".join(kept)
-
-
-def counts_on(path: str, previous: str) -> bool:
-    """Whether `path` is `previous` with one number raised by one, or with a parameter added that is 2."""
-    if (
-        "?" in path
-        and location(path) == location(previous)
-        and len(added := set(parameters(path)) ^ set(parameters(previous))) == 1
-    ):
-        return (pair := added.pop())[1] == "2" and pair in parameters(path)
-    if abs(len(path) - len(previous)) > 1:
-        return False
-    ours, theirs = _NUMBER.split(path), _NUMBER.split(previous)
+    ours, theirs = (re.split(r"(\d+)", unquote(each)) for each in (key, previous))
     if ours[::2] != theirs[::2]:
         return False
     return [int(a[:18]) - int(b[:18]) for a, b in zip(ours[1::2], theirs[1::2], strict=True) if a != b] == [1]
-
-
-def previous_paths(path: str) -> list[str]:
-    """If `path` is a further page of a list: where that begins or, under a name of the site's own, the page before."""
-    first, pairs = first_page(path), parameters(path)
-    found = [first, first.rstrip("/") or first] if first else []
-    for name, value in pairs[:_MOST_PARAMETERS_TRIED]:
-        if value.isdecimal() and (first is None or is_page_number(name, value)):
-            number = int(value[:9])
-            # Some lists give even their first page a number.
-            earlier = [0, 1] if first else [None, 1] if number == 2 else [number - 1]
-            found += (_with_number(path, name, each) for each in earlier if each is None or 0 <= each < number)
-    return list(dict.fromkeys(found))
-
-
-def _with_number(path: str, name: str, number: int | None) -> str:
-    """None leaves the parameter out."""
-    pairs = [
-        f"{key}={number if key == name else old}" for key, old in parameters(path) if key != name or number is not None
-    ]
-    return location(path) + "?" * bool(pairs) + "&".join(pairs)

@@ -2,12 +2,11 @@
 
 import re
 from collections.abc import Callable
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from msgspec import Struct
 
-from crawler.reasons import Reason
+from crawler.reasons import Reason, Verdict
 from crawler.settings import CrawlSettings
 from crawler.urls.actions import is_action
 from crawler.urls.loops import repeats_itself
@@ -16,12 +15,6 @@ from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope
 
 MAX_URL_CHARS = 2_047
-
-
-class Objection(NamedTuple):
-    reason: Reason
-    detail: str | None = None
-    pattern: str | None = None  # For our own judgement: what --always-list would need to overrule it.
 
 
 class Filters(Struct, frozen=True):
@@ -50,48 +43,49 @@ class Rules:
         self.always_fetch = Patterns(filters.not_trap + filters.always_list)
         self.has_credentials = filters.has_credentials
 
-    def objection(self, path: str) -> Objection | None:
+    def objection(self, path: str) -> Verdict | None:
         for rule in URL_RULES:
             if objection := rule(path, self):
                 return objection
         return None
 
 
-def out_of_scope(path: str, rules: Rules) -> Objection | None:
-    return None if rules.scope.contains(path) else Objection(Reason.OUT_OF_SCOPE)
+def out_of_scope(path: str, rules: Rules) -> Verdict | None:
+    return None if rules.scope.contains(path) else Verdict(Reason.OUT_OF_SCOPE)
 
 
-def too_long(path: str, rules: Rules) -> Objection | None:
-    return Objection(Reason.TOO_LONG) if len(rules.scope.loc(path)) > MAX_URL_CHARS else None
+def too_long(path: str, rules: Rules) -> Verdict | None:
+    return Verdict(Reason.TOO_LONG) if len(rules.scope.loc(path)) > MAX_URL_CHARS else None
 
 
-def excluded(path: str, rules: Rules) -> Objection | None:
+def excluded(path: str, rules: Rules) -> Verdict | None:
     if pattern := rules.exclude.match(path):
-        return Objection(Reason.EXCLUDED, f"--exclude {pattern}")
+        return Verdict(Reason.EXCLUDED, detail=f"--exclude {pattern}")
     if rules.include and not rules.include.match(path):
-        return Objection(Reason.EXCLUDED, "no --include matches")
+        return Verdict(Reason.EXCLUDED, detail="no --include matches")
     for expression in rules.exclude_regex:
         # People anchor an expression at the path or at the scheme, and type letters or escapes.
         if any(map(expression.search, (path, unquote(path), rules.scope.loc(path)))):
-            return Objection(Reason.EXCLUDED, f"--exclude-regex {expression.pattern}")
+            return Verdict(Reason.EXCLUDED, detail=f"--exclude-regex {expression.pattern}")
     return None
 
 
-def disallowed(path: str, rules: Rules) -> Objection | None:
-    return None if rules.robots.allows(path) else Objection(Reason.ROBOTS)
+def disallowed(path: str, rules: Rules) -> Verdict | None:
+    return None if rules.robots.allows(path) else Verdict(Reason.ROBOTS)
 
 
-def acts(path: str, rules: Rules) -> Objection | None:
+def acts(path: str, rules: Rules) -> Verdict | None:
     is_unsafe = rules.has_credentials and is_action(path) and not rules.always_list.match(path)
-    return Objection(Reason.ACTION) if is_unsafe else None
+    return Verdict(Reason.ACTION) if is_unsafe else None
 
 
-def repeating_path(path: str, rules: Rules) -> Objection | None:
+def repeating_path(path: str, rules: Rules) -> Verdict | None:
     pattern = repeats_itself(path)
-    return Objection(Reason.TRAP, pattern=pattern) if pattern and not rules.always_fetch.match(path) else None
+    is_trap = pattern and not rules.always_fetch.match(path)
+    return Verdict(Reason.TRAP, pattern=pattern, rule="repeating_path") if is_trap else None
 
 
-URL_RULES: list[Callable[[str, Rules], Objection | None]] = [
+URL_RULES: list[Callable[[str, Rules], Verdict | None]] = [
     out_of_scope,
     too_long,
     excluded,

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 from msgspec import Struct
 
 from crawler.engine.strangers import MEMBERS_ONLY
-from crawler.reasons import Reason, remedy
+from crawler.reasons import RULE_MEANINGS, Reason, remedy
 from crawler.result import CrawlResult, EditEvidence, UrlResult
 from crawler.urls.scope import typed_url
 from crawler.urls.spelling import identity
@@ -31,6 +31,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     listed: bool
     would_be_listed: bool = False  # Differs from `listed` only if the latest crawl was not published.
     reason: str
+    rule: str = ""  # The name of the rule that gave the reason.
     message: str
     path: list[str] = []  # From the start page to this one; empty if no links lead here.
     status: int | None = None
@@ -67,6 +68,7 @@ def _explain(site: SiteRecord, path: str) -> Explanation:
         listed=placement.is_published,
         would_be_listed=site.would_list(result, placement),
         reason=result.reason.value,
+        rule=result.rule or result.reason.value,
         message=_message(site, result, placement) + _removal_note(site, path),
         path=[site.scope.loc(step) for step in site.crawl.way_to(path)] if site.crawl else [],
         status=result.status,
@@ -98,12 +100,12 @@ def _message(site: SiteRecord, result: UrlResult, placement: Placement) -> str:
         return f"It is {'' if is_listed else 'not '}in the list that the sitemap was built from."
     if is_listed and reason is not Reason.OK:
         return f"It was published earlier. In the latest crawl, {reason.explain(detail)}."
-    if result.pattern and result.status is None and reason is not Reason.TRAP:
-        return (
-            f"It was not fetched, since a dozen or more URLs like {result.pattern} gave no page. "
-            f"Most likely {reason.explain()}. If these are real pages, add --always-list '{result.pattern}'."
-        )
     sentence = reason.sentence(detail)
+    if because := RULE_MEANINGS.get(result.rule):
+        sentence = f"{'Most likely, ' + reason.explain(detail) + '.' if result.rule == 'no_tries' else sentence} "
+        sentence += f"Rule {result.rule}: {because}."
+    if result.pattern:
+        return f"{sentence} If these are real pages, add --always-list '{result.pattern}'."
     if reason is Reason.UNLINKED and (in_the_way := _excluded_in_the_way(site, site.crawl, result.path)):
         return f"{sentence} {in_the_way} To follow a page's links without listing it, use --unlist, not --exclude."
     if detail == MEMBERS_ONLY:

@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
+from msgspec.structs import replace
+
 from crawler.engine.crawl import Crawl, open_crawl
 from crawler.engine.loop import Progress, Watchers
 from crawler.errors import SiteError
@@ -92,11 +94,17 @@ def _review(
     if not draft.count():
         raise SiteError(outcome.why_nothing(result))
     if (start := result.start()).reason is Reason.BLOCKED and not settings.force:
-        raise PublishError(outcome.why_walled_off(start, result.scope))
+        raise PublishError(
+            outcome.why_walled_off(start, result.scope) + outcome.render_hint(result, ledger.record.was_rendered)
+        )
     publisher = Publisher(
         ledger, draft, settings, result.scope, adoption, is_resumed=result.is_resumed, oldest_check=result.oldest_check
     )
-    summary = publisher.review(on_change)
+    try:
+        summary = publisher.review(on_change)
+    except PublishError as refusal:
+        raise PublishError(f"{refusal}{outcome.render_hint(result, ledger.record.was_rendered)}") from None
+    ledger.save(replace(ledger.record, was_rendered=result.is_rendered))
     summary.videos_left_out = videos_left_out
     outcome.add_crawl_figures(summary, result, draft)
     outcome.warn_if_start_page_leaves(result, draft)

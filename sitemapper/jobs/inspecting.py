@@ -36,6 +36,7 @@ class PageRow(Struct, frozen=True, kw_only=True):
     lastmod: str | None
     change: str | None
     linked_from: str | None
+    rule: str
 
 
 class SiteRecord:
@@ -118,6 +119,7 @@ def _rows(site: SiteRecord, reasons: Sequence[Reason]) -> Iterator[PageRow]:
                 lastmod=placement.lastmod,
                 change=change,
                 linked_from=result.linked_from and site.scope.loc(result.linked_from),
+                rule=result.rule or result.reason.value,
             )
 
 

@@ -3,7 +3,7 @@
 import logging
 from datetime import UTC, datetime
 
-from crawler.reasons import FAILURES, Reason, remedy
+from crawler.reasons import FAILURES, JUDGED, SCRIPT_SHELLS, Reason, remedy
 from crawler.result import CrawlResult, UrlResult
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable, resolve, split_origin
@@ -59,6 +59,17 @@ def why_nothing(result: CrawlResult) -> str:
 
 def why_walled_off(start: UrlResult, scope: Scope) -> str:
     return f"Not published, since even the start page cannot be read. {_describe(start, scope)}"
+
+
+def render_hint(result: CrawlResult, was_rendered: bool) -> str:
+    """What to add to a refusal that script shells may have caused."""
+    if result.is_rendered:
+        return ""
+    if was_rendered:
+        return "\nThe last sitemap was made with --render, and this run is without it."
+    if any(url.detail in SCRIPT_SHELLS for url in result.urls(Reason.OK, Reason.BLOCKED, *JUDGED)):
+        return "\nSome pages are empty until scripts run. If the site is now built that way, add --render."
+    return ""
 
 
 def _why_no_more(result: CrawlResult, summary: Summary) -> str:

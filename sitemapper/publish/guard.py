@@ -8,6 +8,8 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from crawler.clock import DAY_S
+from crawler.reasons import JUDGED, Reason
+from crawler.result import UrlResult
 from crawler.urls.spelling import readable
 from sitemapper.errors import PublishError
 from sitemapper.state.draft import ReasonCount
@@ -22,6 +24,22 @@ _LEAST_GROWTH = 100
 class Loss(NamedTuple):
     urls: int
     sitemap: RecentSitemap
+
+
+def is_loss(url: UrlResult, upgraded_from: int | None, *, was_crawled: bool, is_inherited: bool) -> bool:
+    """Whether a published URL that goes counts against the run. Our own judgements do, since a broken site fools them.
+
+    `is_inherited` says that another tool or version 1.0 made the sitemap.
+    """
+    if url.reason is Reason.UNLISTED or url.rule == "same_url":
+        return False
+    if url.reason is Reason.CANONICAL:  # Its maker may have overlooked the canonical of a ?colour= copy.
+        return not (is_inherited and "?" in url.path)
+    if not upgraded_from or not was_crawled:
+        return True
+    if upgraded_from == 1:  # It kept no HTML to compare the page with.
+        return url.reason not in (Reason.VIEW, Reason.FORM, Reason.TRAP)
+    return url.reason not in JUDGED or url.has_changed
 
 
 def is_too_great(dropped: int, published: int, max_loss_percent: float) -> bool:

@@ -6,11 +6,12 @@ from msgspec.structs import replace
 
 from crawler import clock
 from crawler.reasons import Reason
-from crawler.result import CrawlResult, ListablePage, UrlResult
+from crawler.result import CrawlResult, ListablePage
 from crawler.threads import interruptible
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts
 from sitemapper.notes import Notes
+from sitemapper.publish import guard
 from sitemapper.publish.extensions import Extensions
 from sitemapper.publish.hreflang import LanguageVersions
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, is_future, lastmod, stated_date
@@ -114,17 +115,12 @@ class _Selection:
         url = self._result.why(key)
         if url.reason in (Reason.OK, Reason.NOT_REACHED) or url.is_failing:
             return Departure("transform", is_retried=True)
-        is_junk = self._was_junk(key, url)
+        old = self._ledger.published(key)
+        is_loss = guard.is_loss(
+            url,
+            self._result.upgraded_from,
+            was_crawled=bool(old and old.fingerprint is not None),
+            is_inherited=self._is_inherited,
+        )
         # What was dropped for want of a link would answer, and so come back.
-        is_retried = not is_junk and url.reason is not Reason.UNLINKED
-        return Departure(url.reason.value, is_loss=not is_junk, is_retried=is_retried)
-
-    def _was_junk(self, key: str, url: UrlResult) -> bool:
-        if url.reason is Reason.CANONICAL:
-            # Version 1.0, or the maker of an adopted sitemap, may have overlooked the canonical of a ?colour= copy.
-            return self._is_inherited and "?" in key
-        if url.reason is Reason.DUPLICATE and "?" not in key:
-            # A broken site shows one page at every address. Only what we saw before can tell that from an old copy.
-            old = self._ledger.published(key)
-            return url.is_junk and old is not None and old.fingerprint is not None
-        return url.is_junk
+        return Departure(url.reason.value, is_loss=is_loss, is_retried=is_loss and url.reason is not Reason.UNLINKED)

@@ -35,6 +35,7 @@ class PublishingRecord(msgspec.Struct, frozen=True, kw_only=True):
     keyed_by: str | None = None  # The origin whose URLs have their path as their key.
     media_refreshed_at: int | None = None
     adopted: tuple[str, ...] = ()  # The sources that --adopt has taken over.
+    was_rendered: bool = False  # The latest sitemap came from a crawl with --render.
     is_search_console_told: bool = False
 
 

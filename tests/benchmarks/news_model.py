@@ -1,7 +1,7 @@
 """A seeded news site over 60 nights, crawled on a tenth of its URLs a night.
 
 Real: the budget, the schedule, the frontier, and the state's tables, kept from night to night.
-Modelled: the requests, the parser, the learner (every 200 is a page), the judging of edits, and the files.
+Modelled: the requests, the parser, the judge (every 200 is a page), the judging of edits, and the files.
 """
 
 import random
@@ -10,13 +10,12 @@ from contextlib import closing
 
 from crawler.engine.budget import Budget
 from crawler.engine.schedule import less_second_loads
-from crawler.learning.pages import Standing
-from crawler.reasons import Reason
+from crawler.reasons import Reason, Verdict
 from crawler.store.checks import Checks
-from crawler.store.frontier import Outcome, clear_visits
+from crawler.store.frontier import clear_visits
 from crawler.store.opening import connect
 from crawler.store.pages import StoredPage, pack_links
-from crawler.store.tables import open_tables
+from crawler.store.tables import Tables
 from crawler.store.urls import Seed
 
 PAGES, NIGHTS, SECTIONS, PER_LIST = 50_000, 60, 40, 25
@@ -98,49 +97,51 @@ class Delays:
         return [self._night + 1 - night for each in self._unseen.values() for kind, night in each if kind in kinds]
 
 
-class _NoLearning:
-    def recall(self, *_):
-        pass
+class _Recording:
+    """In place of the crawl's `Visitor`."""
 
-    def is_unpromising(self, _):
-        return False
+    def __init__(self, frontier):
+        self._frontier = frontier
+
+    def objection(self, _):
+        return None
+
+    def record(self, job, verdict, page=None):
+        self._frontier.finish(job, verdict, is_followed=bool(page))
+        if page:
+            self._frontier.follow(job, page)
 
 
 def _visit(tables, job, delays):
     links, is_edited = delays.ask(job.path)
-    if links is None:
-        tables.frontier.finish(job, Outcome(Reason.NOT_FOUND, 404))
-        tables.pages.forget(job.id)
-        return
-    page = StoredPage(*[None] * 4, pack_links(tables.urls.ids(links)), b"", *[None] * 6, False, None, b"")
+    page = None if links is None else StoredPage(links=pack_links(tables.urls.ids(links)))
     tables.pages.save(job.id, page)
-    tables.urls.add_seed(job.path, Seed.KNOWN)  # As a published page is.
-    if job.version is None:
-        tables.versions.add(job.id, 0, 0)
-    elif is_edited:
+    if page:
+        tables.urls.add_seed(job.path, Seed.KNOWN)  # As a published page is.
+        tables.versions.save(job.id, job.version, 0, None, None)
+    if page and job.version and is_edited:
         tables.versions.rule_edited(job.id, delays.requests, 0, "", 0)
-    tables.frontier.finish(job, Outcome(Reason.OK, 200), is_followed=True)
-    tables.frontier.set_standing(job.id, Standing.PAGE, None)
-    tables.frontier.follow(job, page, is_real=True)
+    _Recording(tables.frontier).record(job, Verdict(Reason.OK, 200) if page else Verdict(Reason.NOT_FOUND, 404), page)
 
 
 def _crawl(db, delays, max_pages):
     """What the crawl loop does, one request at a time."""
     clear_visits(db)
-    tables = open_tables(db, "/")
+    tables = Tables(db, "/")
     frontier = tables.frontier
     if max_pages:
         left = less_second_loads(max_pages, tables.checks.count_answers())
-        budget = Budget(tables, _NoLearning(), lambda _: None, left)
-        budget.walk(lambda _: False)
+        budget = Budget(tables, _Recording(frontier), left)
+        budget.walk()
+        budget.begin_next_stage()
         while left:
             if job := frontier.take():
                 if not budget.holds_back(job):
                     _visit(tables, job, delays)
                     left -= 1
-            elif not (budget.give_turn() or budget.begin_next_stage()):
+            elif not (budget.give_turn() or frontier.choose(frontier.take_news()[1]) or budget.begin_next_stage()):
                 break
-        budget.end(lambda _: False)
+        budget.end()
     else:
         while job := frontier.take():
             _visit(tables, job, delays)

@@ -107,6 +107,17 @@ class LocalSite:
             self.page(path, **parts)
         return ["/", *paths]
 
+    def serve(self, answer):
+        """`answer` gives a target's HTML, ("redirect", path), or None for a 404."""
+
+        def route(request):
+            given = None if request.path == "/robots.txt" else answer(request.path)
+            if isinstance(given, tuple):
+                return Answer(status=301, headers={"Location": given[1]})
+            return Answer(given) if given else Answer("No such page", 404)
+
+        self.otherwise = route
+
     def redirect(self, path, target, status=301, headers=None):
         self.routes[path] = Answer(status=status, headers={"Location": target, **(headers or {})})
 

@@ -136,7 +136,7 @@ def test_a_holding_page_with_a_newer_date_does_not_hide_the_real_one(site, mappe
     mapper.crawl().crawl()
     site.routes["/shop"] = real
     assert "/shop" in mapper.crawl().listed()
-    assert site.statuses[304] == 0
+    assert site.statuses[304] == (head == ""), "only a holding page that says noindex is believed"
     mapper.crawl()
     assert site.statuses[304] == 1
 

@@ -52,7 +52,8 @@ def test_max_time_takes_pages_in_the_same_order(site, mapper):
 
 def test_a_first_crawl_goes_on_night_by_night(site, mapper):
     sections(site)
-    assert [len(mapper.crawl(max_pages=12).listed()) for _ in range(3)] == [12, 22, 23]
+    # The second night asks the start page and both sections again, and so has nine requests left.
+    assert [len(mapper.crawl(max_pages=12).listed()) for _ in range(3)] == [12, 21, 23]
 
 
 def test_what_is_not_asked_keeps_its_entry_and_its_reason(site, mapper, clock):

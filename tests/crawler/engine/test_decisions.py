@@ -6,24 +6,23 @@ import pytest
 from msgspec.structs import replace
 
 from crawler.clock import DAY_S
-from crawler.engine.answers import classify_page, classify_parsed, classify_reply
+from crawler.engine.answers import against_listing, classify_parsed, classify_reply
 from crawler.engine.plan import Plan, plan_run
 from crawler.fetch.reply import Reply
-from crawler.page.facts import Extra
-from crawler.reasons import Reason
+from crawler.reasons import Reason, Verdict
 from crawler.store.opening import as_uri
 from crawler.store.pages import StoredPage
 from crawler.store.record import CrawlRecord, Reading
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Filters, Rules
 from crawler.urls.scope import Scope
-from tests.support.graph import ORIGIN, parse, prose
+from tests.support.theme import ORIGIN, parse, prose
 
 SCOPE = Scope(ORIGIN, ORIGIN)
 READING = Reading(follow_nofollow=False, render=False, user_agent=None)
 NEW = CrawlRecord(scope=SCOPE, start_path="/", robots_txt="", filters=Filters(), reading=READING, begun_at=20 * DAY_S)
 RULES = Rules(Filters(always_list=("/kept",)), SCOPE, Robots("User-agent: Googlebot\nDisallow: /closed"))
-STORED = StoredPage(None, None, None, None, bytes(40), b"", None, None, 1, 2, 3, 900, False, None, b"")
+STORED = StoredPage(links=bytes(40), body_digest=1, title_digest=2, text_digest=3, text_chars=900)
 RESUMED = Plan(resumes=True, retries_failures=True, retries_losses=True)
 
 
@@ -63,7 +62,7 @@ def test_planning(last, options, plan):
 )
 def test_answers_that_are_no_page(reply, expected):
     outcome = classify_reply("/a", Reply(ORIGIN + "/a", **reply), RULES)
-    assert (outcome.reason, outcome.detail, outcome.target_url) == expected
+    assert (outcome.reason, outcome.detail, outcome.target) == expected
 
 
 @pytest.mark.parametrize(
@@ -81,27 +80,22 @@ def test_answers_that_are_no_page(reply, expected):
 )
 def test_answers_of_200(html, before, reason):
     reply = Reply(ORIGIN + "/a", 200, media_type="text/html")
-    assert (
-        classify_parsed("/a", reply, parse("/a", html, Extra.NOTHING), before, RULES, is_rendered=False).reason
-        is reason
-    )
+    assert classify_parsed("/a", reply, parse("/a", html), before, RULES, is_rendered=False).reason is reason
 
 
 @pytest.mark.parametrize(
     ("path", "page", "reason"),
     [
-        ("/a", {}, None),
+        ("/a", {}, Reason.OK),
         ("/a", {"noindex_from": 0}, Reason.NOINDEX),
-        ("/a", {"noindex_from": 2_000}, None),
+        ("/a", {"noindex_from": 2_000}, Reason.OK),
         ("/closed", {}, Reason.ROBOTS),
-        ("/a", {"text_digest": 404}, Reason.SOFT_404),
-        ("/kept", {"text_digest": 404}, None),
         ("/kept", {"noindex_from": 0}, Reason.NOINDEX),
     ],
 )
 def test_what_the_site_says_against_a_page(path, page, reason):
-    outcome = classify_page(path, replace(STORED, **page), RULES, missing_digest=404, now=1_000)
-    assert (outcome and outcome.reason) is reason
+    verdict = against_listing(path, replace(STORED, **page), RULES, 1_000, is_start=False, given=Verdict(Reason.OK))
+    assert verdict.reason is reason
 
 
 @pytest.mark.parametrize(

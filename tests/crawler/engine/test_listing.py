@@ -7,7 +7,7 @@ from urllib.parse import parse_qs, urlsplit
 import pytest
 
 from crawler import SiteError
-from crawler.engine.probes import MADE_UP
+from crawler.urls.relations import MADE_UP
 from tests.support.site import Answer, document, words
 
 NOINDEX = '<meta name="robots" content="noindex">'

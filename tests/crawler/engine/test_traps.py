@@ -42,12 +42,34 @@ def test_a_calendar_is_cut_named_and_does_not_creep(site, mapper, headers):
 
 
 def test_not_trap_overrules_a_cut(site, mapper):
+    def numbered(path):
+        number = int(path.rpartition("=")[2])
+        return Answer(document(f"Page {number}", [f"/n?page={number + 1}"] * (number != 259)))
+
     site.page("/", ["/n?page=0"])
-    for number in range(260):
-        site.page(f"/n?page={number}", [f"/n?page={number + 1}"], text=f"Page {number}")
-    [trap] = mapper.crawl().summary.traps
+    serve(site, "/n?", numbered)
+    [trap, *_] = mapper.crawl().summary.traps
+    assert mapper.summary.listed == 2
     assert mapper.crawl(not_trap=trap.pattern).summary.listed == 261
-    assert mapper.crawl().summary.removed == 0, "published URLs are spared"
+
+
+def test_a_run_that_no_request_can_settle_ends_and_stays_listed(site, mapper, monkeypatch, caplog):
+    monkeypatch.setattr("crawler.judge.tries.LONGEST_RUN", 40)
+    site.page("/", ["/n/0"])
+    serve(site, "/n/", lambda path: Answer(document(words(path), [f"/n/{int(path[3:]) + 1}"])))
+    first = mapper.crawl().listed()
+    assert 40 < len(first) < 200
+    assert "--not-trap '/n/*'" in caplog.text
+    assert mapper.crawl().listed() == first
+
+
+@pytest.mark.parametrize("fallback", [None, "/rates/60"], ids=["404", "the latest"])
+def test_an_archive_of_numbers_is_no_trap(site, mapper, fallback):
+    for day in range(1, 61):
+        site.page(f"/rates/{day}", [f"/rates/{day - 1}"] * (day > 1), text=f"Euro {day * 37 % 101}.{day}")
+    site.page("/", ["/rates/60"])
+    serve(site, "/rates/", lambda _: site.routes.get(fallback, Answer(status=404)))
+    assert len(mapper.crawl().listed()) == 61
 
 
 @pytest.mark.parametrize("shape", ["query", "list", "path"])

@@ -4,18 +4,18 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.page.directives import read_directives, read_link_header, read_refresh
-from crawler.page.facts import Details, Extra, ParserSetup, Source
+from crawler.page.facts import Details, ParserSetup, Source, Wanted
 from crawler.page.parse import PageParser
 from crawler.urls.scope import Scope
 
 SITE = "https://shop.test"
 
 
-def parse(html, path="/a/b", charset=None, **headers):
+def parse(html, path="/a/b", charset=None, wanted=Wanted.FACTS, **headers):
     body = html if isinstance(html, bytes) else html.encode()
     named = tuple((name.replace("_", "-"), value) for name, value in headers.items())
     return PageParser(ParserSetup(Scope(SITE, SITE), with_anchor_texts=True)).parse(
-        Source(SITE + path, path, body, charset, named, Extra.OUTLINE | Extra.BLOCKS)
+        Source(SITE + path, path, body, charset, named, wanted)
     )
 
 
@@ -130,7 +130,7 @@ def test_refresh(value, expected):
         ('<img src="/resize?url=%2Fa.jpg&w=64"><img src="//cdn.test/w_9/https://shop.test/a.jpg">', ["/a.jpg"]),
         ('<img src="/resize?url=https://other.test/a.jpg">', ["/resize?url=https://other.test/a.jpg"]),
         ('<nav><img src="/logo.png"></nav><main><aside><img src="/a.jpg"></aside></main>', ["/a.jpg"]),
-        ('<a href="/other"><img src="/t.jpg"></a><a href="/big.jpg"><img src="/a.jpg"></a>', ["/a.jpg"]),
+        ('<a href="/other"><img src="/t.jpg"></a><a href="/big.jpg"><img src="/a.jpg"></a>', ["/big.jpg"]),
         ('<img src="/tasks?id=7" width=2 height=1><img src="/a.jpg" width=2 height=300>', ["/a.jpg"]),
         ('<img src="/a.jpg" style="border-width:0">', ["/a.jpg"]),
         ('<img src="/a.jpg"><meta name="googlebot" content="noimageindex">', []),
@@ -199,7 +199,11 @@ def segment(name, html, call='$RC("B:{0}","S:{0}")'):
     ],
 )
 def test_streamed_segments_go_where_a_browser_puts_them(main, tail):
-    assert [block.text for block in parse(f"<main>{main}</main>{tail}").blocks if "main" in block.place] == [
+    assert [
+        block.text
+        for block in parse(f"<main>{main}</main>{tail}", wanted=Wanted.BLOCKS).blocks
+        if "main" in block.place
+    ] == [
         "one",
         "two",
     ]

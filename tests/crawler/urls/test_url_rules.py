@@ -5,12 +5,10 @@ from crawler.reasons import Reason
 from crawler.urls.loops import repeats_itself
 from crawler.urls.params import ParamFilter
 from crawler.urls.patterns import Patterns
-from crawler.urls.relations import first_page, varies
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Filters, Rules
 from crawler.urls.scope import Scope, related, typed_url
 from crawler.urls.sessions import changing_parameters
-from crawler.urls.shapes import names_a_date, shapes_of
 
 
 @pytest.mark.parametrize(
@@ -104,56 +102,8 @@ def test_the_first_rule_against_a_url_wins(path, objection):
         Scope("https://shop.test", "https://shop.test", "/docs/"),
         Robots("User-agent: *\nDisallow: /*private"),
     )
-    assert Rules(filters, scope, robots).objection(path) == objection
-
-
-@pytest.mark.parametrize(
-    ("path", "parent", "patterns"),
-    [
-        ("/about", "/", []),
-        ("/shop?sort=up&size=42", "/shop", ["*?*sort=", "*?*sort=up", "*?*size="]),
-        ("/wiki/Tea?rev=3", "/timeline", ["/wiki/*?*rev="]),
-        ("/w/index.php?oldid=7", "/wiki/Tea", ["/w/index.php?*oldid="]),
-        ("/cal/2031/5/9", "/cal/2031/6", ["/cal/*/*/*"]),
-        ("/go/9f3ab07c11de/next", "/", ["/go/*/next"]),
-        ("/shop/tea/reviews/add", "/shop/tea/", ["/*/reviews/add"]),
-        ("/wiki/Special:Log/Tea", "/wiki/Tea", ["/*/Special:Log/*"]),
-    ],
-)
-def test_a_shape_is_a_pattern_that_matches_its_urls(path, parent, patterns):
-    assert [shape.pattern for shape in shapes_of(path, parent)] == patterns
-    assert all(Patterns([pattern]).match(path) for pattern in patterns)
-
-
-@pytest.mark.parametrize(
-    ("path", "other", "expected"),
-    [
-        ("/shop?a=1&b=2", "/shop?b=2", True),
-        ("/rev/2/wiki/Tea", "/wiki/Tea", True),
-        ("/w/index.php?title=Green+tea&action=edit", "/wiki/Green_tea", True),
-        ("/shop?a=1", "/shop?a=2", False),
-        ("/w/index.php?title=Milk", "/wiki/Tea", False),
-        ("/list?id=5", "/post/5", False),
-        ("/a", "/", False),
-    ],
-)
-def test_which_url_varies_which(path, other, expected):
-    assert varies(path, other) is expected
-
-
-@pytest.mark.parametrize(
-    ("path", "first"),
-    [
-        ("/shop?page=2&cat=5", "/shop?cat=5"),
-        ("/news?tx_news%5BcurrentPage%5D=3", "/news"),
-        ("/blog/page/2/", "/blog/"),
-        ("/index.php?page=about", None),
-        ("/?page_id=7", None),
-        ("/shop?per_page=50", None),
-    ],
-)
-def test_page_numbers(path, first):
-    assert first_page(path) == first
+    found = Rules(filters, scope, robots).objection(path)
+    assert (found and (found.reason, found.detail, found.pattern)) == objection
 
 
 @pytest.mark.parametrize(
@@ -171,14 +121,6 @@ def test_page_numbers(path, first):
 def test_repeating_paths(path, repeats):
     pattern = repeats_itself(path)
     assert bool(pattern and Patterns([pattern]).match(path)) is repeats
-
-
-@pytest.mark.parametrize(
-    ("path", "is_date"),
-    [("/c/1405/7", True), ("/c?d=20260605", True), ("/c?month=9", True), ("/p/202699", False), ("/python311", False)],
-)
-def test_dates_in_addresses(path, is_date):
-    assert names_a_date(path) is is_date
 
 
 def test_a_given_url_keeps_its_repeated_pairs():

@@ -220,7 +220,7 @@ def test_copies_with_a_canonical_are_no_loss_only_in_an_inherited_sitemap(site, 
 
 
 @pytest.mark.parametrize("past", ["were copies", "were pages", "unknown"])
-def test_copies_are_no_loss_only_if_they_were_listed_as_copies(site, mapper, tmp_path, past):
+def test_pages_that_we_take_for_copies_are_a_loss(site, mapper, tmp_path, past):
     copies = [
         f"/tea/{word}" for word in ["ant", "bee", "cat", "dog", "eel", "fox", "gnu", "hen", "jay", "koi", "owl", "pig"]
     ]
@@ -233,9 +233,25 @@ def test_copies_are_no_loss_only_if_they_were_listed_as_copies(site, mapper, tmp
     site.routes.update(dict.fromkeys(copies, site.routes["/tea"]))
     if past == "were copies":
         assert len(mapper.crawl(always_list=["/tea/*"]).listed()) == 14
-        assert mapper.crawl().listed() == {"/", "/tea"}
-        return
     (old := tmp_path / "old.txt").write_text("\n".join(map(site.url, ["/", "/tea", *copies])))
     for _ in range(2):
         with pytest.raises(PublishError, match="12 duplicate"):
             mapper.crawl(adopt=str(old) if past == "unknown" else None)
+
+
+def test_a_sign_in_wall_is_refused_without_a_memory_of_the_pages(site, mapper):
+    paths = site.pages(49)
+    before = mapper.crawl().files()
+    mapper.state.unlink()
+    site.routes |= dict.fromkeys(paths[5:], Answer('<title>Sign in</title><form><input type="password" name="word">'))
+    with pytest.raises(PublishError, match="44 duplicate"):
+        mapper.crawl()
+    assert mapper.files() == before
+
+
+def test_a_refusal_that_script_shells_cause_names_render(site, mapper):
+    paths = site.pages(20)
+    mapper.crawl()
+    site.routes |= dict.fromkeys(paths, Answer('<title>App</title><div id="root"></div><script src="/a.js"></script>'))
+    with pytest.raises(PublishError, match="add --render"):
+        mapper.crawl()

@@ -232,7 +232,7 @@ def test_lost_files_come_back_the_same(site, mapper):
 
 @pytest.mark.parametrize(
     ("change", "cause"),
-    [("PRAGMA user_version = 3", "newer Sitemapper"), ("PRAGMA application_id = 7", "another program")],
+    [("PRAGMA user_version = 4", "newer Sitemapper"), ("PRAGMA application_id = 7", "another program")],
 )
 def test_a_state_that_is_not_ours_to_read_is_refused_and_kept(site, mapper, change, cause):
     site.pages(1)

@@ -63,11 +63,11 @@ def test_the_unfinished_crawl_goes_on(crawl, site):
 
 
 @pytest.mark.parametrize("path", ["/photo", "/products/0", "/products/7", "/campaign"])
-def test_an_edit_made_since_is_seen(crawl, served, mapper, clock, path):
-    before = mapper.lastmods()
+def test_an_edit_after_the_first_whole_crawl_is_seen(crawl, served, mapper, clock, path):
+    crawl()
+    before = crawl().lastmods()
     page = served.routes[path]
     served.routes[path] = Answer(page.body.replace(words(path), words(path) + " Now in a tin."), headers=page.headers)
-    crawl()
     moved = {path: when[:10] for path, when in crawl().lastmods().items() if when != before[path]}
     assert moved == {path: clock.moment().date().isoformat()}
 
@@ -162,5 +162,5 @@ def test_a_migration_that_is_cut_off_leaves_the_old_file_whole(served, mapper, t
         with holding(state, None):
             pass
         assert dump(state) == new
-    assert (old[0], new[0]) == (1, 2)
+    assert (old[0], new[0]) == (1, 3)
     assert outcomes.count(old) >= 5

@@ -1,1 +1,0 @@
-"""Ordered passes that give each URL its final reason, once the whole crawl is known."""

@@ -1,0 +1,95 @@
+"""Real pages that are easily taken for forms, copies or views. Each group stands on a site of ordinary pages."""
+
+import pytest
+
+from tests.support.site import words
+from tests.support.theme import cards, link, links, prose, themed
+
+ITEMS = [f"/item/{words(number, 1)}" for number in range(12)]
+COMMENT = '<form><p>Your address is not shown.</p><textarea name="text"></textarea><input name="name"></form>'
+SIGN_IN = '<form><input name="user"><input type="password" name="word"></form>'
+CHOICE = '<form><select name="choice"></select></form>'
+MOST_READ = links(ITEMS[:3])
+
+
+def line(seed, count=4):
+    return f"<p>{words(('line', seed), count)}</p>"
+
+
+def numbered(path, page, count=8):
+    return {path.format(n): page(n) for n in range(count)}
+
+
+def team(name):
+    tabs = links([f"/{name}/results", f"/{name}/photos"])
+    results = "".join(f"<p>{word}: {ord(name) * 9 + n}</p>" for n, word in enumerate(words("results", 6).split()))
+    return {
+        f"/{name}": themed(words(name, 1), prose(name) + tabs),
+        f"/{name}/results": themed(f"{words(name, 1)} results", results + tabs),
+        f"/{name}/photos": themed(f"{words(name, 1)} photos", f'<img src="/{name}.jpg">' + tabs),
+    }
+
+
+GROUPS = {
+    "articles named like tools": {
+        f"/blog/{name}": themed(name, prose(name) + COMMENT) for name in ("register", "search", "basket", "query")
+    },
+    "a manual's page about its search": {
+        "/search.html": themed("Search", prose("searching") + "<form><input name=q></form>")
+    },
+    "a category of baskets": {"/shop/basket": themed("Baskets", cards(ITEMS[:6]) + CHOICE)},
+    "a contact form alone": {"/contact": themed("Contact us", COMMENT)},
+    "a calculator": {"/loan": themed("Loans", line("loan", 12) + '<form><input name="sum"></form>')},
+    "a checklist": {"/packing": themed("Packing", '<p><input type="checkbox" disabled>Tent</p>')},
+    "articles beside a sign-in box": numbered("/news/{}", lambda n: themed(words(n, 2), prose(n), side=SIGN_IN), 3),
+    "products without a price": numbered("/part/{}", lambda n: themed(words(n, 2), f"<p>Code {n}</p>{CHOICE}")),
+    "posts that are only a title": numbered("/status/{}", lambda n: themed(words(n, 7), COMMENT)),
+    "a model below another": {
+        "/phone": themed("Phone", prose("phone", 3)),
+        "/phone/pro": themed("Phone Pro", prose("phone", 3) + prose("pro")),
+    },
+    "pages named like actions": {
+        "/about": themed("About", prose("about")),
+        "/about/history": themed("About: history", line(1, 12) + line(2, 12)),
+        "/books": themed("Books", cards(ITEMS)),
+        "/books/history": themed("History books", cards(ITEMS[3:7])),
+    },
+    "tabs of numbers and of photos": {path: html for name in "abcdefg" for path, html in team(name).items()},
+    "further pages beside the same sidebar": {
+        "/blog": themed("Blog", cards(ITEMS[3:8]), side=MOST_READ),
+        "/blog/2": themed("Blog", cards(ITEMS[8:]), side=MOST_READ),
+        "/blog?p=2": themed("Blog", cards(ITEMS[:7:-1]), side=MOST_READ),
+    },
+    "further pages in the value of a parameter": {
+        "/forum?board=1.0": themed("Tea", cards(ITEMS[:6]) + link("/forum?board=1.20")),
+        "/forum?board=1.20": themed("Tea", cards(ITEMS[6:])),
+    },
+    "photos that lead to the next": numbered(
+        "/photo?id={}", lambda n: themed("Photo", link(f"/photo?id={n + 1}", f'<img src="/{n}.jpg">'))
+    ),
+    "photos named by a hash": numbered("/photo/{}", lambda n: themed("Photo", f'<img src="/img-{n}abcdef012.jpg">')),
+    "pages that only offer a file": numbered("/doc?id={}", lambda n: themed("Paper", link(f"/{n}.pdf", "Download"))),
+    "a menu that is never closed": numbered("/p/{}", lambda n: themed("", f"<nav>{prose(n)}", title="Us")),
+    "posts that their list shows in full": {
+        "/blog": themed("Blog", "".join(f"<h2>{link(f'/blog?id={n}', words(n, 3))}</h2>{prose(n)}" for n in range(8))),
+        **numbered("/blog?id={}", lambda n: themed(words(n, 3), prose(n) + COMMENT)),
+    },
+    "the entries of a dictionary": {
+        "/word": themed("Dictionary", links(f"/word?is=w{n}x" for n in range(20))),
+        **numbered("/word?is=w{}x", lambda n: themed(words(n, 1), line(n, 2)), 20),
+    },
+    "a long chain of short verses": numbered(
+        "/verse/{}", lambda n: themed(f"Verse {n}", line(n) + line(-n - 1) + link(f"/verse/{n + 1}")), 120
+    ),
+}
+
+
+@pytest.mark.parametrize("name", GROUPS)
+def test_all_are_listed(site, mapper, name):
+    group = GROUPS[name]
+    html = "".join(group.values())
+    entries = [path for path in group if f'href="{path}"' not in html]
+    pages = {path: themed(words(path, 2), prose(path)) for path in ITEMS} | group
+    pages["/"] = themed("Welcome", prose("home") + links([*ITEMS, *entries]))
+    site.serve(pages.get)
+    assert sorted(pages.keys() - mapper.crawl().listed()) == []

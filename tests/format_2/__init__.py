@@ -1,0 +1,1 @@
+"""A state and a sitemap that version 1.1 wrote."""
