@@ -9,7 +9,7 @@ from crawler.version import __version__
 from sitemapper.errors import BusyError, PublishError
 
 if TYPE_CHECKING:
-    from crawler.engine.loop import Progress
+    from crawler.engine.crawl import Progress
     from sitemapper.api import audit, generate, read, validate
     from sitemapper.formats.entry import Entry, News, Video
     from sitemapper.publish.writer import SitemapWriter
@@ -19,7 +19,7 @@ else:
         {
             **dict.fromkeys(("audit", "generate", "read", "validate"), "sitemapper.api"),
             **dict.fromkeys(("Entry", "News", "Video"), "sitemapper.formats.entry"),
-            "Progress": "crawler.engine.loop",
+            "Progress": "crawler.engine.crawl",
             "SitemapWriter": "sitemapper.publish.writer",
         },
     )

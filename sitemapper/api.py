@@ -16,7 +16,7 @@ from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 
 if TYPE_CHECKING:
-    from crawler.engine.loop import Progress
+    from crawler.engine.crawl import Progress
 
 
 async def generate(

@@ -10,7 +10,7 @@ from crawler import clock
 from crawler.engine import schedule
 from crawler.engine.dating import Dating
 from crawler.engine.discovery import open_site
-from crawler.engine.loop import LAST_REQUESTS_S, CrawlLoop, Watchers
+from crawler.engine.loop import LAST_REQUESTS_S, CrawlLoop, Progress, Watchers
 from crawler.engine.notices import warn_of_verdicts
 from crawler.engine.plan import Plan, plan_run
 from crawler.engine.site import Site
@@ -30,6 +30,8 @@ from crawler.store.urls import Seed
 from crawler.store.versions import Versions
 from crawler.threads import in_thread
 from crawler.urls.rules import filters_of
+
+__all__ = ["Crawl", "Progress", "Seed", "Watchers", "open_crawl"]
 
 log = logging.getLogger(__name__)
 

@@ -7,9 +7,8 @@ import re
 from collections.abc import Collection
 
 from crawler.fetch.reply import Reply
-from crawler.reasons import Reason
+from crawler.reasons import MEMBERS_ONLY, Reason
 
-MEMBERS_ONLY = "a visitor who is not signed in does not get it"
 _PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]{0,500}\btype\s*=\s*["']?password""", re.IGNORECASE)
 
 

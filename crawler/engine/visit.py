@@ -11,12 +11,11 @@ from crawler.engine.answers import against_listing, classify_parsed, classify_re
 from crawler.engine.notices import Notices
 from crawler.engine.session_watch import SessionWatch
 from crawler.engine.site import Site
-from crawler.engine.strangers import MEMBERS_ONLY
 from crawler.engine.walls import Replacement, Walls, replacement
 from crawler.fetch.reply import Reply
 from crawler.page.digests import digest
 from crawler.page.facts import Parsed, Wanted
-from crawler.reasons import CUT_SHORT, FAILURES, MAX_REDIRECTS, Reason, Verdict
+from crawler.reasons import CUT_SHORT, FAILURES, MAX_REDIRECTS, MEMBERS_ONLY, Reason, Verdict
 from crawler.store.frontier import Job
 from crawler.store.pages import StoredPage, pack_links
 from crawler.store.tables import Tables

@@ -4,7 +4,7 @@ from itertools import islice
 
 from crawler import clock
 from crawler.result import CrawlResult
-from crawler.store.database import Database
+from crawler.store import Database
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity
 from sitemapper.auditor import graph

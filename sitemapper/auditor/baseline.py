@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from crawler.errors import InputError
 from crawler.reasons import FAILURES, Reason
-from crawler.store.database import Database
+from crawler.store import Database
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, printable, resolve, split_origin

@@ -6,10 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from crawler.engine.crawl import Crawl
+from crawler.engine.crawl import Crawl, Seed
 from crawler.errors import InputError, SiteError
 from crawler.result import load_result
-from crawler.store.urls import Seed
 from crawler.threads import interruptible
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import host_of, twins
@@ -22,7 +21,7 @@ from sitemapper.formats.read.discovery import WEB_ADDRESS, Location
 from sitemapper.formats.read.reader import Download, read_entries
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
-from sitemapper.state.opening import reading
+from sitemapper.state.open import reading
 from sitemapper.url_lists.addresses import read_listed_urls
 
 log = logging.getLogger(__name__)

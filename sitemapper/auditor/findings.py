@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 
 from crawler.reasons import FAILURES, Reason
 from crawler.result import CrawlResult, unpack_details, unpack_links
-from crawler.store.database import Database
+from crawler.store import Database
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import folder_of
 from sitemapper.auditor import graph

@@ -11,7 +11,7 @@ from typing import Generic, NamedTuple, TypeVar
 import msgspec
 
 from crawler.result import unpack_details
-from crawler.store.database import Database
+from crawler.store import Database
 from crawler.threads import interruptible
 from sitemapper.auditor.sources.traffic import Traffic
 

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from sitemapper.settings import Settings
 
 if TYPE_CHECKING:
-    from crawler.engine.loop import Progress
+    from crawler.engine.crawl import Progress
 
 
 @contextmanager

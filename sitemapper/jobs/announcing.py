@@ -13,7 +13,7 @@ from sitemapper.errors import AbsentError, AnnounceError, PublishError
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states, state_path
-from sitemapper.state.opening import holding, reading
+from sitemapper.state.open import holding, reading
 
 
 def check_ahead(settings: Settings) -> None:

@@ -6,12 +6,10 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing
 from pathlib import Path
 
-from crawler.engine.crawl import open_crawl
-from crawler.engine.loop import Progress, Watchers
+from crawler.engine.crawl import Progress, Watchers, open_crawl
 from crawler.errors import InputError
 from crawler.options import flag
-from crawler.store.database import Database
-from crawler.store.opening import connect
+from crawler.store import Database, connect
 from crawler.threads import in_thread
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, split_origin

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from crawler import clock
 from crawler.errors import SiteError
-from crawler.store.lifecycle import forget_crawl
+from crawler.store import forget_crawl
 from crawler.urls.params import ParamFilter
 from crawler.urls.scope import Scope, typed_url
 from crawler.urls.spelling import identity, split_origin
@@ -18,9 +18,9 @@ from sitemapper.formats.write.tidy import tidy
 from sitemapper.jobs import announcing
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
 from sitemapper.jobs.recording import recorded_run
+from sitemapper.publish.commit import reconcile
 from sitemapper.publish.publisher import OnChange, Publisher
-from sitemapper.publish.recovery import reconcile
-from sitemapper.publish.shaping import Shaper
+from sitemapper.publish.shape import Shaper
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure, Draft

@@ -4,17 +4,16 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
-from crawler.engine.strangers import MEMBERS_ONLY
-from crawler.reasons import RULE_MEANINGS, Reason, remedy
+from crawler.reasons import MEMBERS_ONLY, RULE_MEANINGS, Reason, remedy
 from crawler.result import CrawlResult, EditEvidence, UrlResult
 from crawler.urls.scope import typed_url
 from crawler.urls.spelling import identity
 from sitemapper.jobs.inspecting import SiteRecord, load_site, no_record
-from sitemapper.publish.layout import chunk_named
+from sitemapper.publish.write import chunk_named
 from sitemapper.settings import Settings
+from sitemapper.state.history import Placement
 from sitemapper.state.location import existing_states
-from sitemapper.state.opening import reading
-from sitemapper.state.placement import Placement
+from sitemapper.state.open import reading
 
 
 class Ignored(Struct, frozen=True):

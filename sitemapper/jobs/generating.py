@@ -5,27 +5,23 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from crawler.engine.crawl import Crawl, open_crawl
-from crawler.engine.loop import Progress, Watchers
+from crawler.engine.crawl import Crawl, Progress, Seed, Watchers, open_crawl
 from crawler.errors import SiteError
 from crawler.fetch.first_contact import check_stays_https
 from crawler.reasons import Reason
 from crawler.result import CrawlResult
-from crawler.store.database import Database
-from crawler.store.lifecycle import accept_crawl, close_crawl
-from crawler.store.urls import Seed
+from crawler.store import Database, accept_crawl, close_crawl
 from crawler.threads import in_thread, interruptible
 from sitemapper.downloads import crawl_download, direct_download
 from sitemapper.errors import PublishError
 from sitemapper.jobs import announcing, outcome
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
 from sitemapper.jobs.recording import recorded_run
-from sitemapper.publish.adoption import Adoption
+from sitemapper.publish.adopt import Adoption
+from sitemapper.publish.commit import reconcile
 from sitemapper.publish.publisher import OnChange, Publisher
-from sitemapper.publish.recovery import reconcile
-from sitemapper.publish.selection import select
+from sitemapper.publish.select import Transform, select
 from sitemapper.publish.summary import Summary
-from sitemapper.publish.transforming import Transform
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_path

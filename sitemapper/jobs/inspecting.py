@@ -10,15 +10,14 @@ from msgspec import Struct
 from crawler.errors import InputError
 from crawler.reasons import Reason
 from crawler.result import CrawlResult, UrlResult, load_result
-from crawler.store.database import Database
+from crawler.store import Database
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity
 from sitemapper.settings import Settings
-from sitemapper.state.history import History
+from sitemapper.state.history import History, Placement, Placements
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states, states_of_site
-from sitemapper.state.opening import reading
-from sitemapper.state.placement import Placement, Placements
+from sitemapper.state.open import reading
 
 log = logging.getLogger(__name__)
 

@@ -9,11 +9,10 @@ from crawler.errors import SiteError
 from crawler.urls.scope import Scope
 from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError
-from sitemapper.publish.adoption import Adoption, read_listings, sources_of
+from sitemapper.publish.adopt import Adoption, read_listings, sources_of
+from sitemapper.publish.commit import open_folder, put_back_files
 from sitemapper.publish.folder import INDEX
 from sitemapper.publish.guard import check_clock
-from sitemapper.publish.recovery import put_back_files
-from sitemapper.publish.replacing import open_folder
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 

@@ -10,14 +10,13 @@ from msgspec.structs import replace
 
 from crawler import clock
 from crawler.errors import Error
-from crawler.store.database import Database
+from crawler.store import Database
 from sitemapper.errors import remedy_for
 from sitemapper.exits import Exit, exit_for
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state.history import History, Run
-from sitemapper.state.locks import holding_folder
-from sitemapper.state.opening import holding
+from sitemapper.state.open import holding, holding_folder
 
 _MAX_ERROR_CHARS = 2_000
 _CRASHED = 1  # What Python exits with.

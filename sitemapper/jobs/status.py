@@ -13,8 +13,7 @@ from sitemapper.settings import Settings
 from sitemapper.state.history import History, Run
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_folder
-from sitemapper.state.locks import holding_state
-from sitemapper.state.opening import reading
+from sitemapper.state.open import holding_state, reading
 
 _KILLED = 137  # What a shell reports after SIGKILL.
 _KILLED_TEXT = "It ended without a result: it was killed, the machine went down, or the disk was full."

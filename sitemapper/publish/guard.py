@@ -13,7 +13,7 @@ from crawler.result import UrlResult
 from crawler.urls.spelling import readable
 from sitemapper.errors import PublishError
 from sitemapper.state.draft import ReasonCount
-from sitemapper.state.record import RecentSitemap
+from sitemapper.state.schema import RecentSitemap
 
 _WEEK_S = 7 * DAY_S
 _MAX_SITEMAPS = 200

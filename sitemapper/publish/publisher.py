@@ -11,14 +11,14 @@ from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, readable, resolve, split_origin
 from sitemapper.errors import PublishError
 from sitemapper.publish import guard
-from sitemapper.publish.adoption import Adoption
+from sitemapper.publish.adopt import Adoption
+from sitemapper.publish.commit import replace_sitemap
 from sitemapper.publish.folder import INDEX
-from sitemapper.publish.replacing import replace_sitemap
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state.draft import CHANGES, ChangeKind, Draft
 from sitemapper.state.ledger import Ledger
-from sitemapper.state.record import RecentSitemap
+from sitemapper.state.schema import RecentSitemap
 
 log = logging.getLogger(__name__)
 

@@ -18,9 +18,9 @@ from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, url_xml
 from sitemapper.notes import Notes
 from sitemapper.publish.folder import OutputFolder
 from sitemapper.publish.guard import is_too_great
-from sitemapper.publish.layout import Layout, stage_indexes
+from sitemapper.publish.write import Layout, stage_indexes
 from sitemapper.settings import Settings
-from sitemapper.state.locks import holding_folder
+from sitemapper.state.open import holding_folder
 
 
 class SitemapWriter:

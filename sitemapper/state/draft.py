@@ -1,16 +1,17 @@
-"""The sitemap that is about to be published, and how it differs from the last. It owns `draft` and `dropping`."""
+"""The sitemap that is about to be published: its listings, chunks and hreflang links, and what it changes."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import starmap
 from typing import Literal, NamedTuple
 
 from crawler.reasons import Reason
-from crawler.store.database import Database
+from crawler.store import Database
 from sitemapper.formats.entry import Entry
-from sitemapper.state.draft_chunks import DraftChunks
 from sitemapper.state.listing import READ_COLUMNS, WRITE_COLUMNS, WRITE_VALUES, Listing, as_entry, as_listing, as_row
 
+_UNPLACED = "SELECT key, size FROM draft WHERE section = ? AND key > ? AND chunk < 0 ORDER BY key LIMIT ?"
 ChangeKind = Literal["added", "changed", "removed"]
 CHANGES: dict[ChangeKind, str] = {
     "added": "FROM draft AS it WHERE NOT EXISTS (SELECT 1 FROM published WHERE key = it.key)",
@@ -19,6 +20,133 @@ CHANGES: dict[ChangeKind, str] = {
     "removed": "FROM published AS it WHERE NOT EXISTS (SELECT 1 FROM draft WHERE key = it.key)",
 }
 _BATCH = 1_000
+
+
+class ChunkId(NamedTuple):
+    section: str
+    number: int
+
+
+class Span(NamedTuple):
+    """Some of the draft's listings: how many, their bytes, and the least and greatest key."""
+
+    urls: int
+    size: int
+    first_key: str
+    last_key: str
+
+
+class DraftChunks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def carry_over(self) -> None:
+        """Gives each published URL its age and, if it stays in its section, its chunk."""
+        self._db.execute(
+            """UPDATE draft SET chunk = iif(was.section = draft.section, was.chunk, -1), added_in = was.added_in
+               FROM published AS was WHERE was.key = draft.key"""
+        )
+
+    def take_out_excess(self, max_urls: int, max_size: int) -> None:
+        self._db.execute(
+            """UPDATE draft SET chunk = -1 WHERE key IN (
+                   SELECT key FROM (SELECT key, count(*) OVER so_far AS urls, sum(size) OVER so_far AS size FROM draft
+                                    WHERE chunk > 0 WINDOW so_far AS (PARTITION BY section, chunk ORDER BY key))
+                   WHERE urls > 1 AND (urls > ? OR size > ?))""",
+            (max_urls, max_size),
+        )
+
+    def spans(self) -> dict[ChunkId, Span]:
+        rows = self._db.execute(
+            "SELECT section, chunk, count(*), sum(size), min(key), max(key) FROM draft WHERE chunk > 0 GROUP BY 1, 2"
+        )
+        return {ChunkId(*row[:2]): Span(*row[2:]) for row in rows}
+
+    def sections_with_unplaced(self) -> list[str]:
+        return list(self._db.column("SELECT DISTINCT section FROM draft WHERE chunk < 0"))
+
+    def unplaced(self, section: str, after_key: str, limit: int) -> Span | None:
+        """The next listings that have no chunk."""
+        query = f"SELECT count(*), sum(size), min(key), max(key) FROM ({_UNPLACED})"
+        row = self._db.execute(query, (section, after_key, limit)).fetchone()
+        return Span(*row) if row[0] else None
+
+    def unplaced_sizes(self, section: str, after_key: str, limit: int) -> Iterator[int]:
+        return (size for _, size in self._db.execute(_UNPLACED, (section, after_key, limit)))
+
+    def place(self, span: Span, chunk: ChunkId) -> None:
+        self._db.execute(
+            "UPDATE draft SET chunk = ? WHERE section = ? AND key BETWEEN ? AND ? AND chunk < 0",
+            (chunk.number, chunk.section, span.first_key, span.last_key),
+        )
+
+    @contextmanager
+    def indexed(self) -> Iterator[None]:
+        """Makes `entries` quick for chunks whose ranges of keys overlap."""
+        self._db.execute("CREATE INDEX by_chunk ON draft (section, chunk)")
+        yield
+        self._db.execute("DROP INDEX by_chunk")
+
+    def entries(self, chunk: ChunkId, span: Span) -> Iterator[Entry]:
+        query = """SELECT loc, lastmod, extras FROM draft
+                   WHERE section = ? AND chunk = ? AND key BETWEEN ? AND ? ORDER BY key"""
+        return starmap(as_entry, self._db.execute(query, (*chunk, span.first_key, span.last_key)))
+
+
+class HreflangLink(NamedTuple):
+    code: str
+    target: str  # A key, or a URL that is not the crawl's.
+    url: str
+
+
+class LinkingPage(NamedTuple):
+    key: str
+    loc: str
+    language: str  # Of its <html lang>.
+
+
+class CheckedLink(NamedTuple):
+    code: str
+    target: str
+    url: str
+    listed_as: str | None  # The target's loc, if it is in the draft.
+    returned_as: tuple[str, ...]  # The codes by which the target links back.
+    is_shared: bool  # The target is not the crawl's, and other pages link to it too.
+
+
+class HreflangLinks:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        db.run_script(
+            """CREATE TEMP TABLE hreflang_pages (key PRIMARY KEY, loc, language) WITHOUT ROWID;
+               CREATE TEMP TABLE hreflang_links (
+                   page TEXT, code TEXT COLLATE NOCASE, target TEXT, url TEXT, PRIMARY KEY (page, code)
+               ) WITHOUT ROWID;
+               CREATE INDEX hreflang_targets ON hreflang_links (target, page)"""
+        )
+
+    def add(self, key: str, loc: str, language: str, links: Iterable[HreflangLink]) -> None:
+        """Of the links with one code, the first counts."""
+        self._db.execute("INSERT INTO hreflang_pages VALUES (?, ?, ?)", (key, loc, language))
+        self._db.executemany("INSERT OR IGNORE INTO hreflang_links VALUES (?, ?, ?, ?)", ((key, *it) for it in links))
+
+    def pages(self) -> Iterator[LinkingPage]:
+        return map(LinkingPage._make, self._db.execute("SELECT key, loc, language FROM hreflang_pages"))
+
+    def of(self, key: str) -> list[CheckedLink]:
+        rows = self._db.execute(
+            """SELECT code, target, url, (SELECT loc FROM draft WHERE key = it.target),
+                      (SELECT group_concat(code) FROM hreflang_links INDEXED BY hreflang_targets
+                       WHERE target = it.page AND page = it.target),
+                      target NOT LIKE '/%'
+                          AND EXISTS (SELECT 1 FROM hreflang_links WHERE target = it.target AND page != it.page)
+               FROM hreflang_links AS it WHERE page = ?""",
+            (key,),
+        )
+        return [
+            CheckedLink(code, target, url, loc, tuple(back.split(",")) if back else (), bool(is_shared))
+            for code, target, url, loc, back, is_shared in rows
+        ]
 
 
 class Departure(NamedTuple):

@@ -1,24 +1,105 @@
-"""What was published, kept apart from what was seen. This module owns `published`, `removed` and `changes`."""
+"""What was published, kept apart from what was seen: URLs, files, and the changes that are yet to be announced."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from datetime import UTC, datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from crawler import clock
-from crawler.store.database import Database
+from crawler.store import Database
 from crawler.urls.scope import twins
 from crawler.urls.spelling import split_origin
-from sitemapper.state.adopted import AdoptedUrls
-from sitemapper.state.draft import CHANGES, Draft
-from sitemapper.state.files import WrittenFiles
-from sitemapper.state.hreflang_links import HreflangLinks
-from sitemapper.state.listing import READ_COLUMNS, Listing, as_listing, as_original, key_of
-from sitemapper.state.record import PublishingRecord, load_record, save_record
-from sitemapper.state.schema import LISTINGS
-from sitemapper.state.unannounced import Unannounced
+from sitemapper.state.draft import CHANGES, Draft, HreflangLinks
+from sitemapper.state.listing import (
+    READ_COLUMNS,
+    WRITE_COLUMNS,
+    WRITE_VALUES,
+    Listing,
+    as_listing,
+    as_original,
+    as_row,
+    key_of,
+)
+from sitemapper.state.schema import LISTINGS, PublishingRecord, load_record, save_record
 
+_BATCH = 10_000
 _KEEP_REMOVED_S = 30 * clock.DAY_S
+
+
+class WrittenFiles:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def changed_at(self, name: str, digest: str) -> datetime | None:
+        """When the file got this content. None if we never wrote it."""
+        when = self._db.value("SELECT changed_at FROM files WHERE name = ? AND digest = ?", name, digest)
+        return None if when is None else datetime.fromtimestamp(when, UTC)
+
+    def has(self, name: str, digest: str) -> bool:
+        return self.changed_at(name, digest) is not None
+
+    def latest_changes(self) -> dict[str, datetime]:
+        rows = self._db.execute("SELECT name, max(changed_at) FROM files GROUP BY name")
+        return {name: datetime.fromtimestamp(when, UTC) for name, when in rows}
+
+    def claim(self, name: str, digest: str, changed_at: datetime) -> None:
+        self._db.execute("REPLACE INTO files VALUES (?, ?, ?)", (name, digest, int(changed_at.timestamp())))
+
+    def keep_only(self, digests: Mapping[str, str], undeletable: Collection[str]) -> None:
+        claims = self._db.execute("SELECT name, digest FROM files").fetchall()
+        stale = [(name, digest) for name, digest in claims if digests.get(name) != digest and name not in undeletable]
+        self._db.executemany("DELETE FROM files WHERE name = ? AND digest = ?", stale)
+
+
+class Unannounced:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add_latest_changes(self) -> None:
+        self._db.execute("REPLACE INTO unannounced SELECT loc, ? FROM changes", (clock.now(),))
+
+    def add_all_published(self) -> None:
+        self._db.execute("INSERT OR IGNORE INTO unannounced SELECT loc, ? FROM published", (clock.now(),))
+
+    def urls(self, origin: str) -> Iterator[str]:
+        """Those on `origin`. They are read in batches, so `remove` may be called meanwhile."""
+        query = "SELECT loc FROM unannounced WHERE loc >= ? AND loc < ? ORDER BY loc LIMIT ?"
+        first, end = origin + "/", origin + "0"  # The character after the slash.
+        while batch := list(self._db.column(query, (first, end, _BATCH))):
+            yield from batch
+            first = batch[-1] + " "  # The least URL after it, since URLs hold no space or control character.
+
+    def remove(self, urls: Iterable[str]) -> None:
+        self._db.executemany("DELETE FROM unannounced WHERE loc = ?", zip(urls))
+
+    def forget_removals_before(self, time: int) -> None:
+        self._db.execute("DELETE FROM unannounced WHERE since < ? AND loc NOT IN (SELECT loc FROM published)", (time,))
+
+
+class AdoptedUrls:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        db.execute(f"CREATE TEMP TABLE adopted ({WRITE_COLUMNS}, PRIMARY KEY (key)) WITHOUT ROWID")
+
+    def add(self, listings: Iterable[Listing]) -> None:
+        # A news or image sitemap may name a page a second time, and only one of the two may have its date.
+        self._db.executemany(
+            f"""INSERT INTO adopted VALUES ({WRITE_VALUES})
+                ON CONFLICT (key) DO UPDATE SET lastmod = coalesce(lastmod, excluded.lastmod)""",
+            (as_row(listing, origin="") for listing in listings),
+        )
+
+    def all(self) -> Iterator[tuple[str, str]]:
+        """Each key and URL."""
+        return self._db.execute("SELECT key, spelling FROM adopted")
+
+    def count_as_published(self) -> None:
+        """What we have published ourselves stands, but takes a date that it lacks."""
+        self._db.execute(
+            f"""INSERT INTO published ({WRITE_COLUMNS}, added_in) SELECT *, 0 FROM adopted WHERE true
+                ON CONFLICT (key) DO UPDATE SET lastmod = coalesce(lastmod, excluded.lastmod)"""
+        )
 
 
 class Removal(Struct, frozen=True):

@@ -10,7 +10,7 @@ from sitemapper import PublishError, SiteError
 from sitemapper.jobs.status import site_statuses
 from sitemapper.settings import Settings
 from sitemapper.state.history import KEPT_RUNS, History, Run
-from sitemapper.state.opening import holding
+from sitemapper.state.open import holding
 from tests.support.command import wait_until
 from tests.support.site import Answer
 

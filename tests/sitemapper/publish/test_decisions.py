@@ -6,11 +6,9 @@ from hypothesis import strategies as st
 
 from crawler.store.opening import connect
 from sitemapper import Entry
-from sitemapper.publish.chunks import assign_chunks
-from sitemapper.publish.contents import page_chunks
 from sitemapper.publish.guard import is_too_great
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, lastmod
-from sitemapper.publish.layout import URLSET_BYTES, Layout
+from sitemapper.publish.write import URLSET_BYTES, Layout, assign_chunks, page_chunks
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.listing import Listing
 from sitemapper.state.schema import upgrade

@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sitemapper.publish.media_addresses import expires_soon, is_restamped
+from sitemapper.publish.media import expires_soon, is_restamped
 from tests.support.site import Answer
 
 IMAGES = "{*}image/{*}loc"

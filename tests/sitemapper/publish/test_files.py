@@ -13,7 +13,7 @@ from usp.tree import sitemap_from_str
 
 import sitemapper
 from sitemapper import Entry, InputError, PublishError, SitemapWriter
-from sitemapper.publish import layout
+from sitemapper.publish import write
 from tests.support.command import Output
 
 SCHEMA = Path(__file__).parents[4] / "shared" / "schemas" / "all.xsd"
@@ -107,14 +107,14 @@ def test_no_file_passes_the_byte_limit(site, mapper):
 
 
 def test_further_indexes(site, mapper, monkeypatch):
-    monkeypatch.setattr(layout, "CHUNKS_PER_INDEX", 2)
+    monkeypatch.setattr(write, "CHUNKS_PER_INDEX", 2)
     site.pages(4)
     names = [url.rpartition("/")[2] for url in mapper.crawl(max_urls_per_file=1).summary.sitemap_urls]
     assert names == ["sitemap.xml", "sitemap-index-00002.xml", "sitemap-index-00003.xml"]
     assert [len(list(sitemapper.read(mapper.folder / name))) for name in names] == [2, 2, 1]
     mapper.state.unlink()
     assert mapper.crawl(max_urls_per_file=1).summary.written == []
-    monkeypatch.setattr(layout, "MAX_INDEXES", 2)
+    monkeypatch.setattr(write, "MAX_INDEXES", 2)
     with pytest.raises(PublishError, match="more than 2 index files"):
         mapper.crawl(max_urls_per_file=1)
 

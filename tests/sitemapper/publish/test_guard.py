@@ -14,8 +14,8 @@ from sitemapper.publish.publisher import Publisher
 from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure
 from sitemapper.state.ledger import Ledger
-from sitemapper.state.opening import holding
-from sitemapper.state.record import RecentSitemap
+from sitemapper.state.open import holding
+from sitemapper.state.schema import RecentSitemap
 from tests.support.site import Answer
 
 NOINDEX = '<meta name="robots" content="noindex">'

@@ -9,7 +9,7 @@ from sitemapper import InputError
 from sitemapper.errors import remedy_for
 from sitemapper.settings import Settings
 from sitemapper.state.location import state_folder, state_path, tag_of
-from sitemapper.state.opening import holding
+from sitemapper.state.open import holding
 
 
 def release(tmp_path, name):

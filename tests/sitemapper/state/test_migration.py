@@ -16,7 +16,7 @@ import sitemapper
 from sitemapper import PublishError
 from sitemapper.jobs.announcing import submit
 from sitemapper.settings import Settings
-from sitemapper.state.opening import holding
+from sitemapper.state.open import holding
 from tests.format_1 import shop
 from tests.support.site import Answer, words
 

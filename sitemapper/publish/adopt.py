@@ -21,9 +21,9 @@ from sitemapper.formats.read.reader import Download
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.publish.folder import OutputFolder
 from sitemapper.publish.lastmod import is_future
-from sitemapper.publish.shaping import page_xml
+from sitemapper.publish.write import page_xml
 from sitemapper.settings import Settings
-from sitemapper.state.adopted import AdoptedUrls
+from sitemapper.state.ledger import AdoptedUrls
 from sitemapper.state.listing import Listing
 from sitemapper.state.location import as_typed
 from sitemapper.url_lists.entries import read_old_list

@@ -1,29 +1,35 @@
-"""From a crawl to the draft: which pages are listed, and with what dates."""
+"""From a crawl to the draft: which pages are listed, with what dates and language versions."""
 
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from msgspec.structs import replace
 
 from crawler import clock
+from crawler.errors import InputError
 from crawler.reasons import Reason
 from crawler.result import CrawlResult, ListablePage
 from crawler.threads import interruptible
-from crawler.urls.spelling import split_origin
+from crawler.urls.spelling import identity, split_origin
+from sitemapper.formats.entry import Entry
+from sitemapper.formats.languages import hreflang
 from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts
 from sitemapper.notes import Notes
 from sitemapper.publish import guard
-from sitemapper.publish.extensions import Extensions
-from sitemapper.publish.hreflang import LanguageVersions
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, is_future, lastmod, stated_date
-from sitemapper.publish.shaping import Shaper
-from sitemapper.publish.transforming import Transform, apply_transform
+from sitemapper.publish.media import Extensions
+from sitemapper.publish.shape import Shaper
 from sitemapper.settings import Settings
-from sitemapper.state.draft import Departure, Draft
+from sitemapper.state.draft import CheckedLink, Departure, Draft, HreflangLink, HreflangLinks
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.listing import Listing, read_date
 
 # We cannot know how long an address with an old stamp goes on working, so once a week all are brought up to date.
 _REFRESH_MEDIA_S = 7 * clock.DAY_S
+_DEFAULT = "x-default"
+Alternates = tuple[tuple[str, str], ...]
+Transform = Callable[[Entry], Entry | None]
 
 
 def select(ledger: Ledger, result: CrawlResult, settings: Settings, transform: Transform | None) -> tuple[Draft, int]:
@@ -124,3 +130,104 @@ class _Selection:
         )
         # What was dropped for want of a link would answer, and so come back.
         return Departure(url.reason.value, is_loss=is_loss, is_retried=is_loss and url.reason is not Reason.UNLINKED)
+
+
+class LanguageVersions:
+    """`add` the links of every page; once the draft has every URL, read `sets`."""
+
+    def __init__(self, links: HreflangLinks, result: CrawlResult, notes: Notes) -> None:
+        self._links, self._result, self._notes = links, result, notes
+        self._target = lru_cache(maxsize=4096)(self._find_target)  # Every version of a page names the same URLs.
+
+    def add(self, key: str, loc: str, language: str, alternates: Iterable[tuple[str, str]]) -> None:
+        links = []
+        for spelling, url in alternates:
+            if code := hreflang(spelling):
+                links.append(HreflangLink(code, *self._target(url)))
+            else:
+                self._notes.add("An hreflang code that Google does not take is left out", loc)
+        self._links.add(key, loc, language, links)
+
+    def _find_target(self, url: str) -> tuple[str, str]:
+        scope = self._result.scope
+        path = scope.path_of(url)
+        if path is not None and scope.contains(path):
+            return identity(path), scope.loc(path)
+        return scope.publicly(url), scope.publicly(url)
+
+    def sets(self) -> Iterator[tuple[str, Alternates]]:
+        """Each key that has other versions, with all its versions."""
+        for page in interruptible(self._links.pages()):
+            if alternates := self._set_of(page.key, page.loc, page.language, self._links.of(page.key)):
+                yield page.key, alternates
+
+    def _set_of(self, key: str, loc: str, language: str, links: list[CheckedLink]) -> Alternates:
+        own_codes = [link.code for link in links if link.target == key]
+        versions, fallback = [], []
+        for link in links:
+            if link.target == key:
+                continue
+            if not link.target.startswith("/"):
+                # We cannot see whether another site links back. A theme that points every page at that site's home
+                # page gives itself away, though: many pages name one URL, and they do not name themselves.
+                if own_codes or not link.is_shared:
+                    versions.append((link.code, link.url))
+            elif link.listed_as and link.returned_as:
+                versions.append((link.code, link.listed_as))
+            elif link.listed_as:
+                self._notes.add("An hreflang link is not returned, so it is left out", loc)
+            elif link.code == _DEFAULT and self._result.why(link.target).reason is Reason.REDIRECT:
+                fallback.append((link.code, link.url))  # It was made for a home page that redirects by language.
+        if not versions:
+            return ()
+        if not set(own_codes) - {_DEFAULT}:
+            # Each version must list itself. What the others call it is better evidence than <html lang>.
+            taken = {code.lower() for code, _ in versions} | {_DEFAULT}
+            called = [code for link in links if link.listed_as for code in link.returned_as]
+            own_codes += [code for code in [*called, hreflang(language)] if code and code.lower() not in taken][:1]
+        own = [(code, loc) for code in own_codes]
+        return tuple(sorted([*own, *versions, *fallback], key=lambda pair: pair[0].lower()))
+
+
+def apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin: str) -> None:
+    """The entry as crawled is stored too, so that the hook never gets its own output on a later run."""
+    is_any_moved = False
+    moved_versions: dict[str, str | None] = {}
+    for listing in interruptible(draft.listings()):
+        before = listing.entry
+        after = _checked(transform(before), origin)
+        if after is None:
+            draft.remove(listing.key)
+        elif after != before:
+            draft.update(shaper.with_entry(replace(listing, original=before), after))
+            is_any_moved |= after.loc != before.loc
+        if before.alternates and (after is None or after.loc != before.loc):
+            moved_versions[before.loc] = after.loc if after else None
+    if is_any_moved:
+        draft.remove_repeated_locs()
+    if moved_versions:
+        _follow_moved_versions(draft, shaper, moved_versions)
+
+
+def _checked(entry: Entry | None, origin: str) -> Entry | None:
+    if entry is None:
+        return None
+    if not isinstance(entry, Entry):
+        raise InputError(f"transform returned a {type(entry).__name__}. It must return an Entry, or None to drop it.")
+    entry = tidy(entry)
+    if not entry.loc.startswith(origin + "/"):
+        raise InputError(
+            f"transform moved an entry to {entry.loc}, off {origin}. To list another origin, give public_url."
+        )
+    return entry
+
+
+def _follow_moved_versions(draft: Draft, shaper: Shaper, moved: dict[str, str | None]) -> None:
+    """An hreflang link to a page that was dropped or moved would not be returned."""
+    for listing in interruptible(draft.listings()):
+        entry = listing.entry
+        alternates = tuple((code, loc) for code, url in entry.alternates if (loc := moved.get(url, url)))
+        if alternates != entry.alternates:
+            has_others = any(loc != entry.loc for _, loc in alternates)
+            entry = replace(entry, alternates=alternates if has_others else ())
+            draft.update(shaper.with_entry(replace(listing, original=listing.as_crawled), entry))

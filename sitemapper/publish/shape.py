@@ -8,18 +8,12 @@ from msgspec.structs import replace
 from crawler.urls.patterns import Patterns
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.entry import MAX_NEWS_AGE, Entry
-from sitemapper.formats.write.xml import url_xml
 from sitemapper.publish.lastmod import is_future
-from sitemapper.publish.layout import URLSET_BYTES
+from sitemapper.publish.write import URLSET_BYTES, page_xml
 from sitemapper.settings import Settings
 from sitemapper.state.listing import Listing
 
 log = logging.getLogger(__name__)
-
-
-def page_xml(entry: Entry) -> bytes:
-    """For a chunk of pages. News has files of its own, since it has other limits and changes daily."""
-    return url_xml(replace(entry, news=None) if entry.news else entry)
 
 
 class Shaper:

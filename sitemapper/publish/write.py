@@ -1,0 +1,239 @@
+"""The files of a sitemap: their names, which URLs each holds, and their content.
+
+A URL stays in its chunk, and newcomers take the room that is free in their section.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import chain, count, islice, pairwise, starmap
+from typing import TypeVar
+
+from msgspec.structs import replace
+
+from crawler.threads import interruptible
+from crawler.urls.scope import folder_of
+from crawler.urls.spelling import readable, split_origin
+from sitemapper.errors import PublishError
+from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
+from sitemapper.formats.write.feeds import feed
+from sitemapper.formats.write.html import html_pages
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_xml, urlset_head
+from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
+from sitemapper.state.draft import ChunkId, Draft, DraftChunks, Span
+
+T = TypeVar("T")
+
+MAX_INDEXES = 500  # Google's limit for a site.
+CHUNKS_PER_INDEX = MAX_URLS_PER_FILE
+URLSET_BYTES = len(URLSET_HEAD) + len(URLSET_TAIL)
+_INDEX_ENTRY_BYTES = 130  # Beside the folder's address.
+FEED_ITEMS = 1_000
+HTML_LINKS = 1_000
+_ENTRIES_PER_BLOCK = 500
+File = tuple[str, Iterator[bytes]]  # Its blocks must be read before the next file is asked for.
+
+
+@dataclass(frozen=True, slots=True)
+class Layout:
+    served_at: str  # Ends in a slash.
+    max_urls: int = MAX_URLS_PER_FILE
+    max_bytes: int = MAX_BYTES_PER_FILE
+    gzip: bool = True
+
+    @property
+    def room_bytes(self) -> int:
+        """For the entries of one chunk."""
+        return self.max_bytes - URLSET_BYTES
+
+    def chunk_name(self, number: int, section: str = "") -> str:
+        return f"sitemap-{section and section + '-'}{number:05}.xml{'.gz' if self.gzip else ''}"
+
+
+def chunk_named(name: str) -> ChunkId | None:
+    """None for a file that is not a chunk of pages."""
+    if name == INDEX:
+        return ChunkId("", 1)  # It holds the pages itself under --flat.
+    section, _, digits = name.removeprefix("sitemap-").partition(".")[0].rpartition("-")
+    return ChunkId(section, int(digits)) if digits.isdigit() and section != "news" else None
+
+
+def batches(items: Iterable[T], size_of: Callable[[T], int], max_count: int, max_bytes: int) -> Iterator[list[T]]:
+    """As few runs as the limits allow. An item that is too large by itself stands alone."""
+    batch: list[T] = []
+    used = 0
+    for item in items:
+        size = size_of(item)
+        if batch and (len(batch) == max_count or used + size > max_bytes):
+            yield batch
+            batch, used = [], 0
+        batch.append(item)
+        used += size
+    if batch:
+        yield batch
+
+
+def page_xml(entry: Entry) -> bytes:
+    """For a chunk of pages. News has files of its own, since it has other limits and changes daily."""
+    return url_xml(replace(entry, news=None) if entry.news else entry)
+
+
+def urlset(blocks: Iterable[bytes], comment: str = "") -> Iterator[bytes]:
+    return chain([urlset_head(comment)], blocks, [URLSET_TAIL])
+
+
+def why_not_flat(spans: Mapping[ChunkId, Span], layout: Layout, comment: str, *, has_news: bool) -> str | None:
+    """What keeps the URLs from standing in sitemap.xml itself."""
+    if has_news:
+        return "news has a file of its own"
+    if any(chunk.section for chunk in spans):
+        return "each section has a file of its own"
+    if sum(span.urls for span in spans.values()) > layout.max_urls:
+        return f"a file holds at most {layout.max_urls:,} URLs"
+    if sum(span.size for span in spans.values()) + len(urlset_head(comment) + URLSET_TAIL) > layout.max_bytes:
+        return f"a file holds at most {layout.max_bytes:,} bytes"
+    return None
+
+
+def stage_indexes(
+    folder: OutputFolder, layout: Layout, chunks: Sequence[tuple[str, datetime]], others: Sequence[str] = ()
+) -> list[str]:
+    """Returns their names, `sitemap.xml` first. An index may not list another, so each must be announced."""
+    children = [(layout.served_at + name, changed) for name, changed in chunks]
+    size = _INDEX_ENTRY_BYTES + 5 * len(layout.served_at)
+    parts = list(batches(children, lambda _: size, CHUNKS_PER_INDEX, MAX_BYTES_PER_FILE - (1 << 20)))
+    if len(parts) > MAX_INDEXES:
+        raise PublishError(f"That would take more than {MAX_INDEXES} index files. Raise --max-urls-per-file.")
+    further = [f"sitemap-index-{number:05}.xml" for number in range(2, len(parts) + 1)]
+    for name, part in zip(further, parts[1:], strict=True):
+        folder.stage(name, [index_xml(part)])
+    folder.stage(INDEX, [index_xml(parts[0], index_comment([*further, *others]))])
+    return [INDEX, *further]
+
+
+def assign_chunks(chunks: DraftChunks, layout: Layout, *, is_first: bool) -> dict[ChunkId, Span]:
+    """Gives every listing of the draft a chunk. Returns the chunks in order."""
+    spans = {} if is_first else _kept(chunks, layout)
+    for section in chunks.sections_with_unplaced():
+        _place_newcomers(chunks, section, spans, layout)
+    return dict(sorted(spans.items()))
+
+
+def _kept(chunks: DraftChunks, layout: Layout) -> dict[ChunkId, Span]:
+    """Puts published URLs back in their chunks, as far as the limits allow."""
+    chunks.carry_over()
+    spans = chunks.spans()
+    if all(span.urls <= layout.max_urls and span.size <= layout.room_bytes for span in spans.values()):
+        return spans
+    chunks.take_out_excess(layout.max_urls, layout.room_bytes)
+    return chunks.spans()
+
+
+def _place_newcomers(chunks: DraftChunks, section: str, spans: dict[ChunkId, Span], layout: Layout) -> None:
+    after = ""
+    for number in count(1):
+        chunk = ChunkId(section, number)
+        old = spans.get(chunk)
+        free_urls, free_bytes = layout.max_urls - (old.urls if old else 0), layout.room_bytes - (old.size if old else 0)
+        if not free_urls:
+            continue
+        if not (new := chunks.unplaced(section, after, free_urls)):
+            return
+        if new.size > free_bytes:
+            fitting = _how_many_fit(chunks.unplaced_sizes(section, after, new.urls), free_bytes)
+            new = chunks.unplaced(section, after, fitting if old else max(fitting, 1))
+        if new:
+            chunks.place(new, chunk)
+            spans[chunk], after = _joined(old, new) if old else new, new.last_key
+
+
+def _joined(one: Span, other: Span) -> Span:
+    first, last = min(one.first_key, other.first_key), max(one.last_key, other.last_key)
+    return Span(one.urls + other.urls, one.size + other.size, first, last)
+
+
+def _how_many_fit(sizes: Iterable[int], room: int) -> int:
+    fitting = 0
+    for size in sizes:
+        if (room := room - size) < 0:
+            break
+        fitting += 1
+    return fitting
+
+
+def page_chunks(chunks: DraftChunks, layout: Layout, spans: dict[ChunkId, Span]) -> Iterator[File]:
+    # Chunks that have never traded URLs are ranges of keys, and need no index to be found.
+    overlap = any(one.last_key > other.first_key for one, other in pairwise(spans.values()))
+    with chunks.indexed() if overlap else nullcontext():
+        for chunk, span in interruptible(spans.items()):
+            yield layout.chunk_name(chunk.number, chunk.section), urlset(_blocks(chunks.entries(chunk, span)))
+
+
+def all_pages(chunks: DraftChunks, spans: dict[ChunkId, Span], comment: str) -> Iterator[bytes]:
+    """The one file of --flat."""
+    return urlset(_blocks(chain.from_iterable(starmap(chunks.entries, spans.items()))), comment)
+
+
+def _blocks(entries: Iterator[Entry]) -> Iterator[bytes]:
+    while block := b"".join(map(page_xml, islice(entries, _ENTRIES_PER_BLOCK))):
+        yield block
+
+
+def news_chunks(draft: Draft, layout: Layout) -> Iterator[File]:
+    """None on a day without news, since the schema allows no empty file."""
+    articles = (url_xml(Entry(entry.loc, news=entry.news)) for entry in draft.articles())
+    limit = min(layout.max_urls, MAX_NEWS_PER_FILE)
+    for number, batch in enumerate(batches(articles, len, limit, layout.room_bytes), 1):
+        yield layout.chunk_name(number, "news"), urlset(batch)
+
+
+def other_files(draft: Draft, layout: Layout, kind: str, first_published: datetime) -> Iterator[File]:
+    """Those of one --format."""
+    if kind == "txt":
+        return _text_files(draft, layout)
+    if kind == "html":
+        return _html_files(draft, layout)
+    return iter([_feed_file(draft, layout, kind, first_published)])
+
+
+def _text_files(draft: Draft, layout: Layout) -> Iterator[File]:
+    lines = (f"{loc}\n".encode() for loc in draft.locs_by_chunk())
+    for number, batch in enumerate(batches(lines, len, layout.max_urls, layout.max_bytes), 1):
+        yield "sitemap.txt" if number == 1 else f"sitemap-{number:05}.txt", iter([b"".join(batch)])
+
+
+def _feed_file(draft: Draft, layout: Layout, kind: str, first_published: datetime) -> File:
+    name, (site_url, title) = f"sitemap.{kind}", _site_url_and_title(draft)
+    content = feed(
+        kind,
+        draft.newest_first(only_videos=kind == "mrss"),
+        site_url=site_url,
+        feed_url=layout.served_at + name,
+        title=title,
+        fallback_date=first_published,
+        max_urls=layout.max_urls if kind == "mrss" else min(layout.max_urls, FEED_ITEMS),
+        max_bytes=layout.max_bytes,
+    )
+    return name, iter([content])
+
+
+def _html_files(draft: Draft, layout: Layout) -> Iterator[File]:
+    root = folder_of(os.path.commonprefix(draft.key_range()))  # noqa: RUF071
+
+    def group_of(key: str, section: str) -> str:
+        """Without a section, the first folder: `blog` for /blog/tea, and none for /tea/ or /blog/."""
+        folder, _, rest = key.partition("?")[0].removeprefix(root).partition("/")
+        return section or (readable(folder) if rest else "")
+
+    parts = batches(draft.grouped(group_of), lambda _: 0, min(layout.max_urls, HTML_LINKS), 0)
+    for name, page in html_pages(interruptible(parts), *_site_url_and_title(draft)):
+        yield name, iter([page])
+
+
+def _site_url_and_title(draft: Draft) -> tuple[str, str]:
+    first = next(draft.listings()).entry
+    origin = split_origin(first.loc)[0]
+    home = first if first.loc.endswith("/") else Entry(origin + "/")
+    return home.loc, home.title or readable(origin).partition("://")[2]
