@@ -15,14 +15,17 @@ Bulk work may join the SQL view `url_results`, which has a row for each URL that
 """
 
 from collections.abc import Iterator
+from functools import cached_property
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from crawler.reasons import MAX_REDIRECTS, Reason
+from crawler.reasons import JUDGED, MAX_REDIRECTS, Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack_details, unpack_links
 from crawler.store.record import CrawlRecord, load_record
 from crawler.store.results import EditEvidence, ListablePage, Results, SkippedPattern, UrlResult
+from crawler.urls.kinds import Kinds
 from crawler.urls.params import parameters
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules
@@ -31,6 +34,7 @@ from crawler.urls.spelling import identity
 __all__ = [
     "CrawlResult",
     "EditEvidence",
+    "KindCount",
     "ListablePage",
     "SkippedPattern",
     "UrlResult",
@@ -38,6 +42,17 @@ __all__ = [
     "unpack_details",
     "unpack_links",
 ]
+
+_ROWS_OF_KINDS = 24  # For our own judgements, and as many for all other URLs.
+
+
+class KindCount(Struct, frozen=True):
+    """The URLs of one kind that have one reason."""
+
+    kind: str
+    reason: Reason
+    count: int
+    example: str  # The shortest path.
 
 
 class CrawlResult:
@@ -49,6 +64,7 @@ class CrawlResult:
         self.upgraded_from, self.is_rendered = record.upgraded_from, record.reading.render
         self._rules = Rules(record.filters, self.scope, self.robots)
         self._results = Results(db)
+        self._kinds: dict[bool, Kinds] = {}
 
     def why(self, path: str) -> UrlResult:
         """The reason of any path on the site, whether the crawl met it or not."""
@@ -109,6 +125,41 @@ class CrawlResult:
             result = self.why(result.linked_from)
             steps.append(result.path)
         return steps[::-1]
+
+    def kind(self, path: str, reason: str) -> str:
+        """A pattern for the URLs like this one, as --unlist, --exclude and --always-list take it.
+
+        What we left out has kinds of its own, so that a crawl's summary need not read the listed URLs.
+        """
+        if (is_judged := reason in JUDGED) not in self._kinds:
+            self._kinds[is_judged] = Kinds(
+                self._results.paths(JUDGED if is_judged else {*Reason} - JUDGED), _ROWS_OF_KINDS
+            )
+        return self._kinds[is_judged].of(path)
+
+    def kinds(self, *reasons: Reason) -> list[KindCount]:
+        """Of all URLs that the crawl met, or of those with these reasons. The largest come first."""
+        found: dict[tuple[str, str], tuple[int, str]] = {}
+        for path, reason in self._results.paths(reasons or list(Reason)):
+            count, example = found.get(row := (self.kind(path, reason), reason), (0, path))
+            found[row] = count + 1, min(example, path, key=len)
+        rows = (KindCount(kind, Reason(reason), *rest) for (kind, reason), rest in found.items())
+        return sorted(rows, key=lambda row: (-row.count, row.kind, row.reason))
+
+    def is_doubt(self, path: str, reason: str, *, is_named: bool = False) -> bool:
+        """Whether our own judgement left it out against the site's word.
+
+        That word is the menu's, or whatever `is_named` stands for: a sitemap, a seed or search clicks.
+        """
+        return reason in JUDGED and (is_named or identity(path) in self._menu)
+
+    @cached_property
+    def _menu(self) -> set[str]:
+        return self._results.menu()
+
+    def is_seed(self, path: str) -> bool:
+        """Whether the user asked for it by name."""
+        return self._results.is_wanted(identity(path))
 
     def patterns(self, limit: int) -> list[SkippedPattern]:
         """What the crawl learned to leave alone, the most URLs first."""

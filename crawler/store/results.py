@@ -1,6 +1,8 @@
 """Reading a finished crawl, as typed rows of the view `url_results`."""
 
+from collections import Counter
 from collections.abc import Collection, Iterator
+from itertools import islice
 from typing import Any
 
 from msgspec import Struct, json
@@ -11,6 +13,7 @@ from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack_details, unpack_links
+from crawler.store.urls import Seed
 from crawler.urls.spelling import identity
 
 
@@ -61,6 +64,7 @@ SELECT it.path, reason, detail, status, depth, parents.path, target_url, pattern
        it.id IN (SELECT id FROM baselines), details
 FROM url_results AS it LEFT JOIN urls AS parents ON parents.id = parent
 """
+_MENU_SAMPLE = 100
 _PAGES = "SELECT id, key, path, details, fingerprint, changed_at, header_date FROM url_results WHERE reason = 'ok'"
 
 
@@ -76,6 +80,25 @@ class Results:
     def urls(self, reasons: Collection[Reason]) -> Iterator[UrlResult]:
         only = f"WHERE reason IN ({', '.join('?' * len(reasons))})" if reasons else ""
         return map(_url_result, self._db.execute(f"{_URLS} {only} ORDER BY it.key", list(reasons)))
+
+    def paths(self, reasons: Collection[Reason]) -> Iterator[tuple[str, str]]:
+        """Each path with its reason, in the order of their keys."""
+        only = f"WHERE reason IN ({', '.join('?' * len(reasons))})"
+        return self._db.execute(f"SELECT path, reason FROM url_results {only} ORDER BY key", list(reasons))
+
+    def menu(self) -> set[str]:
+        """The keys that more than half of the listed pages link, by a sample from all over the site."""
+        listed = "FROM url_results WHERE reason = 'ok' AND text_digest NOT NULL"
+        stride = self._db.value(f"SELECT count(*) {listed}") // _MENU_SAMPLE + 1
+        ids = list(islice(self._db.column(f"SELECT id {listed} ORDER BY key"), 0, None, stride))
+        pages = (self._db.value("SELECT links FROM pages WHERE id = ?", url_id) for url_id in ids)
+        uses = Counter(link for links in pages for link in set(unpack_links(links)))
+        common = (link for link, count in uses.items() if count > max(2, len(ids) / 2))
+        return {self._db.value("SELECT key FROM urls WHERE id = ?", link) for link in common}
+
+    def is_wanted(self, key: str) -> bool:
+        seed = self._db.value("SELECT kind FROM urls JOIN seeds USING (id) WHERE key = ?", key)
+        return bool(seed == Seed.WANTED)
 
     def page(self, key: str) -> ListablePage | None:
         row = self._db.execute(_PAGES + " AND key = ?", (key,)).fetchone()

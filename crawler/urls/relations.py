@@ -71,7 +71,8 @@ def has_number(text: str) -> bool:
     return bool(_DIGIT.search(text))
 
 
-def _any(name: str) -> str:
+def any_name(name: str) -> str:
+    """`*`, with the name's file ending if it has one."""
     ending = _ENDING.search(name)
     return "*" + ending[0] if ending else "*"
 
@@ -80,10 +81,10 @@ def place(key: str, base: str | None) -> str:
     """Its path as a pattern, with * for its base's names and for whatever holds a number: /*/history, /topic/*."""
     names, slash, _ = address(key)
     shared = len(address(base).names) if base and len(names) > 1 else 0
-    masked = [_any(name) if at < shared or has_number(name) else name for at, name in enumerate(names)]
+    masked = [any_name(name) if at < shared or has_number(name) else name for at, name in enumerate(names)]
     # The first name tells the sections apart, unless it is the page itself, as in /tehran/history.
     if shared > 1 or (shared and all(name.startswith("*") for name in masked)):
-        masked[0] = _any(names[0]) if has_number(names[0]) else names[0]
+        masked[0] = any_name(names[0]) if has_number(names[0]) else names[0]
     return "/" + "/".join(masked) + slash
 
 
@@ -93,12 +94,12 @@ def family(key: str) -> str:
     names, slash, _ = address(key)
     pairs = parse_qsl(key.partition("?")[2], keep_blank_values=True) if "?" in key else []
     if has_number("".join([*names, *(value for _, value in pairs)])):
-        path = "/".join([_any(name) if has_number(name) else name for name in names])
+        path = "/".join([any_name(name) if has_number(name) else name for name in names])
         query = [f"{name}={'*' if has_number(value) else value}" for name, value in pairs]
     elif pairs:
         path, query = "/".join(names), list(dict.fromkeys(f"{name}=*" for name, _ in pairs))
     else:
-        path, query = "/".join([*names[:-1], *map(_any, names[-1:])]), []
+        path, query = "/".join([*names[:-1], *map(any_name, names[-1:])]), []
     return f"/{path}{slash}?{'&'.join(query)}" if query else f"/{path}{slash}"
 
 
@@ -122,7 +123,7 @@ def made_up(path: str, variant: int = 0) -> str:
     if "?" in path:
         return re.sub(r"=[^&]*", f"={name}", path) if "=" in path else f"{location(path)}?{name}"
     folder, _, last = path.rstrip("/").rpartition("/")
-    return f"{folder}/{name}{_any(last)[1:]}{'/' * (path.endswith('/') and path != '/')}"
+    return f"{folder}/{name}{any_name(last)[1:]}{'/' * (path.endswith('/') and path != '/')}"
 
 
 def counts_on(key: str, previous: str) -> bool:
