@@ -10,18 +10,33 @@ from crawler.page.facts import Source
 # React's server sends a slow part of a page at the end, hidden, and then a call that moves it into place:
 # $RC and $RR(placeholder, segment) replace a fallback such as "Loading…"; $RS(segment, placeholder) fills a gap.
 _MOVE = re.compile(r'\$R([CRS])\("([^"]{1,100})","([^"]{1,100})"')
+_SHADOW_ROOT = 'template:is([shadowrootmode="open" i], [shadowrootmode="closed" i])'
 _OPENS_FALLBACK = ("$", "$?", "$!", "$~")
 _CLOSES_FALLBACK = "/$"
 
 
 def read_tree(source: Source) -> tuple[LexborHTMLParser, str]:
     """The page's tree, and the name of the codec that it was written in."""
-    encoding, html = html_to_unicode(source.charset and f"text/html; charset={source.charset}", source.body)
+    content_type = source.charset and f"text/html; charset={source.charset}"
+    encoding, html = html_to_unicode(content_type, source.body, url=source.url)
     # With scripting on, a tracking pixel in <noscript> does not end the head, just as in a browser.
     tree = LexborHTMLParser(html, scripting=True, options=LexborDocumentOptions.WO_EVENTS)
     if "$" in html and (moves := _MOVE.findall(html)):
         _place_segments(tree, moves)
+    if "shadowroot" in html or "shadowRoot" in html:
+        _show_shadow_roots(tree)
     return tree, encoding
+
+
+def _show_shadow_roots(tree: LexborHTMLParser) -> None:
+    """A browser shows what such a template holds, with no script. It may hold more of them."""
+    templates = tree.css(_SHADOW_ROOT)
+    while templates:
+        template = templates.pop()
+        content = template.template_fragments()[0]
+        templates += content.css(_SHADOW_ROOT)
+        while (child := content.first_child) is not None:
+            template.insert_before(child, move=True)
 
 
 def _place_segments(tree: LexborHTMLParser, moves: list[tuple[str, str, str]]) -> None:

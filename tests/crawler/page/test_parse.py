@@ -223,6 +223,18 @@ def test_title(html, title):
     assert details(html).title == title
 
 
+def test_declarative_shadow_roots_are_shown_and_other_templates_are_not():
+    inner = '<x-item><template shadowrootmode="closed"><a href="/inner">i</a></template></x-item>'
+    inert = '<template><x-row><template shadowrootmode="open"><a href="/inert">i</a></template></x-row></template>'
+    menu = f'<x-menu><template shadowRootMode="open"><a href="/outer">o</a>{inner}{inert}</template></x-menu>'
+    assert parse(menu).links == ["/outer", "/inner"]
+
+
+def test_a_national_domain_hints_at_an_undeclared_encoding():
+    site, body = "https://shop.example.cz", '<a href="/čaj">Čaj</a>'.encode("cp1250")
+    assert PageParser(ParserSetup(Scope(site, site))).parse(Source(site + "/", "/", body)).links == ["/%C4%8Daj"]
+
+
 def test_hreflang_in_the_body_counts_only_if_the_head_has_none():
     body = '<p><link rel="alternate" hreflang="fa" href="/fa"><link rel="alternate" hreflang="de" href="/de">'
     assert details(body).alternates == (("fa", SITE + "/fa"), ("de", SITE + "/de"))
