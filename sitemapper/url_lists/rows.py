@@ -22,7 +22,7 @@ STRAY = "stray"  # The field of a cell that belongs to no column.
 _JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:(?P<lines>\{[ \t]*["}])|\{\s*["}]|\[\s*["{\[\]])')
 _JSON_REPORT = re.compile(r'\s*\{.*?"(?:orphans|unconfirmed|missing|broken)"\s*:\s*\[', re.DOTALL)
 _NEXT_URL = re.compile(r"(?<=[^\s,;|])[,;|]?\s[\s,;|]*+(?=https?://|/)|(?<=[^\s,;|])[,;|](?=https?://)", re.IGNORECASE)
-_LOST_LETTERS = re.compile(r"\ufffd|\?{3}")  # A code page gives a question mark for each letter that it lacks.
+_MAY_BE_TROUBLE = re.compile(r"[\s,;|\ufffd]")
 _TRAILING_COMMENT = re.compile(r"(?:^|\s)#.*")
 
 
@@ -120,7 +120,9 @@ def listed_url(line: str) -> str:
 
 def urls_in(cell: str) -> list[str]:
     """A cell may hold several. A comma alone does not part them after a query has begun, as in `?next=1,https://…`."""
-    if _LOST_LETTERS.search(cell):
+    if not _MAY_BE_TROUBLE.search(cell) and "???" not in cell:
+        return [cell]
+    if "\ufffd" in cell or "???" in cell:  # A code page has a question mark for each letter that it lacks.
         raise InputError("the URL has letters that were not saved as UTF-8. Save the file as UTF-8, or as CSV UTF-8.")
     urls, start = [], 0
     for gap in _NEXT_URL.finditer(cell):
