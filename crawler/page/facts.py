@@ -45,6 +45,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     article: Article | None = None  # None too if a robots tag for `googlebot-news` keeps it out of Google News.
     alternates: tuple[tuple[str, str], ...] = ()  # (hreflang code, URL)
     anchor_texts: tuple[str, ...] = ()  # One for each link, followed ones first. Only an audit asks for them.
+    is_fragment: bool = False  # A scrap of HTML, with no page around it.
 
 
 class Kind(IntEnum):

@@ -22,7 +22,7 @@ from crawler.page.outline import make_outline
 from crawler.page.oversize import missed_by_googlebot
 from crawler.page.packing import Packer
 from crawler.page.structured import Described, describe, has_telling_meta
-from crawler.page.stubs import STUB_TEXT_CHARS, has_visible_form, redirect_target
+from crawler.page.stubs import STUB_TEXT_CHARS, has_only_a_mount_point, has_visible_form, is_fragment, redirect_target
 from crawler.page.text import PageText
 from crawler.urls.relations import location
 from crawler.urls.robots import PRODUCT_TOKEN
@@ -82,6 +82,7 @@ class PageParser:
         players = [*markup.frame_sources, *(clip.media or clip.player for clip in details.clips)]
         media = " ".join([*map(steady_media, images), *map(steady_link, players)])
         is_bare = not links and not media and len(text.words) < _SHELL_TEXT_CHARS and not has_visible_form(markup.tree)
+        is_framed_shell = text.is_short and not media and has_only_a_mount_point(markup.tree, _SHELL_TEXT_CHARS)
         moved_to = redirect_target(markup.tree, refresh, is_stub=not media and len(text.words) < STUB_TEXT_CHARS)
         return Parsed(
             links=links,
@@ -97,7 +98,7 @@ class PageParser:
             text_chars=len(text.words),
             stock_digest=text.stock_digest(),
             is_blank=is_bare and not text.words and not declared.title,
-            is_script_shell=is_bare and markup.has_scripts,
+            is_script_shell=(is_bare or is_framed_shell) and markup.has_scripts,
             is_bare_script=text.is_short
             and (markup.has_scripts or bool(markup.frame_sources))
             and not self._resolver.paths(anchors, base.url, base.encoding),
@@ -209,6 +210,7 @@ def _details(source: Source, markup: Markup, base: _Base, directives: Directives
     modified = described.modified or (parse_date(markup.updated_times[0]) if len(markup.updated_times) == 1 else None)
     return Details(
         title=title,
+        is_fragment=not title and is_fragment(source.body),
         language=language[:35],
         modified=modified.isoformat() if modified else None,
         clips=described.clips,

@@ -19,6 +19,8 @@ _SCRIPT_REDIRECT = re.compile(
         (?:\+(?:\w+\.)?location\.(?:search|hash))*[\d,;)}]*(?://)?(?:-->)?""",
     re.VERBOSE,
 )
+_WAITING = re.compile(r"|.*(?:…|\.\.\.)")  # Nothing, or "Loading…" in any language.
+_PAGE_TAG = re.compile(rb"<(?:!doctype|html|head|body|title)[\s>]", re.IGNORECASE)
 _SPACING_OUTSIDE_QUOTES = re.compile(r"""("[^"]*"|'[^']*')|\s+""")
 _VISIBLE_FIELD = (
     'form:not([hidden], [style*="display:none"], [style*="display: none"]) '
@@ -39,6 +41,19 @@ def redirect_target(tree: LexborHTMLParser, refresh: Refresh | None, *, is_stub:
 
 def has_visible_form(tree: LexborHTMLParser) -> bool:
     return tree.css_first(_VISIBLE_FIELD) is not None
+
+
+def has_only_a_mount_point(tree: LexborHTMLParser, max_chars: int) -> bool:
+    """Whether all that stands within the site's frame is an element for a script to fill. The margins must be cut."""
+    main = tree.css_first("main") or tree.body
+    if main is None or main.css_first(f"a[href], {_VISIBLE_FIELD}") or len(main.text(strip=True)) >= max_chars:
+        return False
+    return any(_WAITING.fullmatch(node.text(strip=True)) for node in main.css("div[id], main[id]"))
+
+
+def is_fragment(body: bytes) -> bool:
+    """A scrap of HTML for a script to insert, with no title and no page around it."""
+    return bool(body) and not _PAGE_TAG.search(body) and not body.startswith((b"\xff\xfe", b"\xfe\xff"))
 
 
 def _script_target(html: bytes) -> str | None:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from crawler.reasons import FAILURES, Reason
+from crawler.reasons import CUT_SHORT, FAILURES, Reason
 from crawler.result import CrawlResult
 from sitemapper.auditor.candidates import Gathered
 from sitemapper.auditor.queries import AuditedUrl, UrlSource
@@ -16,6 +16,7 @@ _FROM_LINKS = (*ORPHAN_KINDS, "missing", "broken", "redirect_chains", "deep", "s
 _AFFECTS = {
     "unread": _FROM_LINKS,
     "read_in_part": _FROM_LINKS,
+    "filled_by_script": _FROM_LINKS,
     "closed": _FROM_LINKS,
     "unlinked_unread": (*ORPHAN_KINDS, "gone"),
     "entries_unread": ("stale",),
@@ -37,7 +38,7 @@ _MAX_CLOSED_FOLDERS = 500
 class CrawlGaps(NamedTuple):
     caveats: list[Caveat]
     is_complete: bool  # If not, no orphan is confirmed.
-    closed_folders: list[str]  # A closed page heads each, and may link to the pages below it.
+    closed_folders: list[str]  # A page whose links are not known heads each, and may link to the pages below it.
 
 
 def is_cloudflare_path(path: str) -> bool:
@@ -60,7 +61,10 @@ def gap_of(url: AuditedUrl, *, is_linked: bool) -> str | None:
         return "unread"
     if url.reason in (Reason.NOFOLLOW, Reason.TRAP, Reason.OUT_OF_SCOPE) or (url.reason in _LEARNED and not url.status):
         return "not_followed"
-    return "read_in_part" if url.is_read_in_part else None
+    if not url.is_read_in_part:
+        return None
+    # A whole app may link anywhere. A part of an ordinary site, under its menu, links to what lies below it.
+    return "filled_by_script" if url.has_links and url.depth and url.detail != CUT_SHORT else "read_in_part"
 
 
 def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: bytearray, pages: int) -> CrawlGaps:
@@ -77,7 +81,8 @@ def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: byte
         for code in filter(None, codes):
             counts[code, url.reason] += 1
             examples.setdefault((code, url.reason), url)
-        if reached[url.id] and url.reason in _CLOSED and len(closed_folders) < _MAX_CLOSED_FOLDERS:
+        is_closed = (reached[url.id] and url.reason in _CLOSED) or "filled_by_script" in codes
+        if is_closed and len(closed_folders) < _MAX_CLOSED_FOLDERS:
             closed_folders.add(re.sub(r"(?:/index\.\w+|/)?(?:\?.*)?$", "/", url.path, count=1))
 
     def caveats(code: str, told_as: str | None = None, affects: tuple[str, ...] | None = None) -> Iterator[Caveat]:

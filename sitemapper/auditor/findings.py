@@ -62,7 +62,9 @@ class Finder:
 
     def _unreached(self) -> Iterator[AuditedUrl]:
         for url in self._urls.listable_without_depth():
-            if not self._reached[url.id] and not is_utility_file(url.path, self._scope.folder):
+            if self._reached[url.id] or is_utility_file(url.path, self._scope.folder):
+                continue
+            if not (url.sources == UrlSource.LOG and url.is_fragment):  # What scripts fetch needs no link.
                 yield url
 
     def _demand(self, url: AuditedUrl, traffic: Traffic) -> dict[str, Any]:

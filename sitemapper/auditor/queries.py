@@ -57,10 +57,15 @@ class AuditedUrl(NamedTuple):
     details: bytes | None
     sources: int
     clicks: int | None
+    has_links: bool
 
     @property
     def title(self) -> str:
         return unpack_details(self.details).title if self.details else ""
+
+    @property
+    def is_fragment(self) -> bool:
+        return bool(self.details and unpack_details(self.details).is_fragment)
 
 
 class PageLinks(NamedTuple):
@@ -73,10 +78,12 @@ class PageLinks(NamedTuple):
 
 _URLS = """
 SELECT id, key, path, reason, status, detail, depth, parent, target, target_url, is_read_in_part, details,
-       ifnull(sources, 0), clicks
+       ifnull(sources, 0), clicks, length(links) > 0
 FROM url_results LEFT JOIN candidates USING (key)
 """
 _IN_SITEMAP = f"ifnull(sources, 0) & {UrlSource.SITEMAP.value}"
+# An app's routes look alike until scripts run, so that does not make one a copy of another.
+_IS_ROUTE = "(is_read_in_part AND reason IN ('ok', 'duplicate') AND NOT instr(key, '?'))"
 _MOST_WANTED_FIRST = "ifnull(clicks, 0) DESC, ifnull(visits, 0) DESC, ifnull(served + not_found, 0) DESC, key"
 
 
@@ -148,8 +155,8 @@ class LinkQueries:
     def other_addresses_of_followed(self) -> Iterator[int]:
         """What a followed URL redirects to or names as its canonical, and the pages that show the same."""
         return self._db.column(
-            """SELECT target FROM url_results WHERE depth NOT NULL AND target NOT NULL
-               UNION SELECT id FROM url_results WHERE depth IS NULL
+            f"""SELECT target FROM url_results WHERE depth NOT NULL AND target NOT NULL AND NOT {_IS_ROUTE}
+               UNION SELECT id FROM url_results WHERE depth IS NULL AND NOT {_IS_ROUTE}
                    AND text_digest IN (SELECT text_digest FROM url_results WHERE depth NOT NULL)"""
         )
 
@@ -198,7 +205,7 @@ class UrlQueries:
         )
 
     def listable_without_depth(self) -> Iterator[AuditedUrl]:
-        return self._select(f"WHERE reason = 'ok' AND depth IS NULL ORDER BY {_MOST_WANTED_FIRST}")
+        return self._select(f"WHERE (reason = 'ok' OR {_IS_ROUTE}) AND depth IS NULL ORDER BY {_MOST_WANTED_FIRST}")
 
     def listable_outside_sitemap(self) -> Iterator[AuditedUrl]:
         """A page counts as being in the sitemap if a copy of it is."""

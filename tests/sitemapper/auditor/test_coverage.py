@@ -168,3 +168,36 @@ def test_a_relative_loc_is_checked_on_this_site(site, mapper):
     report = mapper.audit()
     assert mapper.paths(report.orphans) == ["/a", "/b", "/c", "/d"]
     assert [(caveat.code, caveat.count) for caveat in report.caveats] == [("relative_entries", 4)]
+
+
+SHELL = '<!doctype html><title>App</title>{}<main><div id="root"></div></main><script src="/app.js"></script>'
+
+
+@pytest.mark.parametrize("linked", [[], ["/app/maps"], ["/app/tides"]])
+def test_routes_that_look_alike_are_each_reported(site, mapper, tmp_path, linked):
+    routes = ["/app/maps", "/app/tides", "/app/winds"]
+    site.page("/", linked)
+    site.routes |= dict.fromkeys(routes, Answer(SHELL.format("")))
+    (tmp_path / "urls.txt").write_text("\n".join(routes))
+    report = mapper.audit(urls=tmp_path / "urls.txt")
+    assert mapper.paths([*report.orphans, *report.unconfirmed]) == [path for path in routes if path not in linked]
+
+
+def test_a_shell_under_the_menu_leaves_only_the_pages_below_it_unconfirmed(site, mapper, tmp_path):
+    site.page("/", ["/jobs/"])
+    site.routes["/jobs/"] = Answer(SHELL.format('<nav><a href="/">Home</a></nav>'))
+    site.page("/jobs/baker")
+    site.page("/lost")
+    (tmp_path / "urls.txt").write_text("/jobs/baker\n/lost")
+    report = mapper.audit(urls=tmp_path / "urls.txt")
+    assert (mapper.paths(report.orphans), mapper.paths(report.unconfirmed)) == (["/lost"], ["/jobs/baker"])
+    assert "filled_by_script" in [caveat.code for caveat in report.caveats]
+
+
+def test_a_scrap_of_html_in_a_log_is_no_orphan(site, mapper, tmp_path):
+    site.page("/")
+    site.page("/untitled")
+    site.routes |= {"/more": Answer("<li>Green tea</li>"), "/a.pdf": Answer("%PDF-", content_type="application/pdf")}
+    line = '192.0.2.1 - - [10/Feb/2026:16:42:07 +0000] "GET {} HTTP/1.1" 200 512\n'
+    (tmp_path / "log").write_text("".join(map(line.format, ["/untitled", "/more", "/a.pdf"])))
+    assert mapper.paths(mapper.audit(log=tmp_path / "log").orphans) == ["/a.pdf", "/untitled"]
