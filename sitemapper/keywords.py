@@ -12,6 +12,7 @@ class Keywords(CrawlKeywords, total=False):
     served_at: str | None
     seed: OneOrMany[StrPath] | None
     adopt: OneOrMany[StrPath] | None
+    changed: OneOrMany[str] | None
     drop_unlinked: bool | None
     max_urls_per_file: int | None
     max_bytes_per_file: int | None

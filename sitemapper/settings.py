@@ -51,6 +51,9 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     adopt: Annotated[
         Many[str], option("Files", "Take over this sitemap or list (a file or URL), with its URLs and dates.", "SOURCE")
     ] = ()
+    changed: Annotated[
+        Many[str], option("Scope", "Check only this URL or path and the new pages that it links, then publish.", "URL")
+    ] = ()
     drop_unlinked: Annotated[bool, option("Scope", "Remove listed pages that no link reaches any more.")] = False
 
     max_urls_per_file: Annotated[

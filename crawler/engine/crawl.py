@@ -43,7 +43,7 @@ async def open_crawl(
     """A crawl that is ready for its seeds and for `run`."""
     last, sample_page, missing_page = load_record(db), Versions(db).sample_page(), Judging(db).probe(WHOLE_SITE)
     async with open_site(settings, last, sample_page, missing_page, with_anchor_texts=with_anchor_texts) as site:
-        record = _new_record(site)
+        record = new_record(site)
         plan = plan_run(last, record, restart=restart, has_time_limit=bool(settings.max_time))
         record = replace(record, is_resumed=plan.resumes, upgraded_from=last and last.upgraded_from)
         tables = await in_thread(_prepare, db, site, record, plan, last)
@@ -116,7 +116,7 @@ def _has_limit(settings: CrawlSettings) -> bool:
     return bool(settings.max_pages or settings.max_time)
 
 
-def _new_record(site: Site) -> CrawlRecord:
+def new_record(site: Site) -> CrawlRecord:
     settings, profile = site.settings, site.profile
     return CrawlRecord(
         scope=profile.scope,

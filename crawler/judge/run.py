@@ -23,11 +23,24 @@ from crawler.reasons import Reason, Verdict
 from crawler.store.frontier import WAITING
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
-from crawler.urls.relations import family, has_number
+from crawler.urls.relations import family, folders_above, has_number, with_fewer_parameters, with_other_slash
 from crawler.urls.rules import Rules
 
 IGNORED_CANONICAL = "its canonical is ignored: "
 _BY_DEFAULT = "not_derived"  # The rule of a listed page that has no verdict on record.
+_MAX_NAMESAKES = 50
+
+
+def judge_some(tables: Tables, url_rules: Rules, reader: Reader, ids: Sequence[int]) -> None:
+    """Judges a few pages against their bases and their listed namesakes. Every other verdict stands."""
+    store = tables.judging
+    store.clear_some_verdicts(ids)
+    others = {tables.frontier.start}
+    for row in store.rows(ids):
+        plainer = [*with_fewer_parameters(row.key), *folders_above(row.key)]
+        others.update(map(tables.urls.id_of_key, [*plainer, *map(with_other_slash, plainer)]))
+        others.update([row.parent or 0, *store.listed_namesakes(row.id, _MAX_NAMESAKES)])
+    Judgement(tables, url_rules, reader).add(array("I", sorted({*ids, *others} - {0})), only=ids)
 
 
 class Judgement:
@@ -42,8 +55,8 @@ class Judgement:
         self._pages = 0
         self.has_new_run = False  # A family has proved to be generated, so its earlier verdicts are in doubt.
 
-    def add(self, ids: Sequence[int] | None) -> int:
-        """None is all. Returns how many pages are judged by now."""
+    def add(self, ids: Sequence[int] | None, *, only: Sequence[int] | None = None) -> int:
+        """None is all. With `only`, the others just serve for comparison. Returns how many pages are judged by now."""
         site = self.site
         site.begin_round()
         with_canonical, suspects, histories = self._survey(ids)
@@ -57,7 +70,7 @@ class Judgement:
         if site.generated:
             self._anchor(ids)
         self._open_up(ids, histories)
-        self._store.save_verdicts(self._verdicts(ids, canonicals))
+        self._store.save_verdicts(self._verdicts(ids if only is None else only, canonicals))
         return self._pages
 
     def _survey(self, ids: Sequence[int] | None) -> tuple["array[int]", "array[int]", "array[int]"]:

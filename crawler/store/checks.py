@@ -4,7 +4,7 @@ A URL's heat is about how many checks a run it deserves. News adds to it, and ev
 """
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.reasons import FAILURES, Reason, Verdict
@@ -86,6 +86,11 @@ class Checks:
         edited = "SELECT id FROM edits WHERE NOT is_published"
         db.execute(f"UPDATE checks SET heat = heat + {_HEAT_OF_A_CHANGE} WHERE id IN ({edited})")
         db.execute("DELETE FROM checks WHERE id NOT IN (SELECT id FROM visits)")
+
+    def accept_some(self, ids: Sequence[int], asked_at: int) -> None:
+        """Records a few answers between two runs. No other URL grows older or colder by that."""
+        some = _RECORD_ANSWERS.replace("WHERE answered_in IS NULL", "WHERE id IN (SELECT value FROM json_each(?3))")
+        self._db.execute(some, (self._last_run(), asked_at, str(list(ids))))
 
     def forget_answers(self) -> None:
         self._db.execute("UPDATE checks SET outcome = NULL")

@@ -28,6 +28,10 @@ LEFT JOIN seeds ON seeds.id = visits.id LEFT JOIN pages ON pages.id = visits.id
 LEFT JOIN versions ON versions.id = visits.id
 LEFT JOIN baselines ON baselines.id = visits.id LEFT JOIN checks ON checks.id = visits.id
 """
+_NEW_LINKS = """
+SELECT id FROM visits WHERE outcome IS NULL AND NOT hops AND parent IN (SELECT value FROM json_each(?))
+ORDER BY rank, links_away
+"""
 _MEET = f"""
 INSERT INTO visits (id, links_away, is_linked, parent, hops, rank)
 SELECT id, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, ?4, (instr(path, '?') > 0) + (instr(path, '&') > 0)
@@ -171,6 +175,17 @@ class Frontier:
             self._taken.update(ids)
             self._ready.extend(map(_job, self._db.execute(_JOBS, (str(ids),))))
         return self._ready.popleft() if self._ready else None
+
+    def take_these(self, ids: Sequence[int]) -> list[Job]:
+        """Gives them a turn now, whether or not they have had one, or a link leads to them."""
+        self._make_room()
+        self._meet(ids, None, _FROM_SEED, 0)
+        self.choose(ids)
+        return list(map(_job, self._db.execute(_JOBS, (str(list(ids)),))))
+
+    def new_links(self, ids: Iterable[int]) -> list[int]:
+        """The queued URLs that were first met on these pages, the plain ones first."""
+        return list(self._db.column(_NEW_LINKS, (str(list(ids)),)))
 
     def finish(
         self,

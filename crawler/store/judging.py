@@ -147,6 +147,19 @@ class Judging:
         self.set_judged_digest(None)
         self._db.execute("DELETE FROM verdicts")
 
+    def clear_some_verdicts(self, ids: Iterable[int]) -> None:
+        self.set_judged_digest(None)
+        self._db.executemany("DELETE FROM verdicts WHERE id = ?", zip(ids))
+
+    def is_left_out(self, url_id: int) -> bool:
+        return bool(self._db.value("SELECT reason FROM url_results WHERE id = ?", url_id) != "ok")
+
+    def listed_namesakes(self, url_id: int, limit: int) -> list[int]:
+        """The latest pages with its <title>."""
+        query = """SELECT id FROM pages CROSS JOIN url_results USING (id) WHERE reason = 'ok'
+                   AND title_digest = (SELECT title_digest FROM pages WHERE id = ?) ORDER BY id DESC LIMIT ?"""
+        return list(self._db.column(query, (url_id, limit)))
+
     def save_verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
         # sqlite3 binds None slowly, so it comes as an empty text.
         self._db.executemany(

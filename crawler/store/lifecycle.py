@@ -1,5 +1,7 @@
 """What becomes of the latest crawl once it has been published, refused or replaced."""
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from crawler import clock
@@ -31,6 +33,12 @@ def accept_crawl(db: Database) -> None:
     elif record:
         close_crawl(db)
         _forget_unused(db)
+
+
+def accept_some(db: Database, ids: Sequence[int]) -> None:
+    """Like `accept_crawl`, for a publication of only these URLs."""
+    Checks(db).accept_some(ids, clock.now())
+    Versions(db).accept(clock.now(), only=ids)
 
 
 def forget_crawl(db: Database) -> None:

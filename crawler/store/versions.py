@@ -141,11 +141,13 @@ class Versions:
         packed = msgspec.json.encode(list(ignored)).decode()
         self._db.execute("UPDATE versions SET ignored = nullif(?, '[]') WHERE id = ?", (packed, url_id))
 
-    def accept(self, now: int) -> None:
+    def accept(self, now: int, only: Iterable[int] | None = None) -> None:
         """The crawl is published, so the listed pages' next changes are judged against what they hold now."""
         db = self._db
         done = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok'"
         done += " UNION SELECT id FROM baselines WHERE id NOT IN (SELECT id FROM seeds)"
+        if only is not None:
+            done = f"SELECT id FROM ({done}) WHERE id IN ({', '.join(map(str, only))})"
         db.execute(f"UPDATE edits SET is_published = 1 WHERE id IN ({done})")
         db.execute(f"DELETE FROM baselines WHERE id IN ({done})")
         db.execute(

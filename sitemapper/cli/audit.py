@@ -159,6 +159,7 @@ command = Command(
             "public_url",
             "Scope",
             "-seed",
+            "-changed",
             "-drop_unlinked",
             "Speed",
             "Access",

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
 from msgspec.structs import replace
 
@@ -14,9 +15,8 @@ from crawler.store import Database, accept_crawl, close_crawl
 from crawler.threads import in_thread, interruptible
 from sitemapper.downloads import crawl_download, direct_download
 from sitemapper.errors import PublishError
-from sitemapper.jobs import announcing, outcome
+from sitemapper.jobs import announcing, outcome, updating
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
-from sitemapper.jobs.recording import recorded_run
 from sitemapper.publish.adopt import Adoption
 from sitemapper.publish.commit import reconcile
 from sitemapper.publish.publisher import OnChange, Publisher
@@ -34,7 +34,22 @@ async def run_crawl(
     transform: Transform | None = None,
 ) -> Summary:
     state = state_path(settings, settings.start_url)
-    with recorded_run(state, settings.site_url, settings) as run:
+    if settings.changed:
+        return await updating.run_changed(state, settings, on_change, transform)
+    summary = await _crawl_all(state, settings, on_progress, on_change, transform)
+    if not settings.dry_run:
+        await updating.catch_up(state, summary, settings, on_change, transform)
+    return summary
+
+
+async def _crawl_all(
+    state: Path,
+    settings: Settings,
+    on_progress: Callable[[Progress], None] | None,
+    on_change: OnChange | None,
+    transform: Transform | None,
+) -> Summary:
+    async with updating.after_short_runs(state, settings) as run:
         announcing.check_ahead(settings)
         db, ledger = run.db, Ledger(run.db)
         await in_thread(reconcile, ledger, settings)

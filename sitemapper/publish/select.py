@@ -32,14 +32,20 @@ Alternates = tuple[tuple[str, str], ...]
 Transform = Callable[[Entry], Entry | None]
 
 
-def select(ledger: Ledger, result: CrawlResult, settings: Settings, transform: Transform | None) -> tuple[Draft, int]:
-    """The complete draft, and how many videos had to be left out of it."""
+def select(
+    ledger: Ledger,
+    result: CrawlResult,
+    settings: Settings,
+    transform: Transform | None,
+    only: Iterable[str] | None = None,
+) -> tuple[Draft, int]:
+    """The complete draft, and how many videos had to be left out of it. With `only`, other keys stay as published."""
     record, now = ledger.record, clock.now()
     refreshed_at = record.media_refreshed_at or now
-    refresh_media = abs(now - refreshed_at) >= _REFRESH_MEDIA_S
+    refresh_media = only is None and abs(now - refreshed_at) >= _REFRESH_MEDIA_S
     ledger.save(replace(record, media_refreshed_at=now if refresh_media else refreshed_at))
     selection = _Selection(ledger, result, settings, transform, refresh_media=refresh_media)
-    return selection.draft(), selection.extensions.videos_left_out
+    return selection.draft(only), selection.extensions.videos_left_out
 
 
 class _Selection:
@@ -60,9 +66,14 @@ class _Selection:
         self._languages = LanguageVersions(ledger.begin_hreflang_links(), result, self._notes)
         self.extensions = Extensions(result, settings, self._now, self._notes)
 
-    def draft(self) -> Draft:
+    def draft(self, only: Iterable[str] | None) -> Draft:
         draft = self._ledger.begin_draft()
-        draft.add(map(self._answered, interruptible(self._result.pages())))
+        if only is None:
+            pages = self._result.pages()
+        else:
+            draft.keep_all_but(keys := self._with_language_versions(only))
+            pages = filter(None, map(self._result.page, keys))
+        draft.add(map(self._answered, interruptible(pages)))
         draft.add(self._unasked(listing) for listing in interruptible(draft.missing()) if self._stays(listing))
         for key, alternates in self._languages.sets():
             if listing := draft.get(key):
@@ -73,6 +84,18 @@ class _Selection:
         self._notes.warn()
         self._shaper.warn()
         return draft
+
+    def _with_language_versions(self, keys: Iterable[str]) -> list[str]:
+        """A page's hreflang links count only if they are returned, so its listed versions change with it."""
+        todo = list(found := set(keys))
+        while todo:
+            page, old = self._result.page(key := todo.pop()), self._ledger.published(key)
+            for _, url in (*(page.details.alternates if page else ()), *(old.as_crawled.alternates if old else ())):
+                other = identity(self._scope.path_of(url) or key)
+                if other not in found and self._ledger.published(other) and self._result.page(other):
+                    found.add(other)
+                    todo.append(other)
+        return sorted(found)
 
     def _answered(self, page: ListablePage) -> Listing:
         details, loc = page.details, self._scope.loc(page.path)
@@ -193,7 +216,7 @@ def apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin: 
     """The entry as crawled is stored too, so that the hook never gets its own output on a later run."""
     is_any_moved = False
     moved_versions: dict[str, str | None] = {}
-    for listing in interruptible(draft.listings()):
+    for listing in interruptible(draft.listings(only_touched=True)):
         before = listing.entry
         after = _checked(transform(before), origin)
         if after is None:

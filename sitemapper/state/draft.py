@@ -169,6 +169,7 @@ class Draft:
     def __init__(self, db: Database, origin: str) -> None:
         self._db, self._origin = db, origin
         self.chunks = DraftChunks(db)
+        self._only_touched = ""
 
     def add(self, listings: Iterable[Listing]) -> None:
         """For listings that come about in the order of their keys. Of those with one key, the first counts."""
@@ -183,6 +184,14 @@ class Draft:
 
     def add_all_published(self) -> None:
         self._db.execute(f"INSERT INTO draft ({WRITE_COLUMNS}) SELECT {READ_COLUMNS} FROM published")
+
+    def keep_all_but(self, keys: Iterable[str]) -> None:
+        """Takes every other listing as it is published. Only these keys may be added then."""
+        self._db.run_script("DROP TABLE IF EXISTS temp.touched;\nCREATE TEMP TABLE touched (key TEXT PRIMARY KEY)")
+        self._db.executemany("INSERT INTO touched VALUES (?)", zip(keys))
+        self.add_all_published()
+        self._db.execute("DELETE FROM draft WHERE key IN touched")
+        self._only_touched = "AND it.key IN touched"
 
     def update(self, listing: Listing) -> None:
         self._write("REPLACE INTO draft", [listing])
@@ -210,9 +219,10 @@ class Draft:
         row = self._db.execute(f"SELECT {READ_COLUMNS} FROM draft WHERE key = ?", (key,)).fetchone()
         return as_listing(row) if row else None
 
-    def listings(self) -> Iterator[Listing]:
+    def listings(self, *, only_touched: bool = False) -> Iterator[Listing]:
         """In the order of their keys. They are read in batches, so the draft may be changed meanwhile."""
-        query, after = f"SELECT {READ_COLUMNS} FROM draft WHERE key > ? ORDER BY key LIMIT {_BATCH}", ""
+        only = self._only_touched * only_touched
+        query, after = f"SELECT {READ_COLUMNS} FROM draft AS it WHERE key > ? {only} ORDER BY key LIMIT {_BATCH}", ""
         while rows := self._db.execute(query, (after,)).fetchall():
             yield from map(as_listing, rows)
             after = rows[-1][0]

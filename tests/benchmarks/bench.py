@@ -126,6 +126,37 @@ def million(work):
         report_memory("audit", measure(SITEMAPPER, *audit, memory=True))
 
 
+def changed(work):
+    """The edited post is in a full chunk of 50,000 URLs, which is the most that one change can rewrite."""
+
+    def write(name, text):
+        (posts / name).write_text(f"<title>{name}</title><main><h1>{name}</h1><p>{words(text, 200)}</p></main>")
+
+    def hook(name, listed, change):
+        run, summary = crawl(url, work, listed, "--changed", "/" + name)
+        assert summary[change] == 1, summary
+        runs.setdefault(change, []).append((run.seconds, run.cpu_seconds, summary["requests"]))
+
+    (posts := work / "posts").mkdir()
+    work.chmod(0o755)
+    write("a-post.html", "first")
+    (work / "seeds.txt").write_text("/a-post.html")
+    runs = {}
+    with servers.tree(5, posts) as url:
+        crawl(url, work, 111_112, "--seed", work / "seeds.txt")
+        for number in range(ROUNDS):
+            write(name := f"post-{number}.html", name)
+            hook(name, 111_113, "added")
+            write("a-post.html", number)
+            hook("a-post.html", 111_113, "changed")
+            (posts / name).unlink()
+            hook(name, 111_112, "removed")
+    for change, figures in runs.items():
+        seconds, cpu_seconds, requests = map(median, zip(*figures, strict=True))
+        figure = f"{seconds:.2f} s, {cpu_seconds:.2f} s of CPU, {requests:.0f} requests"
+        report(f"--changed on 111,112 pages, one {change}", figure, "within 2 s", seconds <= 2)
+
+
 def lists(work):
     source = work / "urls.txt"
     with source.open("w") as stream:
@@ -176,7 +207,7 @@ def version(_):
     report("--version", f"{median(measure(SITEMAPPER, '--version').seconds for _ in range(11)) * 1000:.0f} ms")
 
 
-BENCHMARKS = {each.__name__: each for each in (version, java, latency, budget, lists, logs, render, million)}
+BENCHMARKS = {each.__name__: each for each in (version, java, latency, budget, changed, lists, logs, render, million)}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

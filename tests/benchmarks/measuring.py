@@ -1,5 +1,6 @@
 """Running a command for its wall time, and for the peak memory of all its processes."""
 
+import resource
 import subprocess
 import sys
 import tempfile
@@ -20,6 +21,13 @@ class Run:
     seconds: float
     mib: float | None
     start_of_output: str
+    cpu_seconds: float
+
+
+def _cpu_seconds():
+    """Of the processes that have ended, and of theirs."""
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def measure(*command, cwd=None, memory=False, exits=(0,)):
@@ -32,7 +40,7 @@ def measure(*command, cwd=None, memory=False, exits=(0,)):
                 peaks.append(sum(each.memory_full_info().pss for each in [process, *process.children(recursive=True)]))
 
     with tempfile.TemporaryFile("w+") as output:
-        started = time.perf_counter()
+        started, cpu_before = time.perf_counter(), _cpu_seconds()
         with psutil.Popen(list(map(str, command)), cwd=cwd, stdout=output) as process:
             if memory:
                 threading.Thread(target=watch, args=(process,)).start()
@@ -46,4 +54,4 @@ def measure(*command, cwd=None, memory=False, exits=(0,)):
         if process.returncode not in exits:
             raise subprocess.CalledProcessError(process.returncode, command)
         output.seek(0)
-        return Run(seconds, max(peaks) / 2**20 if memory else None, output.read(1 << 20))
+        return Run(seconds, max(peaks) / 2**20 if memory else None, output.read(1 << 20), _cpu_seconds() - cpu_before)

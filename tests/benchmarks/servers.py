@@ -56,8 +56,11 @@ def java_manual():
     return _nginx(f"root {JAVA_MANUAL};")
 
 
-def tree(levels):
-    """11...1 pages, each with a menu, 2 KB of text, an image, a session link and ten children; all with ETags."""
+def tree(levels, files=None):
+    """11...1 pages, each with a menu, 2 KB of text, an image, a session link and ten children; all with ETags.
+
+    Any other path is looked up in the folder `files`.
+    """
     menu = "".join(f'<a href="/n/{digit}">Branch {digit}</a>' for digit in range(10))
     children = "".join(f'<a href="/n/${{n}}{digit}">Twig {digit}</a>' for digit in range(10))
     text = "The same sentence stands on every page. " * 48
@@ -70,7 +73,8 @@ def tree(levels):
     return _nginx(
         f'default_type text/html; location ~ "^/(?<n>)$" {answer("")} '
         f'location ~ "^/n/(?<n>\\d{{{levels}}})$" {answer("")} '
-        f'location ~ "^/n/(?<n>\\d{{1,{levels}}})$" {answer(children)} location / {{ return 404; }}'
+        f'location ~ "^/n/(?<n>\\d{{1,{levels}}})$" {answer(children)} '
+        f"location / {{ {f'root {files}' if files else 'return 404'}; }}"
     )
 
 
