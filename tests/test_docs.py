@@ -97,7 +97,18 @@ def test_links_files_and_commands_exist(path):
     assert [
         file for file in re.findall(r"`((?:crawler|sitemapper|tests)/[\w/.]+)`", text) if not (ROOT / file).exists()
     ] == []
-    flags = {*map(flag, options_of(Settings)), "--config", "--all", "--reason", "--help"}
+    flags = {
+        *map(flag, options_of(Settings)),
+        "--config",
+        "--all",
+        "--reason",
+        "--help",
+        "--since",
+        "--kinds",
+        "--doubts",
+        "--max-age",
+        "--check",
+    }
     for command, arguments in re.findall(r"(?m)(?:^|[`/]|\$ )sitemapper ([a-z]+) ([^`\n#;]*)", text):
         assert command in COMMANDS
         assert {word for word in shlex.split(arguments) if word.startswith("--")} <= flags

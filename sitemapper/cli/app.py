@@ -8,7 +8,7 @@ import typer
 from crawler.version import __version__
 from sitemapper.cli.usage import PlainGroup
 
-COMMANDS = ("crawl", "audit", "pages", "explain", "status", "build", "urls", "validate", "submit")
+COMMANDS = ("crawl", "audit", "pages", "explain", "changes", "status", "build", "urls", "validate", "submit")
 
 
 def make_app(first_argument: str = "") -> typer.Typer:

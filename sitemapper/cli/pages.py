@@ -1,21 +1,13 @@
-import csv
-import io
-import sys
-from collections.abc import Iterator
-from typing import cast
-
 import typer
-from msgspec.structs import astuple
 
 from crawler.errors import InputError
 from crawler.options import did_you_mean
 from crawler.reasons import Reason
 from sitemapper.cli.declaring import Command, parameter, site_argument
-from sitemapper.cli.printing import as_json
+from sitemapper.cli.tables import print_rows
 from sitemapper.exits import Exit
 from sitemapper.jobs.inspecting import PageRow, list_pages
 from sitemapper.settings import Settings
-from sitemapper.spreadsheets import as_cell
 
 _REASON = typer.Option("--reason", metavar="REASON", help="Only URLs with this reason, such as noindex. Repeatable.")
 
@@ -23,10 +15,7 @@ _REASON = typer.Option("--reason", metavar="REASON", help="Only URLs with this r
 def run(settings: Settings, reasons: list[str] | None) -> int:
     """Print every URL of the latest crawl as CSV, and why it is or is not listed. Uses no network."""
     with list_pages(settings, [_reason(name) for names in reasons or () for name in names.split(",")]) as rows:
-        if settings.json:
-            sys.stdout.writelines(as_json(row, indent=None) + "\n" for row in rows)
-        else:
-            _print_csv(rows)
+        print_rows(PageRow, rows, settings)
     return Exit.DONE
 
 
@@ -36,21 +25,6 @@ def _reason(name: str) -> Reason:
     except ValueError:
         hint = did_you_mean(name, Reason) or f" The reasons are {', '.join(Reason)}."
         raise InputError(f"--reason {name!r} is not a reason.{hint}") from None
-
-
-def _print_csv(rows: Iterator[PageRow]) -> None:
-    if not sys.stdout.isatty():  # Without a BOM, Excel misreads UTF-8.
-        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", newline="")
-        sys.stdout.write("\ufeff")
-    writer = csv.writer(sys.stdout)
-    writer.writerow(PageRow.__struct_fields__)
-    writer.writerows(map(_cell, astuple(row)) for row in rows)
-
-
-def _cell(value: object) -> object:
-    if isinstance(value, bool):
-        return "true" if value else "false"
-    return as_cell(value) if isinstance(value, str) else value
 
 
 command = Command(

@@ -82,19 +82,26 @@ def no_record(settings: Settings) -> InputError:
 
 
 @contextmanager
-def list_pages(settings: Settings, reasons: Sequence[Reason] = ()) -> Iterator[Iterator[PageRow]]:
-    """The rows are read from the state as they are asked for."""
+def open_site(settings: Settings) -> Iterator[SiteRecord]:
+    """The site that the settings name or, if they name none, the one that was crawled last."""
     # A crawl may have been redirected to another host, and then only the state's name tells.
     named = states_of_site(settings) if settings.url and not settings.state else []
     for state in existing_states(settings):
         with reading(state) as db:
             site = load_site(db)
             if site and (not settings.url or state in named or site.scope.locate(settings.start_url)):
-                if site.is_unpublished:
-                    log.warning("The last run published nothing, so `listed` and `change` say what the crawl would do.")
-                yield _rows(site, reasons)
+                yield site
                 return
     raise no_record(settings)
+
+
+@contextmanager
+def list_pages(settings: Settings, reasons: Sequence[Reason] = ()) -> Iterator[Iterator[PageRow]]:
+    """The rows are read from the state as they are asked for."""
+    with open_site(settings) as site:
+        if site.is_unpublished:
+            log.warning("The last run published nothing, so `listed` and `change` say what the crawl would do.")
+        yield _rows(site, reasons)
 
 
 def _rows(site: SiteRecord, reasons: Sequence[Reason]) -> Iterator[PageRow]:

@@ -10,6 +10,7 @@ from crawler import clock
 from crawler.store import Database
 from crawler.urls.scope import twins
 from crawler.urls.spelling import split_origin
+from sitemapper.state.change_log import ChangeLog
 from sitemapper.state.draft import CHANGES, Draft, HreflangLinks
 from sitemapper.state.listing import (
     READ_COLUMNS,
@@ -114,7 +115,7 @@ class Ledger:
 
     def __init__(self, db: Database) -> None:
         self._db = db
-        self.files, self.unannounced = WrittenFiles(db), Unannounced(db)
+        self.files, self.unannounced, self.change_log = WrittenFiles(db), Unannounced(db), ChangeLog(db)
 
     def commit(self) -> None:
         self._db.commit()
@@ -198,6 +199,7 @@ class Ledger:
     def accept_draft(self) -> None:
         """Makes the draft the published record, once its files are in place."""
         db, now = self._db, clock.now()
+        self.change_log.add_draft()
         db.execute("DELETE FROM changes")
         if not self.is_empty:  # A first sitemap is no news of changes.
             for kind, source in CHANGES.items():

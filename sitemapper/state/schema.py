@@ -4,6 +4,7 @@ import json
 
 import msgspec
 
+from crawler import clock
 from crawler.store import Database
 
 # The columns of `published` and of the draft that replaces it; listing.py says what they hold.
@@ -55,6 +56,15 @@ CREATE TABLE runs (id INTEGER PRIMARY KEY, is_dry INTEGER NOT NULL, run TEXT NOT
 -- One row: the PublishingRecord, as JSON.
 CREATE TABLE publishing (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
 """
+_TO_FORMAT_3 = """
+-- What the recent publications added, changed and removed.
+CREATE TABLE change_log (
+    id INTEGER PRIMARY KEY, time INTEGER NOT NULL, loc TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT
+);
+
+-- The URLs of the sitemaps that the latest run set out to adopt, and those of earlier ones that were never listed.
+CREATE TABLE old_sitemap (key TEXT PRIMARY KEY, loc TEXT NOT NULL, is_pending INTEGER NOT NULL) WITHOUT ROWID;
+"""
 _FORMAT_1_NAMES = (
     "publication",
     "keyed by",
@@ -98,6 +108,7 @@ class PublishingRecord(msgspec.Struct, frozen=True, kw_only=True):
     adopted: tuple[str, ...] = ()  # The sources that --adopt has taken over.
     was_rendered: bool = False  # The latest sitemap came from a crawl with --render.
     is_search_console_told: bool = False
+    changes_lost_until: int | None = None  # The change log is whole only after this time.
 
 
 def load_record(db: Database) -> PublishingRecord:
@@ -113,6 +124,12 @@ def upgrade(db: Database, found: int) -> None:
     if found < 2:
         db.run_script(_FORMAT_1)
         _to_format_2(db)
+    if found < 3:
+        db.run_script(_TO_FORMAT_3)
+        record = load_record(db)
+        if record.publication:
+            last = max(record.recent_times, default=clock.now())
+            save_record(db, msgspec.structs.replace(record, changes_lost_until=last))
 
 
 def _to_format_2(db: Database) -> None:
