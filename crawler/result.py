@@ -43,7 +43,9 @@ __all__ = [
     "unpack_links",
 ]
 
-_ROWS_OF_KINDS = 24  # For our own judgements, and as many for all other URLs.
+_LISTED = frozenset({Reason.OK})
+_OTHERS = frozenset(Reason) - _LISTED - JUDGED
+_ROWS_OF_KINDS = 18  # For each of the three groups of reasons.
 
 
 class KindCount(Struct, frozen=True):
@@ -64,7 +66,7 @@ class CrawlResult:
         self.upgraded_from, self.is_rendered = record.upgraded_from, record.reading.render
         self._rules = Rules(record.filters, self.scope, self.robots)
         self._results = Results(db)
-        self._kinds: dict[bool, Kinds] = {}
+        self._kinds: dict[frozenset[Reason], Kinds] = {}
 
     def why(self, path: str) -> UrlResult:
         """The reason of any path on the site, whether the crawl met it or not."""
@@ -129,13 +131,13 @@ class CrawlResult:
     def kind(self, path: str, reason: str) -> str:
         """A pattern for the URLs like this one, as --unlist, --exclude and --always-list take it.
 
-        What we left out has kinds of its own, so that a crawl's summary need not read the listed URLs.
+        What is listed, what we left out and the rest each have kinds of their own. So none crowds out the others, and a
+        crawl's summary need not read the listed URLs.
         """
-        if (is_judged := reason in JUDGED) not in self._kinds:
-            self._kinds[is_judged] = Kinds(
-                self._results.paths(JUDGED if is_judged else {*Reason} - JUDGED), _ROWS_OF_KINDS
-            )
-        return self._kinds[is_judged].of(path)
+        group = _LISTED if reason in _LISTED else JUDGED if reason in JUDGED else _OTHERS
+        if group not in self._kinds:
+            self._kinds[group] = Kinds(self._results.paths(group), _ROWS_OF_KINDS)
+        return self._kinds[group].of(path, reason)
 
     def kinds(self, *reasons: Reason) -> list[KindCount]:
         """Of all URLs that the crawl met, or of those with these reasons. The largest come first."""

@@ -1,19 +1,32 @@
 """A site's URLs as about a screen of patterns, for people to review and to paste into --unlist or --always-list.
 
-A kind is what the judge counts by: a place, and the names of the parameters. For display, a folder's many names become
-`*` too, the rarest first. Names that many URLs share stay, as `history` does in /wiki/*/history.
+A kind is what the judge counts by: a path with `*` for numbers, and the names of its parameters. For display, a
+folder's many names become `*` too. If that leaves too many kinds, the smallest are joined under their common folder.
 """
 
 import re
-from collections.abc import Iterable
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from itertools import takewhile
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from crawler.urls.relations import any_name, has_number
 
-_MANY = 12  # So many names in a folder become `*`, however much room there is.
+_MANY = 12
 _MOST_NAMES, _MOST_PARAMETERS = 6, 2
-_URLS_BETWEEN_FOLDS, _ROWS_IN_MEMORY = 5_000, 5_000
-_ANY_QUERY, _ANY_MORE = "?*", "&*"
+_SHAPES_IN_MEMORY = 2_000
+_SECTION_WEIGHT = 5  # A first folder keeps its name for longer, since /* says nothing.
+_HALF_SPACE = "\u200c"  # Part of many Persian words.
+
+Steps = tuple[str, ...]
+
+
+class _Shape(NamedTuple):
+    """/shop/7/?sort=up&page=2 has the path (`/shop`, `/*`, `/`) and the query (`?sort=*`, `&page=*`)."""
+
+    path: Steps
+    query: Steps
 
 
 class _Node:
@@ -23,69 +36,83 @@ class _Node:
 
     def __init__(self) -> None:
         self.count = 0
-        self.reasons: set[str] = set()  # Of those that end here.
-        self.below: dict[str, _Node] = {}
+        self.reasons = Counter[str]()  # Of those that end here.
+        self.below: defaultdict[str, _Node] = defaultdict(_Node)
 
-    def step(self, step: str) -> "_Node":
-        return self.below.get(step) or self.below.setdefault(step, _Node())
-
-    def take_in(self, other: "_Node", *, is_end: bool) -> None:
-        self.count += other.count * (not is_end)
-        self.reasons |= other.reasons
+    def take_in(self, other: "_Node") -> None:
+        self.count += other.count
+        self.reasons += other.reasons
         for step, node in other.below.items():
-            (self if is_end else self.step(step)).take_in(node, is_end=is_end)
+            self.below[step].take_in(node)
 
-    def fold(self, many: int, rare: float) -> int:
-        """Where `many` steps have fewer than `rare` URLs each, they become one. Returns the rows that are left."""
-        alike: dict[str, list[str]] = {}
+    def mask_names(self, many: int, rare: int) -> int:
+        """Names become `*` where `many` have under `rare` URLs each, or hold the same. Returns the shapes left."""
+        alike = defaultdict(list)
         for step, node in self.below.items():
             if node.count < rare and step != _masked(step):
-                alike.setdefault(_masked(step), []).append(step)
-        for mask, steps in alike.items():
-            if len(steps) >= many or (mask in self.below and len(steps) + 1 >= many):
-                for node in map(self.below.pop, steps):
-                    is_end = mask in (_ANY_QUERY, _ANY_MORE)
-                    self.step(mask).take_in(node, is_end=is_end)
-                    self.below[mask].count += node.count * is_end
-        return len(self.reasons) + sum(node.fold(many, rare) for node in self.below.values())
+                alike[_masked(step)].append(step)
+        steps = {step for group in alike.values() if len(group) >= many for step in group}
+        for step in sorted(steps | self._of_one_build()):
+            if step != _masked(step):
+                self.below[_masked(step)].take_in(self.below.pop(step))
+        return bool(self.reasons) + sum(node.mask_names(many, rare) for node in self.below.values())
 
-    def fit(self, rows: int) -> None:
-        many, rare = _MANY, float(_MANY)
-        while self.fold(many, rare) > rows and rare <= max(self.count, _MANY):
-            many, rare = (many // 2, rare) if many > 3 else (2, rare * 1.25)
+    def _of_one_build(self) -> set[str]:
+        """The folders that hold mostly the same names as others do, as each project has `issues` and `wiki`."""
+        names = {
+            step: [name for name in node.below if name[0] == "/" and name != _masked(name)]
+            for step, node in self.below.items()
+        }
+        uses = Counter(name for each in names.values() for name in each)
+        return {step for step, each in names.items() if sum(uses[name] > 1 for name in each) > max(1, len(each) / 2)}
+
+    def shapes(self, steps: Steps = ()) -> Iterator[tuple[_Shape, Counter[str]]]:
+        if self.reasons:
+            yield _split(steps), self.reasons
+        for step, node in self.below.items():
+            yield from node.shapes((*steps, step))
 
 
 class Kinds:
     def __init__(self, urls: Iterable[tuple[str, str]], rows: int) -> None:
         """Takes each URL's path and reason, and aims at so many pairs of a kind and a reason."""
         self._root = root = _Node()
-        for path, reason in urls:
+        for number, (path, reason) in enumerate(urls, 1):
             node = root
-            node.count += 1
             for step in _steps(path):
-                node = node.step(step)
+                node = node.below[step]
                 node.count += 1
-            node.reasons.add(reason)
-            if root.count % _URLS_BETWEEN_FOLDS == 0:
-                root.fit(_ROWS_IN_MEMORY)
-        root.fit(rows)
-
-    def of(self, path: str) -> str:
-        """A pattern that matches the path."""
-        node, pattern = self._root, ""
-        for step in _steps(path):
-            shown = step if step in node.below else _masked(step)
-            node, pattern = node.below.get(shown) or _Node(), pattern + shown
-            if shown in (_ANY_QUERY, _ANY_MORE):
+            node.reasons[reason] += 1
+            if number % _SHAPES_IN_MEMORY == 0:
+                self._mask_names()
+        self._mask_names()
+        shapes, rare = dict(root.shapes()), 0.8
+        limit = 2 * _SECTION_WEIGHT * sum(node.count for node in root.below.values())
+        while True:
+            groups = _grouped(shapes, rare := rare * 1.25)
+            if sum(len({it for shape in group for it in shapes[shape]}) for group in groups) <= rows or rare > limit:
                 break
-        # A pattern is decoded before it is used, and is pasted from a terminal.
-        pattern = re.sub(r"%(?=[0-9a-fA-F]{2})", "%25", pattern)
-        pattern = "".join(each if each.isprintable() else quote(each) for each in pattern)
-        return pattern if pattern.endswith("*") else pattern + "$"
+        self._patterns: dict[tuple[Steps, str], str] = {}
+        for group in groups:
+            for reason in {it for shape in group for it in shapes[shape]}:
+                alike = [shape for shape in group if reason in shapes[shape]]
+                self._patterns |= dict.fromkeys(((it.path + it.query, reason) for it in alike), _pattern(alike))
+
+    def _mask_names(self) -> None:
+        many = rare = _MANY
+        while self._root.mask_names(many, rare) > _SHAPES_IN_MEMORY and rare < 2**40:
+            many, rare = max(many // 2, 1), rare * 2
+
+    def of(self, path: str, reason: str) -> str:
+        """A pattern that matches the path."""
+        node, steps = self._root, []
+        for step in _steps(path):
+            steps.append(step if step in node.below else _masked(step))
+            node = node.below.get(steps[-1]) or _Node()
+        return self._patterns.get((tuple(steps), reason)) or _pattern([_split(tuple(steps))])
 
 
 def _steps(path: str) -> list[str]:
-    """/shop/7/?sort=up&page=2 has the steps `/shop`, `/*`, `/`, `?sort=*` and `&page=*`."""
     location, mark, query = path.partition("?")
     names = [unquote(name) for name in location.split("/")[1:]]
     steps = ["/" + (any_name(name) if has_number(name) else name) for name in names[:_MOST_NAMES]]
@@ -97,7 +124,52 @@ def _steps(path: str) -> list[str]:
     return steps
 
 
+def _split(steps: Steps) -> _Shape:
+    names = sum(step[0] == "/" for step in steps)
+    return _Shape(steps[:names], steps[names:])
+
+
 def _masked(step: str) -> str:
     if step == "/":
         return step
     return "/" + any_name(step[1:]) if step[0] == "/" else step[0] + "*"
+
+
+def _grouped(shapes: dict[_Shape, Counter[str]], rare: float) -> list[list[_Shape]]:
+    """Shapes go together if they differ only in steps that fewer than `rare` URLs take."""
+
+    def kept(steps: dict[_Shape, Steps], start: dict[_Shape, Steps]) -> dict[_Shape, Steps]:
+        counts = Counter[Steps]()
+        ways = {it: [start[it] + steps[it][: at + 1] for at in range(len(steps[it]))] for it in shapes}
+        for shape, each in ways.items():
+            for way in each:
+                counts[way] += shapes[shape].total() * (_SECTION_WEIGHT if len(way) == 1 else 1)
+        return {
+            shape: next(
+                ((*way[:-1], "") for way in each if counts[way] < rare and way != ("/",)), start[shape] + steps[shape]
+            )
+            for shape, each in ways.items()
+        }
+
+    paths = kept({it: it.path for it in shapes}, dict.fromkeys(shapes, ()))
+    groups = defaultdict(list)
+    for shape, steps in kept({it: it.query for it in shapes}, {it: (*paths[it], "?") for it in shapes}).items():
+        groups[steps].append(shape)
+    return list(groups.values())
+
+
+def _pattern(group: list[_Shape]) -> str:
+    """The narrowest that matches all of them."""
+    paths, queries = zip(*group, strict=True)
+    path, query = _shared(paths), _shared(queries)
+    if len(set(paths)) > 1:
+        path += "*" if path in map("".join, paths) else "/*"
+    pattern = re.sub(r"\*+", "*", path + (query or "?*" * any(queries)))
+    # A pattern is decoded before it is used, and is pasted from a terminal.
+    pattern = re.sub(r"%(?=[0-9a-fA-F]{2})", "%25", pattern)
+    pattern = "".join(each if each.isprintable() or each == _HALF_SPACE else quote(each) for each in pattern)
+    return pattern if pattern.endswith("*") else pattern + "$"
+
+
+def _shared(ways: Iterable[Steps]) -> str:
+    return "".join(steps[0] for steps in takewhile(lambda steps: len(set(steps)) == 1, zip(*ways, strict=False)))

@@ -29,7 +29,7 @@ class ChangeLog:
     def add_draft(self) -> None:
         """Call it as the draft is accepted. Removals come last, so they are the last to be forgotten."""
         db, now, crawl = self._db, clock.now(), load_result(self._db)
-        db.create_function("edit_of", 1, lambda key: crawl and crawl.edits(key).edit)
+        db.create_function("edit_of", 1, lambda key: crawl.edits(key).edit if crawl else None)
         for kind, source in CHANGES.items():
             rows = f"SELECT ?, it.loc, ?, {_DETAILS[kind]} {source} LIMIT {KEPT_CHANGES + 1}"
             db.execute(f"INSERT INTO change_log (time, loc, kind, detail) {rows}", (now, kind))

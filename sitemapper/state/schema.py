@@ -4,7 +4,6 @@ import json
 
 import msgspec
 
-from crawler import clock
 from crawler.store import Database
 
 # The columns of `published` and of the draft that replaces it; listing.py says what they hold.
@@ -128,7 +127,7 @@ def upgrade(db: Database, found: int) -> None:
         db.run_script(_TO_FORMAT_3)
         record = load_record(db)
         if record.publication:
-            last = max(record.recent_times, default=clock.now())
+            last = db.value("SELECT max(changed_at) FROM files")
             save_record(db, msgspec.structs.replace(record, changes_lost_until=last))
 
 
