@@ -146,6 +146,11 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
         is_given = self.cookie or self.auth or _USER_IN_URL.match(self.url) or any(map(is_credential, self.header))
         return bool(is_given) and not self.folder
 
+    def for_other_host(self, url: str) -> "CrawlSettings":
+        """Only the limits and the way out. Credentials, patterns and exceptions were given for the site alone."""
+        kept = "concurrency rate timeout retries workers max_pages max_time user_agent proxy ca_bundle"
+        return CrawlSettings(url=url, **{name: getattr(self, name) for name in kept.split()})
+
     def __post_init__(self) -> None:
         for expression in self.exclude_regex:
             try:

@@ -70,6 +70,8 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
         f"{'Would list' if summary.dry_run else 'Listed'} {counted(summary.listed, 'URL')}{requests}: "
         f"{summary.added:,} added, {summary.changed:,} changed, {summary.removed:,} removed."
     )
+    if summary.moved:
+        yield f"{counted(summary.moved, 'page')} moved to a new address, and kept any date."
     if summary.added < summary.listed and not settings.verbose:
         for kind, examples in summary.change_examples.items():
             yield from ("  " + _change_line(kind, url, summary.removal_reasons.get(url)) for url in examples)

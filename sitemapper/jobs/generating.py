@@ -16,6 +16,7 @@ from crawler.threads import in_thread, interruptible
 from sitemapper.downloads import crawl_download, direct_download
 from sitemapper.errors import PublishError
 from sitemapper.jobs import announcing, outcome, updating
+from sitemapper.jobs.moving import trace_old_host
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
 from sitemapper.publish.adopt import Adoption
 from sitemapper.publish.commit import reconcile
@@ -56,7 +57,7 @@ async def _crawl_all(
         with keeping_last_sitemap(ledger, settings):
             async with open_crawl(settings, db, restart=settings.restart) as crawl:
                 check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
-                adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state)
+                adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state, may_have_moved=True)
                 await _add_seeds(crawl, ledger, adoption, settings)
                 result = await crawl.run(Watchers(progress=on_progress))
             with _not_resumed_on_failure(db):
@@ -78,6 +79,7 @@ async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, se
     await in_thread(crawl.add_known, interruptible(ledger.known_urls()), kind)
     if adoption:
         await in_thread(crawl.add_known, interruptible(adoption.urls.all()), kind)
+        await trace_old_host(crawl, adoption.urls, ledger.moves(), settings)
     scope = crawl.scope
     for source in settings.seed:
         from sitemapper.url_lists.addresses import read_urls

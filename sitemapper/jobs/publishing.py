@@ -17,7 +17,9 @@ from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 
 
-def prepare_ledger(ledger: Ledger, settings: Settings, scope: Scope, state: Path) -> Adoption | None:
+def prepare_ledger(
+    ledger: Ledger, settings: Settings, scope: Scope, state: Path, *, may_have_moved: bool = False
+) -> Adoption | None:
     """For when the site's address is known. Returns what --adopt has yet to take over."""
     if not settings.force:
         check_clock(ledger.record.recent_times, clock.now())  # Before a crawl can stamp the state with that time.
@@ -31,7 +33,8 @@ def prepare_ledger(ledger: Ledger, settings: Settings, scope: Scope, state: Path
     sources = [source for source in sources_of(settings) if source not in adopted or not is_index_ours]
     urls = ledger.begin_adoption()
     for source in sources:
-        listings = read_listings(source, direct_download(source, settings), scope, names, force=settings.force)
+        download = direct_download(source, settings)
+        listings = read_listings(source, download, scope, names, force=settings.force, may_have_moved=may_have_moved)
         urls.add(listing for listing in listings if source not in adopted)
     adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
     open_folder(ledger, settings, adoption).check_index_is_ours()

@@ -95,7 +95,7 @@ async def catch_up(
     if late:
         summary.listed, summary.files = late.listed, late.files
         summary.written = sorted({*summary.written, *late.written}.intersection(late.files))
-        for name in ("added", "changed", "removed", "requests", "announced", "announce_errors"):
+        for name in ("added", "changed", "removed", "moved", "requests", "announced", "announce_errors"):
             setattr(summary, name, getattr(summary, name) + getattr(late, name))
 
 

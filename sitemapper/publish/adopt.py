@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import unquote
 
+from msgspec import json
 from msgspec.structs import replace
 from xxhash import xxh3_64_hexdigest
 
@@ -14,17 +15,19 @@ from crawler import clock
 from crawler.errors import InputError, SiteError
 from crawler.threads import interruptible
 from crawler.urls.scope import Scope
-from crawler.urls.spelling import identity, readable, resolve, split_origin
+from crawler.urls.spelling import escape, identity, readable, resolve, split_origin
 from sitemapper.errors import PublishError, remedy_for
+from sitemapper.files import ScratchFile
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.reader import Download
 from sitemapper.formats.write.tidy import tidy
+from sitemapper.formats.write.xml import w3c
 from sitemapper.publish.folder import OutputFolder
 from sitemapper.publish.lastmod import is_future
 from sitemapper.publish.write import page_xml
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import AdoptedUrls
-from sitemapper.state.listing import Listing
+from sitemapper.state.listing import Listing, read_date
 from sitemapper.state.location import as_typed
 from sitemapper.url_lists.entries import read_old_list
 
@@ -63,9 +66,12 @@ def sources_of(settings: Settings) -> list[str]:
 
 
 def read_listings(
-    source: str, download: Download, scope: Scope, file_names: set[str], *, force: bool
+    source: str, download: Download, scope: Scope, file_names: set[str], *, force: bool, may_have_moved: bool
 ) -> Iterator[Listing]:
-    """The entries of a sitemap or a list that are on the site. Adds the names of its files to `file_names`."""
+    """The entries of a sitemap or a list that are on the site. Adds the names of its files to `file_names`.
+
+    If none is, and the site `may_have_moved`, they are all given, each with its URL as its key.
+    """
     unreadable: list[str] = []
     entries = read_old_list(
         source,
@@ -75,12 +81,23 @@ def read_listings(
         on_file=lambda file: file_names.add(_file_name(file.name)),
     )
     ours = foreign = 0
-    for entry in interruptible(entries):
-        if listing := _listing(entry, scope):
-            ours += 1
-            yield listing
-        else:
+    with ScratchFile() as elsewhere:  # Standard input cannot be read twice.
+        for entry in interruptible(entries):
+            if path := scope.locate(entry.loc):
+                if listing := _listing(entry, identity(path), scope.loc(path)):
+                    ours += 1
+                    yield listing
+                continue
             foreign += 1
+            if may_have_moved and not ours:
+                elsewhere.write(json.encode([entry.loc, entry.lastmod and w3c(entry.lastmod)]) + b"\n")
+        if may_have_moved and not ours:
+            elsewhere.seek(0)
+            for loc, when in map(json.decode, interruptible(elsewhere)):
+                url = escape(resolve(loc) or "")
+                if url and (listing := _listing(Entry(url, when and read_date(when)), url, url)):
+                    ours, foreign = ours + 1, foreign - 1
+                    yield listing
     if unreadable and not force:
         raise SiteError(
             f"Nothing was adopted, because {readable(unreadable[0])} could not be read in full and its URLs and dates "
@@ -95,15 +112,13 @@ def read_listings(
         log.warning("%s of the URLs in %s are not on this site, and are not adopted.", f"{foreign:,}", readable(source))
 
 
-def _listing(entry: Entry, scope: Scope) -> Listing | None:
-    if not (path := scope.locate(entry.loc)):
-        return None
+def _listing(entry: Entry, key: str, loc: str) -> Listing | None:
     lastmod = None if entry.lastmod and is_future(entry.lastmod, clock.moment()) else entry.lastmod
     try:
-        entry = tidy(replace(entry, loc=scope.loc(path), lastmod=lastmod, changefreq=None, priority=None))
+        entry = tidy(replace(entry, loc=loc, lastmod=lastmod, changefreq=None, priority=None))
     except InputError:
         return None
-    return Listing(identity(path), entry, len(page_xml(entry)))
+    return Listing(key, entry, len(page_xml(entry)))
 
 
 def _file_name(path_or_url: str) -> str:

@@ -76,6 +76,7 @@ class Publisher:
             added=counts["added"],
             changed=counts["changed"],
             removed=counts["removed"],
+            moved=draft.count_moves(),
             change_examples={kind: list(urls) for kind, urls in examples.items()},
             removal_reasons={url: reason for url, reason in examples.get("removed", {}).items() if reason},
             out=settings.out,

@@ -19,6 +19,7 @@ from sitemapper.notes import Notes
 from sitemapper.publish import guard
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, is_future, lastmod, stated_date
 from sitemapper.publish.media import Extensions
+from sitemapper.publish.moves import moved_listings
 from sitemapper.publish.shape import Shaper
 from sitemapper.settings import Settings
 from sitemapper.state.draft import CheckedLink, Departure, Draft, HreflangLink, HreflangLinks
@@ -64,6 +65,7 @@ class _Selection:
         self._now, self._notes = clock.moment(), Notes()
         self._shaper = Shaper(settings, self._now)
         self._languages = LanguageVersions(ledger.begin_hreflang_links(), result, self._notes)
+        self._moves = ledger.moves()
         self.extensions = Extensions(result, settings, self._now, self._notes)
 
     def draft(self, only: Iterable[str] | None) -> Draft:
@@ -75,6 +77,8 @@ class _Selection:
             pages = filter(None, map(self._result.page, keys))
         draft.add(map(self._answered, interruptible(pages)))
         draft.add(self._unasked(listing) for listing in interruptible(draft.missing()) if self._stays(listing))
+        for moved, when in moved_listings(self._moves, draft, self._result):
+            draft.update(self._shaper.with_entry(moved, replace(moved.entry, lastmod=when)))
         for key, alternates in self._languages.sets():
             if listing := draft.get(key):
                 draft.update(self._shaper.with_entry(listing, tidy(replace(listing.entry, alternates=alternates))))
@@ -139,6 +143,8 @@ class _Selection:
         return self._shaper.listing(listing.key, self.extensions.usable(entry), listing.fingerprint, listing.stated)
 
     def _departure(self, key: str) -> Departure:
+        if new_key := self._moves.new_key(key):
+            return Departure("moved", is_loss=False, moved_to=new_key)
         if not key.startswith("/"):
             return Departure(Reason.OFF_SITE.value)
         url = self._result.why(key)

@@ -28,6 +28,7 @@ class Summary(Struct, kw_only=True):
     added: int
     changed: int
     removed: int
+    moved: int = 0  # Pages that kept their date at a new address. Each is also one added and one removed.
     requests: int = 0
     complete: bool = True  # False if --max-pages or --max-time stopped the crawl.
     unasked: int = 0  # Pages that this run did not ask, so that an earlier answer stands.

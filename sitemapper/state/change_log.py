@@ -14,11 +14,12 @@ KEPT_DAYS = 90
 KEPT_CHANGES = 100_000
 
 _DETAILS = {
-    "added": "NULL",
+    "added": "(SELECT 'moved from ' || loc FROM dropping CROSS JOIN published USING (key) WHERE moved_to = it.key)",
     "changed": """CASE WHEN it.fingerprint != was.fingerprint THEN edit_of(it.key)
                        WHEN it.loc != was.loc THEN 'it was ' || was.loc
                        ELSE 'lastmod ' || coalesce(it.lastmod, 'is gone') END""",
-    "removed": "(SELECT reason FROM dropping WHERE key = it.key)",
+    "removed": """(SELECT reason || ifnull(' to ' || (SELECT loc FROM draft WHERE key = moved_to), '')
+                   FROM dropping WHERE key = it.key)""",
 }
 
 

@@ -46,6 +46,11 @@ class DraftChunks:
             """UPDATE draft SET chunk = iif(was.section = draft.section, was.chunk, -1), added_in = was.added_in
                FROM published AS was WHERE was.key = draft.key"""
         )
+        self._db.execute(  # A page that moves is as old as it was.
+            """UPDATE draft SET added_in = was.added_in
+               FROM (SELECT moved_to, added_in FROM dropping CROSS JOIN published USING (key)) AS was
+               WHERE was.moved_to = draft.key"""
+        )
 
     def take_out_excess(self, max_urls: int, max_size: int) -> None:
         self._db.execute(
@@ -155,6 +160,7 @@ class Departure(NamedTuple):
     reason: str
     is_loss: bool = True  # False for what never was a page. The guard counts only losses.
     is_retried: bool = False  # Whether later crawls ask for it, linked or not.
+    moved_to: str | None = None  # The key of the page's new address.
 
 
 class ReasonCount(NamedTuple):
@@ -260,14 +266,18 @@ class Draft:
     def note_departures(self, why: Callable[[str], Departure]) -> None:
         """Call it when the draft is complete. `why` takes the key of a published URL that the draft lacks."""
         keys = self._db.column(f"SELECT key {CHANGES['removed']}")
-        self._db.executemany("INSERT INTO dropping VALUES (?, ?, ?, ?)", ((key, *why(key)) for key in keys))
+        self._db.executemany("INSERT INTO dropping VALUES (?, ?, ?, ?, ?)", ((key, *why(key)) for key in keys))
+
+    def count_moves(self) -> int:
+        return int(self._db.value("SELECT count(moved_to) FROM dropping"))
 
     def is_lost(self, key: str) -> bool:
         return bool(self._db.value("SELECT is_loss FROM dropping WHERE key = ?", key))
 
     def departures_by_age(self, *, is_loss: bool) -> Counter[int]:
-        """How many of the URLs that go were added by each publication, by its number."""
-        query = "SELECT added_in, count(*) FROM dropping CROSS JOIN published USING (key) WHERE is_loss = ? GROUP BY 1"
+        """How many of the URLs that go were added by each publication, by its number. Moves do not count."""
+        query = """SELECT added_in, count(*) FROM dropping CROSS JOIN published USING (key)
+                   WHERE is_loss = ? AND moved_to IS NULL GROUP BY 1"""
         return Counter(dict(self._db.execute(query, (is_loss,))))
 
     def losses(self) -> list[ReasonCount]:

@@ -22,10 +22,12 @@ from sitemapper.state.listing import (
     as_row,
     key_of,
 )
+from sitemapper.state.moves import MoveTable
 from sitemapper.state.schema import LISTINGS, PublishingRecord, load_record, save_record
 
 _BATCH = 10_000
 _KEEP_REMOVED_S = 30 * clock.DAY_S
+_ADOPTED_ELSEWHERE = "FROM adopted WHERE key >= 'http'"  # The other keys start with a slash.
 
 
 class WrittenFiles:
@@ -88,12 +90,25 @@ class AdoptedUrls:
         self._db.executemany(
             f"""INSERT INTO adopted VALUES ({WRITE_VALUES})
                 ON CONFLICT (key) DO UPDATE SET lastmod = coalesce(lastmod, excluded.lastmod)""",
-            (as_row(listing, origin="") for listing in listings),
+            (as_row(listing, origin="none") for listing in listings),  # So that every URL is stored in full.
         )
 
     def all(self) -> Iterator[tuple[str, str]]:
         """Each key and URL."""
         return self._db.execute("SELECT key, spelling FROM adopted")
+
+    def elsewhere(self) -> Iterator[str]:
+        """The URLs on other hosts, shuffled so that the first few are a fair sample."""
+        return self._db.column(f"SELECT key {_ADOPTED_ELSEWHERE} ORDER BY random()")
+
+    def count_elsewhere(self) -> int:
+        return int(self._db.value(f"SELECT count(*) {_ADOPTED_ELSEWHERE}"))
+
+    def other_origins(self, limit: int) -> list[str]:
+        """Those with the most URLs."""
+        origin = "substr(key, 1, 7 + instr(substr(key, 9), '/'))"
+        query = f"SELECT {origin} {_ADOPTED_ELSEWHERE} GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
+        return list(self._db.column(query, (limit,)))
 
     def count_as_published(self) -> None:
         """What we have published ourselves stands, but takes a date that it lacks."""
@@ -179,6 +194,9 @@ class Ledger:
 
     def begin_adoption(self) -> AdoptedUrls:
         return AdoptedUrls(self._db)
+
+    def moves(self) -> MoveTable:
+        return MoveTable(self._db)
 
     def begin_hreflang_links(self) -> HreflangLinks:
         return HreflangLinks(self._db)

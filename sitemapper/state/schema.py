@@ -56,6 +56,10 @@ CREATE TABLE runs (id INTEGER PRIMARY KEY, is_dry INTEGER NOT NULL, run TEXT NOT
 CREATE TABLE publishing (id INTEGER PRIMARY KEY CHECK (id = 1), record TEXT NOT NULL);
 """
 _TO_FORMAT_3 = """
+-- The key of the new address of a page that has moved.
+ALTER TABLE dropping ADD moved_to TEXT;
+CREATE INDEX moves_by_target ON dropping (moved_to) WHERE moved_to NOT NULL;
+
 -- What the recent publications added, changed and removed.
 CREATE TABLE change_log (
     id INTEGER PRIMARY KEY, time INTEGER NOT NULL, loc TEXT NOT NULL, kind TEXT NOT NULL, detail TEXT

@@ -114,8 +114,8 @@ def test_a_sitemap_that_cannot_be_read_in_full_needs_force(mapper, theirs):
     assert mapper.crawl(adopt=theirs, force=True).lastmods() == {"/": None, **DATES}
 
 
-def test_the_sitemap_of_another_site_is_refused(mapper, theirs):
-    theirs.write_text(urlset("https://other.test", DATES))
+def test_the_sitemap_of_another_site_is_refused(other_site, mapper, theirs):
+    theirs.write_text(urlset(other_site.origin, DATES))
     with pytest.raises(InputError, match="--public-url"):
         mapper.crawl(adopt=theirs)
 
