@@ -6,6 +6,7 @@ from msgspec import Struct
 
 MAX_REDIRECTS = 10
 CUT_SHORT = "only its first 15 MB were read"
+IGNORED_CANONICAL = "its canonical is ignored: "
 MEMBERS_ONLY = "a visitor who is not signed in does not get it"
 IS_A_SHELL = "it is empty until scripts run; see --render"
 BECAME_A_SHELL = "its content was replaced by a few words and a script"

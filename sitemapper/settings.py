@@ -132,10 +132,24 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     ] = None
     ignore: Annotated[Many[str], option("Audit", "Leave out the findings whose path matches.", "PATTERN")] = ()
     fail_on: Annotated[
-        Many[Literal["orphans", "unconfirmed", "missing", "stale", "failing", "broken", "gone"]],
+        Many[
+            Literal[
+                "orphans",
+                "unconfirmed",
+                "missing",
+                "stale",
+                "failing",
+                "broken",
+                "unindexable",
+                "bad_tags",
+                "doubts",
+                "gone",
+            ]
+        ],
         option(
             "Audit",
-            "Exit with 1 on this finding: orphans, unconfirmed, missing, stale, failing, broken or gone.",
+            "Exit with 1 on this finding: orphans, unconfirmed, missing, stale, failing, broken, unindexable, "
+            "bad_tags, doubts or gone.",
             "KIND",
         ),
     ] = ()

@@ -3,9 +3,9 @@
 import logging
 from collections import Counter
 
-from crawler.judge.run import IGNORED_CANONICAL
 from crawler.judge.tries import LONGEST_RUN
 from crawler.page.facts import Parsed
+from crawler.reasons import IGNORED_CANONICAL
 from crawler.store.judging import Judging
 from crawler.urls.spelling import readable
 

@@ -19,14 +19,13 @@ from crawler.judge.pages import (
     Pages,
     Reader,
 )
-from crawler.reasons import Reason, Verdict
+from crawler.reasons import IGNORED_CANONICAL, Reason, Verdict
 from crawler.store.frontier import WAITING
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
 from crawler.urls.relations import family, folders_above, has_number, with_fewer_parameters, with_other_slash
 from crawler.urls.rules import Rules
 
-IGNORED_CANONICAL = "its canonical is ignored: "
 _BY_DEFAULT = "not_derived"  # The rule of a listed page that has no verdict on record.
 _MAX_NAMESAKES = 50
 

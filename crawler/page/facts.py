@@ -46,6 +46,7 @@ class Details(Struct, frozen=True, omit_defaults=True):
     alternates: tuple[tuple[str, str], ...] = ()  # (hreflang code, URL)
     anchor_texts: tuple[str, ...] = ()  # One for each link, followed ones first. Only an audit asks for them.
     is_fragment: bool = False  # A scrap of HTML, with no page around it.
+    canonical_fault: str | None = None  # As in `Parsed`. It too is only for an audit.
 
 
 class Kind(IntEnum):

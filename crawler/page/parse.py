@@ -76,7 +76,7 @@ class PageParser:
         if self._setup.with_anchor_texts:
             anchor_texts = self._anchor_texts(markup, base)
             texts = tuple(anchor_texts.get(path, "") for path in links + nofollow_links)
-            details = msgspec.structs.replace(details, anchor_texts=texts)
+            details = msgspec.structs.replace(details, anchor_texts=texts, canonical_fault=canonical_fault)
 
         text = PageText(markup)
         players = [*markup.frame_sources, *(clip.media or clip.player for clip in details.clips)]

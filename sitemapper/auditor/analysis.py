@@ -1,6 +1,7 @@
 """From a finished crawl and what the other sources knew to the report."""
 
-from itertools import islice
+from collections import Counter
+from itertools import chain, islice
 
 from crawler import clock
 from crawler.result import CrawlResult
@@ -16,8 +17,10 @@ from sitemapper.auditor.messages import Catalogue
 from sitemapper.auditor.queries import CandidateTable, LinkQueries, UrlQueries
 from sitemapper.auditor.report import (
     ORPHAN_KINDS,
+    BadTag,
     Broken,
     Caveat,
+    Doubt,
     Gone,
     HardToReach,
     Missing,
@@ -27,6 +30,8 @@ from sitemapper.auditor.report import (
     Report,
     SitemapProblem,
     SiteSection,
+    Unindexable,
+    UrlKind,
 )
 
 MAX_SECTIONS = 60
@@ -59,6 +64,8 @@ def analyse(db: Database, result: CrawlResult, gathered: Gathered, recorder: Fin
         checked=checked,
         notes=list(map(Catalogue("en").caveat, caveats)),
         caveats=caveats,
+        kinds=[UrlKind(row.kind, row.reason, row.count, result.scope.loc(row.example)) for row in result.kinds()],
+        orphan_kinds=dict(Counter(orphan.kind for orphan in chain(orphans, unconfirmed)).most_common()),
         depths=[depths.get(depth, 0) for depth in range(max(depths, default=-1) + 1)],
         sections=sections,
         other_sections=other_sections,
@@ -68,12 +75,16 @@ def analyse(db: Database, result: CrawlResult, gathered: Gathered, recorder: Fin
         stale=store("stale", SitemapProblem, find.stale()),
         failing=store("failing", SitemapProblem, find.failing()),
         broken=store("broken", Broken, find.broken()),
+        unindexable=store("unindexable", Unindexable, find.unindexable()),
+        bad_tags=store("bad_tags", BadTag, find.bad_tags()),
+        doubts=store("doubts", Doubt, find.doubts()),
         gone=store("gone", Gone, find.gone()),
         redirect_chains=store("redirect_chains", RedirectChain, find.redirect_chains()),
         deep=store("deep", HardToReach, find.deep()),
         single_link=store("single_link", HardToReach, find.single_link()),
-        # These three need all findings to be stored.
-        fixed=recorder.fixed(urls, result.scope, checked),
+        # These need all findings to be stored.
+        fixed=(fixed := recorder.fixed(urls, result.scope, checked)),
+        progress=recorder.progress(len(fixed)),
         new=recorder.new_counts(),
         ignored=recorder.ignored,
     )

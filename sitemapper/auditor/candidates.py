@@ -34,7 +34,7 @@ class Gathered(NamedTuple):
     sitemaps: list[str]
     is_sitemap_whole: bool
     has_log: bool
-    has_traffic: bool  # A log or an export tells what people ask for.
+    has_clicks: bool
     caveats: list[Caveat]
 
 
@@ -69,11 +69,10 @@ class Gatherer:
         for file in settings.log:  # Last, since a single 404 counts only for a URL that another source knows.
             self._add_log(Path(file), Patterns(settings.always_list))
         counts = {source_names(source)[0]: count for source in UrlSource if (count := self._table.count(source))}
-        has_log = self._table.has_requests()
-        has_traffic = has_log or self._table.has_clicks()
+        has_log, has_clicks = self._table.has_requests(), self._table.has_clicks()
         # A sitemap that is given may also be the one that robots.txt names.
         sitemaps, caveats = [*dict.fromkeys(self._sitemaps)], [*dict.fromkeys(self._caveats)]
-        return Gathered(counts, sitemaps, not self._unreadable, has_log, has_traffic, caveats)
+        return Gathered(counts, sitemaps, not self._unreadable, has_log, has_clicks, caveats)
 
     def _docroot(self, folder: Path) -> Iterator[str]:
         """An audit of /docs/ may be given the site's root, or the folder that /docs/ is served from."""
@@ -84,7 +83,9 @@ class Gatherer:
         )
 
     def _note_gap(self, source: Path | str) -> None:
-        self._caveats.append(Caveat("source_unread", (*ORPHAN_KINDS, "gone"), detail=readable(str(source))))
+        self._caveats.append(
+            Caveat("source_unread", (*ORPHAN_KINDS, "gone", "unindexable"), detail=readable(str(source)))
+        )
 
     def _add_sitemaps(self, given: Sequence[str]) -> None:
         for source in given:
@@ -95,7 +96,7 @@ class Gatherer:
             if not given:
                 self._caveats.append(Caveat("no_sitemap", detail=str(error)))
         if unreadable := self._unreadable:
-            affects = (*ORPHAN_KINDS, "stale", "failing")
+            affects = (*ORPHAN_KINDS, "stale", "failing", "doubts")
             self._caveats.append(Caveat("sitemap_unreadable", affects, len(unreadable), unreadable[0]))
 
     def _add_sitemap(self, source: str) -> None:

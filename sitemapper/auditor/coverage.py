@@ -4,21 +4,25 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
+from urllib.parse import unquote
 
 from crawler.reasons import CUT_SHORT, FAILURES, Reason
 from crawler.result import CrawlResult
+from crawler.urls.patterns import Patterns
+from crawler.urls.scope import folder_of
+from crawler.urls.spelling import identity
 from sitemapper.auditor.candidates import Gathered
 from sitemapper.auditor.queries import AuditedUrl, UrlSource
 from sitemapper.auditor.report import FINDING_KINDS, ORPHAN_KINDS, Caveat, Coverage
 
-_FROM_LINKS = (*ORPHAN_KINDS, "missing", "broken", "redirect_chains", "deep", "single_link")
+_FROM_LINKS = (*ORPHAN_KINDS, "missing", "broken", "bad_tags", "doubts", "redirect_chains", "deep", "single_link")
 # What each caveat about URLs leaves partly checked, in the order in which they are told.
 _AFFECTS = {
     "unread": _FROM_LINKS,
     "read_in_part": _FROM_LINKS,
     "filled_by_script": _FROM_LINKS,
-    "closed": _FROM_LINKS,
-    "unlinked_unread": (*ORPHAN_KINDS, "gone"),
+    "closed": (),  # Search engines cannot read it either.
+    "unlinked_unread": (*ORPHAN_KINDS, "gone", "unindexable"),
     "entries_unread": ("stale",),
     "not_followed": (),
 }
@@ -32,13 +36,30 @@ _PRIVATE = re.compile(
 )
 _PAGES_PER_CLOSED_PAGE = 4  # With fewer, so much of the site is closed that no orphan is certain.
 _NOINDEX_PER_PAGE = 4  # With more, the whole site is probably marked noindex by mistake.
-_MAX_CLOSED_FOLDERS = 500
 
 
 class CrawlGaps(NamedTuple):
     caveats: list[Caveat]
     is_complete: bool  # If not, no orphan is confirmed.
-    closed_folders: list[str]  # A page whose links are not known heads each, and may link to the pages below it.
+    closed_folders: set[str]  # A page whose links are not known heads each, and may link to the pages below it.
+
+
+class UnseenLinks:
+    """Tells the pages to which a link may lie on a page that was not read: below a closed one, or of a sampled kind."""
+
+    def __init__(self, closed_folders: set[str], sampled_kinds: Iterable[str]) -> None:
+        # By the folder before the first star, so that a page meets only a few of however many patterns.
+        by_folder: dict[str, list[str]] = {}
+        for kind in sampled_kinds:
+            by_folder.setdefault(folder_of(unquote(kind).partition("*")[0]) or "/", []).append(kind + "$")
+        self._closed, self._sampled = closed_folders, {folder: Patterns(kinds) for folder, kinds in by_folder.items()}
+
+    def may_lead_to(self, key: str) -> bool:
+        for slash in re.finditer("/", key.partition("?")[0]):
+            folder = key[: slash.end()]
+            if folder in self._closed or ((kinds := self._sampled.get(unquote(folder))) and kinds.match(key)):
+                return True
+        return False
 
 
 def is_cloudflare_path(path: str) -> bool:
@@ -81,18 +102,21 @@ def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: byte
         for code in filter(None, codes):
             counts[code, url.reason] += 1
             examples.setdefault((code, url.reason), url)
-        is_closed = (reached[url.id] and url.reason in _CLOSED) or "filled_by_script" in codes
-        if is_closed and len(closed_folders) < _MAX_CLOSED_FOLDERS:
-            closed_folders.add(re.sub(r"(?:/index\.\w+|/)?(?:\?.*)?$", "/", url.path, count=1))
+        if (reached[url.id] and url.reason in _CLOSED) or "filled_by_script" in codes:
+            closed_folders.add(re.sub(r"(?:/index\.\w+|/)?(?:\?.*)?$", "/", url.key, count=1))
 
     def caveats(code: str, told_as: str | None = None, affects: tuple[str, ...] | None = None) -> Iterator[Caveat]:
         for (its_code, reason), url in examples.items():
             if its_code == code:
                 detail = url.detail if code == "read_in_part" else None
                 loc = result.scope.loc(url.path)
-                yield Caveat(told_as or code, affects or _AFFECTS[code], counts[code, reason], loc, reason, detail)
+                yield Caveat(
+                    told_as or code, affects or _AFFECTS[told_as or code], counts[code, reason], loc, reason, detail
+                )
 
-    is_much_closed = sum(counts["closed", reason] for reason in _CLOSED) * _PAGES_PER_CLOSED_PAGE > pages
+    closed = sum(counts["closed", reason] for reason in _CLOSED)
+    is_one_rule = closed == counts["closed", Reason.ROBOTS] == 1  # A lone 403, though, may be meant only for us.
+    is_much_closed = not is_one_rule and closed * _PAGES_PER_CLOSED_PAGE > pages
     found = []
     if result.stopped_by:
         found.append(Caveat("stopped", FINDING_KINDS, detail="--" + result.stopped_by.replace("_", "-")))
@@ -101,7 +125,7 @@ def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: byte
     for code in _AFFECTS:
         found += caveats(code, told_as="unread" if code == "closed" and is_much_closed else None)
     is_complete = not any(caveat.code in ("stopped", "unread", "read_in_part") for caveat in found)
-    return CrawlGaps(found, is_complete, sorted(closed_folders - {result.scope.folder}))
+    return CrawlGaps(found, is_complete, closed_folders - {identity(result.scope.folder)})
 
 
 def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat]) -> dict[str, Coverage]:
@@ -111,7 +135,8 @@ def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat]) -> dict[str,
         "missing": has_sitemap and gathered.is_sitemap_whole,
         "stale": has_sitemap,
         "failing": has_sitemap,
-        "gone": gathered.has_traffic,
+        "gone": gathered.has_log or gathered.has_clicks,
+        "unindexable": gathered.has_clicks,
     }
     partly = {kind for caveat in caveats for kind in caveat.affects}
     return {

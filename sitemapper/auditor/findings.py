@@ -1,18 +1,19 @@
 """The rules for each kind of finding. Each finding comes with the URL that it is about."""
 
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
 from itertools import islice
 from typing import Any, TypeVar
+
+from msgspec.structs import replace
 
 from crawler.reasons import FAILURES, Reason
 from crawler.result import CrawlResult, unpack_details, unpack_links
 from crawler.store import Database
-from crawler.urls.patterns import Patterns
-from crawler.urls.scope import folder_of
+from crawler.threads import interruptible
 from sitemapper.auditor import graph
 from sitemapper.auditor.candidates import source_names
-from sitemapper.auditor.coverage import CrawlGaps, is_cloudflare_path
+from sitemapper.auditor.coverage import CrawlGaps, UnseenLinks, is_cloudflare_path
+from sitemapper.auditor.orphans import Orphans
 from sitemapper.auditor.queries import (
     AuditedUrl,
     BrokenLinkTable,
@@ -21,9 +22,20 @@ from sitemapper.auditor.queries import (
     UrlQueries,
     UrlSource,
 )
-from sitemapper.auditor.report import Broken, Gone, HardToReach, Missing, Orphan, RedirectChain, SitemapProblem
+from sitemapper.auditor.report import (
+    BadTag,
+    Broken,
+    Doubt,
+    Gone,
+    HardToReach,
+    Missing,
+    Orphan,
+    RedirectChain,
+    SitemapProblem,
+    Unindexable,
+)
 from sitemapper.auditor.sources.traffic import Traffic, is_scanner_path
-from sitemapper.auditor.suggestions import TitleIndex, section_paths
+from sitemapper.auditor.tags import TagChecker
 from sitemapper.url_lists.utility_files import is_utility_file
 
 T = TypeVar("T")
@@ -31,15 +43,11 @@ Found = Iterator[tuple[AuditedUrl, T]]
 
 DEEP_CLICKS = 5
 MAX_LINKING_PAGES = 100
-MAX_SUGGESTIONS = 3
-_MAX_ORPHANS_WITH_LIKE_TITLES = 10_000  # The first, which have the most clicks. It bounds the index's memory.
-_MAX_PATTERNS = 500
 _DEAD_ENDS = {Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.SOFT_404, Reason.REDIRECT_LOOP}
 # A page that asks for a login, or for patience, is not broken.
 _BROKEN = _DEAD_ENDS | {Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR}
-# A form is not among them: a site may well want its contact page in its sitemap.
-_STALE = _DEAD_ENDS | {Reason.REDIRECT, Reason.CANONICAL, Reason.DUPLICATE, Reason.VIEW}
-_STALE |= {Reason.NOINDEX, Reason.ROBOTS, Reason.UNLISTED}
+# What only our own judgement leaves out, such as a copy or a form, is a doubt instead.
+_STALE = _DEAD_ENDS | {Reason.REDIRECT, Reason.CANONICAL, Reason.NOINDEX, Reason.ROBOTS, Reason.UNLISTED}
 
 
 class Finder:
@@ -48,24 +56,21 @@ class Finder:
         self._urls, self._links = UrlQueries(db), LinkQueries(db)
         self._candidates, self._broken_links = CandidateTable(db), BrokenLinkTable(db)
         self._inbound = graph.inbound_links(self._links, self._urls)
-        self._shallowest_in = lru_cache(maxsize=10_000)(self._urls.shallowest_in)
+        self._orphans = Orphans(db, result, reached, self._inbound)
 
     def orphans(self, gaps: CrawlGaps, *, confirmed: bool) -> Found[Orphan]:
-        # Where the crawl left a kind of URL alone, a page of that kind may be linked from one that it never saw.
-        left_alone = (kind.pattern + "$" for kind in self._result.patterns(_MAX_PATTERNS))
-        doubtful = Patterns([*left_alone, *gaps.closed_folders])
-        for url in self._unreached():
-            if confirmed == (gaps.is_complete and not doubtful.match(url.path)):
-                traffic, title = self._candidates.traffic(url.key), url.title
-                loc, sources, link_from = self._loc(url), source_names(url.sources), self._link_from(url, title)
-                yield url, Orphan(loc, title, sources, traffic.served, link_from, **self._demand(url, traffic))
-
-    def _unreached(self) -> Iterator[AuditedUrl]:
-        for url in self._urls.listable_without_depth():
-            if self._reached[url.id] or is_utility_file(url.path, self._scope.folder):
-                continue
-            if not (url.sources == UrlSource.LOG and url.is_fragment):  # What scripts fetch needs no link.
-                yield url
+        unseen = UnseenLinks(gaps.closed_folders, self._urls.sampled_kinds())
+        for url, first in self._orphans.grouped():
+            if confirmed == (gaps.is_complete and not unseen.may_lead_to(url.key)):
+                traffic, under = self._candidates.traffic(url.key), self._loc(first) if first else None
+                link_from = (under,) if under else self._orphans.link_from(url)
+                found = Orphan(self._loc(url), url.title, source_names(url.sources), traffic.served, link_from)
+                yield (
+                    url,
+                    replace(
+                        found, kind=self._result.kind(url.path, url.reason), under=under, **self._demand(url, traffic)
+                    ),
+                )
 
     def _demand(self, url: AuditedUrl, traffic: Traffic) -> dict[str, Any]:
         """The fields that say who asks for a URL."""
@@ -77,38 +82,31 @@ class Finder:
             "last_requested": traffic.last_day,
         }
 
-    def _link_from(self, orphan: AuditedUrl, title: str) -> tuple[str, ...]:
-        fronts = filter(None, map(self._urls.by_key, section_paths(orphan.key)))
-        section = next((url for url in fronts if url.reason == Reason.OK and url.depth is not None), None)
-        if not section and (folder := folder_of(orphan.key.rstrip("/"))) != "/":
-            section = self._shallowest_in(folder)
-        like = map(self._urls.by_id, self._titles.most_like(title, MAX_SUGGESTIONS))
-        best = tuple(dict.fromkeys(self._loc(url) for url in (section, *like) if url))
-        return best[:MAX_SUGGESTIONS] or (self._start,)
-
-    @cached_property
-    def _start(self) -> str:
-        return self._scope.loc(self._result.start().path)
-
-    @cached_property
-    def _titles(self) -> TitleIndex:
-        orphans = islice(self._unreached(), _MAX_ORPHANS_WITH_LIKE_TITLES)
-        return TitleIndex((url.title for url in orphans), ((url.id, url.title) for url in self._urls.listable()))
-
     def missing(self) -> Found[Missing]:
         for url in self._urls.listable_outside_sitemap():
             yield url, Missing(self._loc(url), url.title, url.depth or 0)
 
     def stale(self) -> Found[SitemapProblem]:
         for url in self._urls.with_problems():
-            if url.sources & UrlSource.SITEMAP and url.reason in _STALE and not self._is_preferred_copy(url):
+            if url.sources & UrlSource.SITEMAP and url.reason in _STALE:
                 end = graph.chain_from(self._urls, url)[-1]  # A redirect to a 404 has no new address to list.
                 yield url, self._sitemap_problem(url, end if end.reason in _DEAD_ENDS else url)
 
-    def _is_preferred_copy(self, url: AuditedUrl) -> bool:
-        """Which of two identical addresses a site lists is its own business. Listing both is the fault."""
-        original = self._urls.by_id(url.target) if url.reason == Reason.DUPLICATE else None
-        return original is not None and not original.sources & UrlSource.SITEMAP
+    def doubts(self) -> Found[Doubt]:
+        result = self._result
+        for url in self._urls.with_problems():
+            witnesses = {
+                "sitemap": url.sources & UrlSource.SITEMAP,
+                "clicks": url.clicks,
+                "menu": result.is_doubt(url.path, url.reason),
+            }
+            named_by = [name for name, names_it in witnesses.items() if names_it]
+            if url.reason not in _STALE and result.is_doubt(url.path, url.reason, is_named=bool(named_by)):
+                rule, kind = result.why(url.path).rule, result.kind(url.path, url.reason)
+                yield url, Doubt(self._loc(url), url.reason, rule, kind, named_by, self._target(url))
+
+    def _target(self, url: AuditedUrl) -> str | None:
+        return self._scope.target_loc(url.target_url) if url.target_url else None
 
     def failing(self) -> Found[SitemapProblem]:
         for url in self._urls.with_problems():
@@ -117,8 +115,7 @@ class Finder:
 
     def _sitemap_problem(self, url: AuditedUrl, cause: AuditedUrl) -> SitemapProblem:
         sentence = Reason(cause.reason).sentence(cause.detail)
-        target = self._scope.target_loc(cause.target_url) if cause.target_url else None
-        return SitemapProblem(self._loc(url), cause.reason, cause.status, sentence, target)
+        return SitemapProblem(self._loc(url), cause.reason, cause.status, sentence, self._target(cause))
 
     def broken(self) -> Found[Broken]:
         self._record_broken_links()
@@ -127,7 +124,8 @@ class Finder:
                 end = graph.chain_from(self._urls, url)[-1]
                 first = list(islice(self._broken_links.pages_linking_to(key), MAX_LINKING_PAGES))
                 pages, texts = [self._scope.loc(page) for page, _ in first], [text for _, text in first]
-                yield url, Broken(self._loc(url), end.status, end.reason, pages, texts, count)
+                target = None if end is url else self._loc(end)
+                yield url, Broken(self._loc(url), end.status, end.reason, pages, texts, count, target)
 
     def _ends_in_error(self, url: AuditedUrl) -> bool:
         end = graph.chain_from(self._urls, url)[-1]
@@ -146,6 +144,14 @@ class Finder:
             for link, text in zip(links, unpack_details(page.details).anchor_texts, strict=True):
                 if link in broken and (target := self._urls.by_id(link)):
                     self._broken_links.add(target.key, page.path, text)
+
+    def unindexable(self) -> Found[Unindexable]:
+        for url in self._urls.clicked_and_unindexable():
+            yield url, Unindexable(self._loc(url), url.reason, url.clicks or 0, self._target(url))
+
+    def bad_tags(self) -> Found[BadTag]:
+        checker = TagChecker(self._urls, self._scope)
+        return ((url, tag) for url in interruptible(self._urls.all_listable()) for tag in checker.bad_tags(url))
 
     def gone(self) -> Found[Gone]:
         for url in self._urls.requested_and_not_found():
@@ -171,7 +177,9 @@ class Finder:
 
     def _hard_to_reach(self, url: AuditedUrl) -> HardToReach:
         parent = self._urls.by_id(url.parent)
-        return HardToReach(self._loc(url), url.title, url.depth or 0, self._loc(parent) if parent else self._start)
+        return HardToReach(
+            self._loc(url), url.title, url.depth or 0, self._loc(parent) if parent else self._orphans.start
+        )
 
     def _loc(self, url: AuditedUrl) -> str:
         return self._scope.loc(url.path)

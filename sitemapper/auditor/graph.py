@@ -1,5 +1,6 @@
 """What the links of a finished crawl say, in a few bytes a URL."""
 
+from array import array
 from collections.abc import Collection
 
 from crawler.reasons import Reason
@@ -32,16 +33,16 @@ def _spread(links: LinkQueries, reached: bytearray, work: list[int]) -> None:
             work += unpack_links(packed)
 
 
-def inbound_links(links: LinkQueries, urls: UrlQueries) -> bytearray:
-    """By id, how many other pages link to it, directly or by way of a redirect or copy: 0, 1, or 2 for more."""
-    inbound = bytearray(size := links.last_id() + 1)
+def inbound_links(links: LinkQueries, urls: UrlQueries) -> "array[int]":
+    """By id, how many other pages link to it, directly or by way of a redirect or copy."""
+    inbound = array("I", [0]) * (size := links.last_id() + 1)
     for page in links.pages():
         for link in unpack_links(page.packed_links):
-            if link < size and inbound[link] < 2 and link != page.id:
+            if link < size and link != page.id:
                 inbound[link] += 1
     for url in urls.with_problems():
         if url.reason in _ALIASES and (end := chain_from(urls, url, _ALIASES)[-1]) is not url:
-            inbound[end.id] = min(2, inbound[end.id] + inbound[url.id])
+            inbound[end.id] += inbound[url.id]
     return inbound
 
 

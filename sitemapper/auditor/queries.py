@@ -25,6 +25,7 @@ CREATE TABLE candidates (
 ) WITHOUT ROWID;
 CREATE TABLE broken_links (target TEXT, page TEXT, text TEXT NOT NULL, PRIMARY KEY (target, page)) WITHOUT ROWID;
 CREATE TABLE baseline (key TEXT, kind TEXT, path TEXT NOT NULL, PRIMARY KEY (key, kind)) WITHOUT ROWID;
+CREATE TABLE baseline_links (target TEXT, page TEXT, PRIMARY KEY (target, page)) WITHOUT ROWID;
 CREATE TABLE findings (key TEXT NOT NULL, kind TEXT NOT NULL, packed BLOB NOT NULL);
 """
 
@@ -149,6 +150,9 @@ class LinkQueries:
     def last_id(self) -> int:
         return int(self._db.value("SELECT max(id) FROM url_results"))
 
+    def count_pages(self) -> int:
+        return int(self._db.value("SELECT count(*) FROM url_results WHERE links NOT NULL"))
+
     def followed_ids(self) -> Iterator[int]:
         return self._db.column("SELECT id FROM url_results WHERE depth NOT NULL")
 
@@ -207,6 +211,9 @@ class UrlQueries:
     def listable_without_depth(self) -> Iterator[AuditedUrl]:
         return self._select(f"WHERE (reason = 'ok' OR {_IS_ROUTE}) AND depth IS NULL ORDER BY {_MOST_WANTED_FIRST}")
 
+    def listable_without_depth_plainest_first(self) -> Iterator[AuditedUrl]:
+        return self._select("WHERE reason = 'ok' AND depth IS NULL ORDER BY length(key), key")
+
     def listable_outside_sitemap(self) -> Iterator[AuditedUrl]:
         """A page counts as being in the sitemap if a copy of it is."""
         copied = f"""SELECT target FROM url_results JOIN candidates USING (key)
@@ -218,6 +225,18 @@ class UrlQueries:
     def with_problems(self) -> Iterator[AuditedUrl]:
         """Every URL that is not listable, or was not read whole."""
         return interruptible(self._select("WHERE reason != 'ok' OR is_read_in_part ORDER BY key"))
+
+    def all_listable(self) -> Iterator[AuditedUrl]:
+        return self._select("WHERE reason = 'ok' ORDER BY key")
+
+    def clicked_and_unindexable(self) -> Iterator[AuditedUrl]:
+        return self._select(
+            "WHERE reason IN ('noindex', 'robots', 'canonical') AND clicks > 0 ORDER BY clicks DESC, key"
+        )
+
+    def sampled_kinds(self) -> Iterator[str]:
+        """The patterns of the URLs that the crawl learned to leave alone."""
+        return self._db.column("SELECT DISTINCT pattern FROM url_results WHERE pattern NOT NULL")
 
     def requested_and_not_found(self) -> Iterator[AuditedUrl]:
         requested = "(served + not_found > 0 OR clicks > 0)"
@@ -270,18 +289,29 @@ class BaselineTable:
 
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.date: date | None = None
 
     def add(self, key: str, kind: str, path: str) -> None:
         self._db.execute("INSERT OR IGNORE INTO baseline VALUES (?, ?, ?)", (key, kind, path))
 
+    def add_link(self, target: str, page: str) -> None:
+        """The keys of a broken URL, and of a page that linked to it."""
+        self._db.execute("INSERT OR IGNORE INTO baseline_links VALUES (?, ?)", (target, page))
+
+    def is_linked_from_closed_page(self, target: str) -> bool:
+        closed = "baseline_links JOIN url_results ON key = page WHERE reason IN ('robots', 'forbidden')"
+        return bool(self._db.value(f"SELECT 1 FROM {closed} AND baseline_links.target = ?", target))
+
     def has(self, key: str, kind: str) -> bool:
         return bool(self._db.value("SELECT 1 FROM baseline WHERE key = ? AND kind = ?", key, kind))
 
-    def not_found_again(self) -> Iterator[tuple[str, str, str]]:
-        """(key, kind, path). A page that has since become an orphan or broken has had nothing fixed."""
+    def not_found_again(self) -> Iterator[tuple[str, str, str, bool]]:
+        """(key, kind, path, whether it is now a finding of another kind that shows that nothing was mended)."""
         return self._db.execute(
-            """SELECT key, kind, path FROM baseline WHERE kind || key NOT IN (SELECT kind || key FROM findings)
-                   AND key NOT IN (SELECT key FROM findings WHERE kind IN ('orphans', 'broken')) ORDER BY key, kind"""
+            """SELECT key, kind, path, key IN (SELECT key FROM findings WHERE kind IN ('orphans', 'broken'))
+                   OR kind = 'stale' AND key IN (SELECT key FROM findings WHERE kind = 'doubts')
+               FROM baseline WHERE kind != 'single_link' AND kind || key NOT IN (SELECT kind || key FROM findings)
+               ORDER BY key, kind"""
         )
 
 

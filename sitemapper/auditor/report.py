@@ -1,17 +1,18 @@
 """What an audit found. Field names are the keys of `audit --json`, so they are promised for good."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Iterator
 from datetime import date, datetime
-from typing import Literal
+from typing import Literal, TypeVar
 
 from msgspec import Struct
 
 FINDING_KINDS = (
     *("orphans", "unconfirmed", "missing", "stale", "failing", "broken"),
-    *("gone", "redirect_chains", "deep", "single_link"),
+    *("unindexable", "bad_tags", "doubts", "gone", "redirect_chains", "deep", "single_link"),
 )
 ORPHAN_KINDS = ("orphans", "unconfirmed")
 
+T = TypeVar("T")
 Coverage = Literal["full", "partial", "none"]
 
 
@@ -31,6 +32,8 @@ class Orphan(Finding, frozen=True):
     visits: int | None = None  # Requests by people. None if no log tells them from crawlers.
     crawler_hits: int | None = None
     last_requested: date | None = None
+    kind: str = ""  # The pattern of URLs like it.
+    under: str | None = None  # The orphan of which it is a further page. Linking that one mends this one too.
 
 
 class Missing(Finding, frozen=True):
@@ -60,6 +63,37 @@ class Broken(Finding, frozen=True):
     linked_from: list[str]  # The first hundred.
     anchor_texts: list[str]  # One for each of `linked_from`.
     links: int  # How many pages link to it in all.
+    target: str | None = None  # Where it ends, if it redirects first.
+
+
+class Unindexable(Finding, frozen=True):
+    """A URL with search clicks that is noindex, closed by robots.txt, or names another canonical."""
+
+    url: str
+    reason: str
+    clicks: int
+    target: str | None  # Its canonical.
+
+
+class BadTag(Finding, frozen=True):
+    """A page's canonical or hreflang that search engines will ignore."""
+
+    url: str
+    tag: str
+    problem: str  # Its key under [tags] in the message catalogue.
+    detail: str  # The same in English.
+    target: str | None  # The URL that the tag names.
+
+
+class Doubt(Finding, frozen=True):
+    """A URL that our own judgement leaves out, though the site's word is for it."""
+
+    url: str
+    reason: str
+    rule: str
+    kind: str
+    named_by: list[str]
+    target: str | None  # What it is a copy or a view of.
 
 
 class Gone(Finding, frozen=True):
@@ -91,7 +125,31 @@ class HardToReach(Finding, frozen=True):
     linked_from: str  # The page before it on the shortest path.
 
 
-AnyFinding = Orphan | Missing | SitemapProblem | Broken | Gone | RedirectChain | HardToReach
+AnyFinding = (
+    Orphan | Missing | SitemapProblem | Broken | Unindexable | BadTag | Doubt | Gone | RedirectChain | HardToReach
+)
+
+
+def with_further_pages(findings: Iterable[T]) -> Iterator[tuple[T, list[str]]]:
+    """For people: an orphan's further pages are folded under it, unless that would hide a new one."""
+    group: tuple[T, list[str]] | None = None
+    for finding in findings:
+        if (
+            group
+            and isinstance(first := group[0], Orphan)
+            and isinstance(finding, Orphan)
+            and finding.under == first.url
+        ):
+            if finding.is_new and not first.is_new:
+                yield finding, []
+            else:
+                group[1].append(finding.url)
+            continue
+        if group:
+            yield group
+        group = finding, []
+    if group:
+        yield group
 
 
 class Fixed(Struct, frozen=True):
@@ -99,6 +157,26 @@ class Fixed(Struct, frozen=True):
 
     url: str
     was: str  # Its kind.
+
+
+class SinceBaseline(Struct, frozen=True):
+    """`before` is `fixed + remaining + unsettled`. Today's findings are `remaining + new`. No `single_link` counts."""
+
+    date: date | None  # Of the baseline, if it says.
+    before: int
+    fixed: int
+    remaining: int
+    unsettled: int  # Not checked again, or now a finding of another kind.
+    new: int
+
+
+class UrlKind(Struct, frozen=True):
+    """The URLs of one pattern that came to one reason."""
+
+    kind: str
+    reason: str
+    count: int
+    example: str
 
 
 class Caveat(Struct, frozen=True):
@@ -141,6 +219,9 @@ class Report(Struct, frozen=True, kw_only=True):
     caveats: list[Caveat]
     ignored: int  # Findings that --ignore left out.
     new: dict[str, int] | None  # By kind of finding. None without --baseline.
+    progress: SinceBaseline | None
+    kinds: list[UrlKind]  # Of every URL that was met, the largest first.
+    orphan_kinds: dict[str, int]  # The number of orphans of each kind, confirmed or not, the largest first.
     depths: list[int]  # The number of pages at 0, 1, 2, ... clicks from the start page.
     sections: list[SiteSection]  # The largest, at most 60; those with orphans first.
     other_sections: OtherSections  # The sums of the rest.
@@ -150,6 +231,9 @@ class Report(Struct, frozen=True, kw_only=True):
     stale: Collection[SitemapProblem]
     failing: Collection[SitemapProblem]
     broken: Collection[Broken]
+    unindexable: Collection[Unindexable]
+    bad_tags: Collection[BadTag]
+    doubts: Collection[Doubt]
     gone: Collection[Gone]
     redirect_chains: Collection[RedirectChain]
     deep: Collection[HardToReach]

@@ -8,7 +8,9 @@ from sitemapper.auditor.report import (
     FINDING_KINDS,
     ORPHAN_KINDS,
     AnyFinding,
+    BadTag,
     Broken,
+    Doubt,
     Finding,
     Fixed,
     Gone,
@@ -16,6 +18,8 @@ from sitemapper.auditor.report import (
     RedirectChain,
     Report,
     SitemapProblem,
+    Unindexable,
+    with_further_pages,
 )
 from sitemapper.cli.declaring import START_URL, Command
 from sitemapper.cli.printing import counted
@@ -33,6 +37,9 @@ _HEADINGS = {
     "stale": ("Stale in the sitemap", 5),
     "failing": ("Failing in the sitemap", 5),
     "broken": ("Broken links to this site's pages", 10),
+    "unindexable": ("Clicked in search, but closed to search engines", 5),
+    "bad_tags": ("Canonical and hreflang tags that search engines will ignore", 5),
+    "doubts": ("Doubts, which we would leave out against the site's own word", 5),
     "gone": ("Gone, but still requested", 5),
     "redirect_chains": ("Redirect chains", 3),
     "deep": ("Five or more clicks deep", 0),
@@ -43,9 +50,10 @@ _NEEDS = {
     **dict.fromkeys(ORPHAN_KINDS, "a source"),
     **dict.fromkeys(("stale", "failing"), "a sitemap"),
     "missing": "a whole sitemap",
+    "unindexable": "an export with clicks",
     "gone": "a log, or an export with clicks",
 }
-_SHOWN_FIXED = 5
+_SHOWN_FIXED = _SHOWN_KINDS = 5
 
 log = logging.getLogger(__name__)
 
@@ -83,13 +91,21 @@ def _lines(report: Report, settings: Settings) -> Iterator[str]:
     yield ""
     for kind in FINDING_KINDS:
         findings, (heading, shown) = getattr(report, kind), _HEADINGS[kind]
-        if findings or kind in _ALWAYS_TOLD:
+        if (findings or kind in _ALWAYS_TOLD) and (kind != "single_link" or settings.verbose):
             yield f"{heading}: {_count(report, kind)}"
             new_first = chain((f for f in findings if f.is_new), (f for f in findings if not f.is_new))
             yield from _some(new_first if report.new else findings, len(findings), shown, settings)
-    if report.new:
-        yield f"Fixed since the baseline: {len(report.fixed):,}"
+    if len(report.orphan_kinds) < sum(report.orphan_kinds.values()):
+        kinds = [f"{printable(kind)} ({count:,})" for kind, count in islice(report.orphan_kinds.items(), _SHOWN_KINDS)]
+        yield "Orphans by kind: " + ", ".join(kinds) + ", ..." * (len(report.orphan_kinds) > len(kinds))
+    if since := report.progress:
+        yield f"Fixed since the baseline{f' of {since.date}' if since.date else ''}: {since.fixed:,}"
         yield from _some(report.fixed, len(report.fixed), _SHOWN_FIXED, settings)
+        unsettled = f", {since.unsettled:,} changed or not checked again" if since.unsettled else ""
+        yield (
+            f"Of its {counted(since.before, 'finding')}: {since.fixed:,} fixed, {since.remaining:,} remaining"
+            f"{unsettled}. New: {since.new:,}."
+        )
     if report.ignored:
         yield f"Left out by --ignore: {report.ignored:,}"
     if report.notes:
@@ -110,13 +126,15 @@ def _count(report: Report, kind: str) -> str:
 
 
 def _some(findings: Iterable[AnyFinding | Fixed], count: int, shown: int, settings: Settings) -> Iterator[str]:
-    shown = count if settings.verbose else shown
-    for finding in islice(findings, shown):
+    groups = ((finding, []) for finding in findings) if settings.verbose else with_further_pages(findings)
+    told = 0
+    for finding, further in islice(groups, None if settings.verbose else shown):
         new = "new: " if isinstance(finding, Finding) and finding.is_new else ""
-        about = "; ".join(_about(finding))
+        about = "; ".join([*_about(finding), *([f"leads to {counted(len(further), 'further page')}"] * bool(further))])
         yield f"  {new}{readable(finding.url)}" + (f"  ({about})" if about else "")
-    if 0 < shown < count:
-        yield f"  and {count - shown:,} more (--verbose, --html, --csv or --json has them all)"
+        told += 1 + len(further)
+    if 0 < told < count:
+        yield f"  and {count - told:,} more (--verbose, --html, --csv or --json has them all)"
 
 
 def _about(finding: AnyFinding | Fixed) -> Iterator[str]:
@@ -129,8 +147,19 @@ def _about(finding: AnyFinding | Fixed) -> Iterator[str]:
             yield from _demand(finding)
         case SitemapProblem(reason=reason, target=target):
             yield f"{reason}: {readable(target)}" if target else reason
+        case Unindexable(reason=reason, clicks=clicks, target=target):
+            yield f"{reason}: {readable(target)}" if target else reason
+            yield counted(clicks, "search click")
+        case BadTag(tag=tag, detail=detail, target=target):
+            yield f"{tag} {readable(target)}" if target else tag
+            yield detail[0].lower() + detail[1:]
+        case Doubt(reason=reason, named_by=named_by, kind=kind):
+            yield f"{reason}, of the kind {printable(kind)}"
+            yield f"named by {', '.join(named_by)}"
         case Broken(linked_from=[first, *_], anchor_texts=[text, *_]):
             yield str(finding.status if finding.status and finding.status >= 400 else finding.reason)
+            if finding.target:
+                yield f"after a redirect to {readable(finding.target)}"
             more = f" and {finding.links - 1:,} more" if finding.links > 1 else ""
             yield f'"{printable(text)}" on {readable(first)}{more}'
         case RedirectChain(hops=hops):

@@ -64,4 +64,4 @@ def _write_reports(report: Report, settings: Settings, broken_links: BrokenLinkT
     if settings.html:
         from sitemapper.auditor.reports.html_report import write_html
 
-        write_html(report, Path(settings.html), settings.lang)
+        write_html(report, Path(settings.html), settings.lang, linking_pages)

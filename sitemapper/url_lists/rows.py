@@ -32,8 +32,10 @@ class BadRow(NamedTuple):
     message: str
 
 
-class AuditReport:
-    """Comes first in an audit's report, which is a valid input even with no findings."""
+class AuditReport(NamedTuple):
+    """Comes first in an audit's report, which is a valid input even with no findings, and again with its date."""
+
+    finished: str = ""
 
 
 class ReportedFinding(NamedTuple):
@@ -41,6 +43,7 @@ class ReportedFinding(NamedTuple):
 
     kind: str
     url: str
+    fields: dict[str, Any]  # All that the report says of it, by the report's own names.
 
     @property
     def is_page_to_list(self) -> bool:
@@ -177,10 +180,12 @@ def _fields(cells: list[str], columns: tuple[str, ...]) -> Fields:
 def _csv_report_rows(rows: ListRows) -> ListRows:
     yield 0, AuditReport()
     for line, row in rows:
-        yield (
-            line,
-            ReportedFinding(row.get("finding", "").lower(), row.get("loc", "")) if isinstance(row, dict) else row,
-        )
+        if isinstance(row, dict):
+            fields = {name.strip("'"): cell for name, cell in row.items()}
+            yield line, AuditReport(fields.get("audited", ""))
+            yield line, ReportedFinding(row.get("finding", "").lower(), row.get("loc", ""), fields)
+        else:
+            yield line, row
 
 
 def _json_row(item: JsonValue | BadJson) -> tuple[int, ListRow]:
@@ -199,4 +204,6 @@ def _json_report_rows(items: Iterator[JsonValue | BadJson], name: str) -> ListRo
         if isinstance(item, BadJson):
             raise InputError(f"{name}: the audit's report is damaged or cut short. Run the audit again.")
         if isinstance(item.value, dict) and "url" in item.value:
-            yield item.line, ReportedFinding(item.key, str(item.value["url"]))
+            yield item.line, ReportedFinding(item.key, str(item.value["url"]), item.value)
+        elif item.key == "finished":
+            yield item.line, AuditReport(str(item.value))

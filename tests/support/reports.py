@@ -5,8 +5,10 @@ from urllib.parse import quote
 
 from sitemapper.auditor.report import (
     FINDING_KINDS,
+    BadTag,
     Broken,
     Caveat,
+    Doubt,
     Fixed,
     Gone,
     HardToReach,
@@ -17,6 +19,8 @@ from sitemapper.auditor.report import (
     Report,
     SitemapProblem,
     SiteSection,
+    Unindexable,
+    UrlKind,
 )
 
 ORIGIN = "https://shop.test"
@@ -54,6 +58,9 @@ def report(checked=None, **fields):
         "caveats": [],
         "ignored": 0,
         "new": None,
+        "progress": None,
+        "kinds": [],
+        "orphan_kinds": {},
         "fixed": [],
         "other_sections": OtherSections(),
         "depths": [1, 8, 3],
@@ -70,9 +77,12 @@ def one_of_each(words="Tea"):
         "missing": Missing(url("/new"), words, 2),
         "stale": SitemapProblem(url("/old"), "redirect", 301, words, url("/new")),
         "failing": SitemapProblem(url("/sick"), "server_error", 500, words, None),
+        "unindexable": Unindexable(url("/shut"), "noindex", 40, None),
+        "bad_tags": BadTag(url("/en"), "hreflang", "not_returned", words, url("/fa")),
+        "doubts": Doubt(url("/new?print=1"), "duplicate", "same_content", "/*?print=*", ["sitemap"], url("/new")),
         "gone": Gone(url("/sale"), 410, "not_found", 9),
         "fixed": Fixed(url("/mended"), "broken"),
-        "broken": Broken(url("/gone"), 404, "not_found", [url("/"), url("/new")], [words, ""], 2),
+        "broken": Broken(url("/gone"), 404, "not_found", [url("/"), url("/new")], [words, ""], 2, url("/void")),
         "redirect_chains": RedirectChain(url("/a"), [url("/b"), url("/c")]),
         "deep": HardToReach(url("/far"), words, 9, url("/near")),
         "single_link": HardToReach(url("/alone"), words, 1, url("/")),
@@ -80,6 +90,7 @@ def one_of_each(words="Tea"):
     return report(
         sources={"sitemap": 12, "log": 9, "urls": 3},
         notes=[words],
-        caveats=[Caveat("no_sitemap", detail=words)],
+        kinds=[UrlKind("/" + words, "ok", 12, url("/new"))],
+        caveats=[Caveat("source_unread", detail=words)],
         **{kind: ReadOnce(1, lambda _, one=one: one) for kind, one in findings.items()},
     )

@@ -11,6 +11,18 @@ from typing import Any
 from crawler.urls.spelling import readable
 from sitemapper.auditor.report import Caveat
 
+_IF_PUBLIC = "If that is this site's public address, give it as --public-url."
+_HINTS = {
+    "stopped": "Raise {detail}.",
+    "read_in_part": "Why: {detail}.",
+    "filled_by_script": "See --render.",
+    "not_repeated": "Name any that is a page with --always-list.",
+    "no_sitemap": "{detail}",
+    "no_sources": "Give --sitemap, --log, --docroot or --urls.",
+    "foreign_entries": _IF_PUBLIC,
+    "foreign_urls": _IF_PUBLIC,
+}
+
 
 class Catalogue:
     """A message's key is its dotted path in the file, such as `topics.orphans.name`."""
@@ -48,4 +60,8 @@ class Catalogue:
         }
 
     def caveat(self, caveat: Caveat) -> str:
-        return self.template(f"caveats.{caveat.code}", caveat.count).format(**self.caveat_values(caveat))
+        """For whoever ran the command, so with the flag that helps. The owner's report names none."""
+        hint = _HINTS.get(caveat.code, "")
+        return f"{self.template(f'caveats.{caveat.code}', caveat.count)} {hint}".format(
+            **self.caveat_values(caveat)
+        ).strip()

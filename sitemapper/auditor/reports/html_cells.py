@@ -8,12 +8,14 @@ import msgspec
 
 from crawler.urls.spelling import escape, readable, split_origin
 from sitemapper.auditor.messages import Catalogue
-from sitemapper.auditor.report import Report
+from sitemapper.auditor.report import Report, with_further_pages
+from sitemapper.auditor.reports.output import LinkingPages
 from sitemapper.auditor.reports.topics import Topic
 from sitemapper.spreadsheets import one_line
 
 MAX_ROWS = 100_000
 _MAX_LINKING_PAGES = 200_000  # Shared by all broken links, or a hundred for each could make the file gigabytes long.
+_MAX_PAGES_PER_LINK = 2_000
 _MAX_TEXT_LENGTH = 300
 
 
@@ -23,31 +25,32 @@ class Column(NamedTuple):
 
 
 class FindingTables:
-    def __init__(self, report: Report, words: Catalogue) -> None:
+    def __init__(self, report: Report, words: Catalogue, all_linking_pages: LinkingPages) -> None:
         self._report, self.origin = report, split_origin(report.url)[0]
         address = self._address
-        per_link = _MAX_LINKING_PAGES // min(len(report.broken) or 1, MAX_ROWS)
+        per_link = min(_MAX_LINKING_PAGES // min(len(report.broken) or 1, MAX_ROWS), _MAX_PAGES_PER_LINK)
 
         def linking_pages(link: Any) -> list[object]:
-            pages = islice(zip(link.linked_from, link.anchor_texts, strict=True), per_link)
+            pages = islice(all_linking_pages(link), per_link)
             return [[address(page), _text(text)] for page, text in pages]
 
-        def sources(orphan: Any) -> str:
-            return words.template("comma").join(
-                words.template(f"sources.{name}") for name in orphan.sources or ["none"]
-            )
+        def sources(names: list[str]) -> str:
+            return words.template("comma").join(words.template(f"sources.{name}") for name in names or ["none"])
 
         self.columns = {
             "url": Column("address", lambda finding: address(finding.url)),
             "is_new": Column("flag", lambda finding: words.template("page.is_new") if finding.is_new else None),
             "title": Column("text", lambda finding: _text(finding.title)),
             "link_from": Column("addresses", lambda orphan: [*map(address, orphan.link_from)]),
-            "sources": Column("label", sources),
+            "sources": Column("label", lambda orphan: sources(orphan.sources)),
+            "named_by": Column("label", lambda doubt: sources(doubt.named_by)),
+            "tag": Column("label", lambda finding: words.template(f"tags.{finding.tag}")),
+            "tag_problem": Column("label", lambda finding: words.template(f"tags.{finding.problem}")),
             "clicks": Column("number", lambda finding: finding.clicks),
             "hits": Column("number", lambda finding: finding.hits),
             "visits": Column("number", lambda finding: finding.visits),
             "last_requested": Column("date", lambda finding: finding.last_requested),
-            "problem": Column("label", lambda finding: words.reason(finding.reason, finding.status)),
+            "problem": Column("label", lambda finding: words.reason(finding.reason, getattr(finding, "status", None))),
             "linking_pages": Column("linkers", linking_pages),
             "links": Column("number", lambda link: link.links),
             "depth": Column("number", lambda finding: finding.depth),
@@ -59,10 +62,12 @@ class FindingTables:
         }
 
     def json_rows(self, topic: Topic) -> Iterator[str]:
-        """The items of a JSON array."""
+        """The items of a JSON array. After its columns, the row of an orphan may hold its further pages."""
         values = [self.columns[name].value for name in topic.columns]
-        for position, finding in enumerate(islice(getattr(self._report, topic.kind), MAX_ROWS)):
-            row = script_json([value(finding) for value in values])
+        findings = islice(getattr(self._report, topic.kind), MAX_ROWS)
+        for position, (finding, further) in enumerate(with_further_pages(findings)):
+            cells = [value(finding) for value in values]
+            row = script_json([*cells, [*map(self._address, further)]] if further else cells)
             yield f",\n{row}" if position else row
 
     def shortened(self, url: str) -> str:

@@ -5,7 +5,7 @@ Counts, explanations and pictures are plain HTML. Rows are JSON, of which the pa
 
 import base64
 import hashlib
-import re
+from collections.abc import Iterable
 from functools import partial
 from importlib.resources import files
 from pathlib import Path
@@ -15,19 +15,26 @@ from markupsafe import Markup, escape
 
 from crawler.urls.spelling import readable
 from sitemapper.auditor.messages import Catalogue
-from sitemapper.auditor.report import Caveat, Report
+from sitemapper.auditor.report import Broken, Caveat, Report
 from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
 from sitemapper.auditor.reports.html_cells import MAX_ROWS, FindingTables, script_json
-from sitemapper.auditor.reports.output import report_file
+from sitemapper.auditor.reports.output import LinkingPages, report_file
 from sitemapper.auditor.reports.topics import topics
 
-_FLAG = re.compile(r"--[a-z-]+")
+_NOTICES = ("sitemap_unreadable", "not_listable")  # The caveats that belong on the first screen.
+_MAX_KINDS = 200
 
 
-def write_html(report: Report, path: Path, language: str = "en") -> None:
+def _first_linking_pages(link: Broken) -> Iterable[tuple[str, str]]:
+    return zip(link.linked_from, link.anchor_texts, strict=True)
+
+
+def write_html(
+    report: Report, path: Path, language: str = "en", linking_pages: LinkingPages = _first_linking_pages
+) -> None:
     """Each table holds the first MAX_ROWS findings of its kind, and says so if there are more."""
     words = Catalogue(language)
-    tables = FindingTables(report, words)
+    tables = FindingTables(report, words, linking_pages)
     environment = jinja2.Environment(
         autoescape=True,
         undefined=jinja2.StrictUndefined,
@@ -44,7 +51,9 @@ def write_html(report: Report, path: Path, language: str = "en") -> None:
         topics=topics(report),
         bars=depth_bars(report.depths),
         pages_per_dot=pages_per_dot(report.sections),
+        notices=[caveat for caveat in report.caveats if caveat.code in _NOTICES],
         max_rows=MAX_ROWS,
+        max_kinds=_MAX_KINDS,
         style=_asset("report.css"),
         script=_asset("text.js") + _asset("report.js"),
     )
@@ -53,8 +62,8 @@ def write_html(report: Report, path: Path, language: str = "en") -> None:
 
 
 def _say(words: Catalogue, key: str, count: int | None = None, /, **values: object) -> Markup:
-    """A message as HTML. Flags are set apart, since right-to-left text would move their dashes to the end."""
-    template = Markup(_FLAG.sub(r"<code>\g<0></code>", str(escape(words.template(key, count)))))
+    """A message as HTML."""
+    template = escape(words.template(key, count))
     values = {"count": count, **values}
     return template.format(**{name: words.number(v) if isinstance(v, int) else v for name, v in values.items()})
 

@@ -1,12 +1,16 @@
 """What the reports that are files have in common."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
 from crawler.errors import InputError
+from sitemapper.auditor.report import Broken
 from sitemapper.files import replacing
+
+LinkingPages = Callable[[Broken], Iterable[tuple[str, str]]]
+"""Every page that has a broken link, with the link's text. The finding itself holds only the first hundred."""
 
 
 @contextmanager

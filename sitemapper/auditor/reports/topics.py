@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from sitemapper.auditor.report import ORPHAN_KINDS, Coverage, Report
 
-Weight = Literal["serious", "minor", "good"]
+Weight = Literal["serious", "minor", "folded", "good"]
 
 _DEMAND = ("clicks", "hits", "visits", "last_requested")
 _ORPHAN_COLUMNS = ("url", "is_new", "title", "link_from", "sources", *_DEMAND)
@@ -14,14 +14,17 @@ _ORPHAN_COLUMNS = ("url", "is_new", "title", "link_from", "sources", *_DEMAND)
 TOPICS: dict[str, tuple[Weight, tuple[str, ...]]] = {
     "orphans": ("serious", _ORPHAN_COLUMNS),
     "unconfirmed": ("serious", _ORPHAN_COLUMNS),
-    "broken": ("serious", ("url", "is_new", "problem", "linking_pages", "links")),
+    "broken": ("serious", ("url", "is_new", "problem", "target", "linking_pages", "links")),
     "missing": ("serious", ("url", "is_new", "title", "depth")),
     "stale": ("serious", ("url", "is_new", "problem", "target")),
     "failing": ("serious", ("url", "is_new", "problem")),
+    "unindexable": ("serious", ("url", "is_new", "problem", "target", "clicks")),
+    "bad_tags": ("minor", ("url", "is_new", "tag", "tag_problem", "target")),
+    "doubts": ("minor", ("url", "is_new", "problem", "named_by", "target")),
     "gone": ("minor", ("url", "is_new", "problem", *_DEMAND)),
     "redirect_chains": ("minor", ("url", "is_new", "hops", "steps")),
     "deep": ("minor", ("url", "is_new", "title", "linked_from", "depth")),
-    "single_link": ("minor", ("url", "is_new", "title", "linked_from", "depth")),
+    "single_link": ("folded", ("url", "is_new", "title", "linked_from", "depth")),
     "fixed": ("good", ("url", "was")),
 }
 
@@ -38,14 +41,16 @@ class Topic(Struct, frozen=True):
     def tone(self) -> str:
         """Only a zero that was checked in full is green."""
         if self.count:
-            return "clear" if self.weight == "good" else self.weight
+            return {"good": "clear", "folded": "minor"}.get(self.weight, self.weight)
         return "clear" if self.coverage == "full" else "unknown"
 
 
 def topics(report: Report) -> list[Topic]:
     """What to show, in order. Of the two kinds of orphan, an empty one shows only if its zero would be the truth."""
     counts = {kind: len(getattr(report, kind)) for kind in TOPICS}
-    hidden = {kind for kind in (*ORPHAN_KINDS, "failing", "fixed") if not counts[kind]}
+    hidden = {
+        kind for kind in (*ORPHAN_KINDS, "failing", "unindexable", "doubts", "single_link", "fixed") if not counts[kind]
+    }
     if hidden.issuperset(ORPHAN_KINDS):
         hidden.remove("unconfirmed" if report.checked["orphans"] != "none" and not report.complete else "orphans")
     no_data = set()

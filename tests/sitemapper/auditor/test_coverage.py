@@ -7,6 +7,7 @@ from sitemapper.auditor.queries import AuditedUrl
 from tests.support.site import Answer, document
 
 NOINDEX = '<meta name="robots" content="noindex">'
+NEED_TRAFFIC = ("gone", "unindexable")
 
 
 def urlset(site, *paths):
@@ -14,7 +15,9 @@ def urlset(site, *paths):
 
 
 def not_in_full(report):
-    return {kind: coverage for kind, coverage in report.checked.items() if coverage != "full" and kind != "gone"}
+    return {
+        kind: coverage for kind, coverage in report.checked.items() if coverage != "full" and kind not in NEED_TRAFFIC
+    }
 
 
 def test_a_sound_site_is_checked_in_full_and_its_sitemap_named(site, mapper):
@@ -31,7 +34,7 @@ def test_an_unreadable_child_of_the_sitemap_is_no_all_clear(site, mapper, child)
     children = "".join(f"<sitemap><loc>{site.url(name)}</loc></sitemap>" for name in ("/a.xml", "/b.xml"))
     site.text("/sitemap.xml", f"<sitemapindex>{children}</sitemapindex>")
     report = mapper.audit(retries=0)
-    partly = dict.fromkeys(["orphans", "unconfirmed", "stale", "failing"], "partial")
+    partly = dict.fromkeys(["orphans", "unconfirmed", "stale", "failing", "doubts"], "partial")
     assert (not_in_full(report), report.sitemaps) == ({"missing": "none", **partly}, [site.url("/sitemap.xml")])
 
 
@@ -71,7 +74,7 @@ def test_pages_below_a_closed_page_are_only_possible_orphans(site, mapper):
     site.text("/sitemap.xml", urlset(site, "/archive/old", "/lost"))
     report = mapper.audit()
     assert (mapper.paths(report.orphans), mapper.paths(report.unconfirmed)) == (["/lost"], ["/archive/old"])
-    assert (report.checked["orphans"], [caveat.code for caveat in report.caveats]) == ("partial", ["closed"])
+    assert (report.checked["orphans"], [caveat.code for caveat in report.caveats]) == ("full", ["closed"])
 
 
 def test_error_pages_ownership_files_and_cloudflare_links_are_not_accused(site, mapper, tmp_path):

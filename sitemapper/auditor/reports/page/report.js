@@ -14,15 +14,35 @@ function link(address) {
   return /^https?:\/\//.test(href) ? element("a", { href, target: "_blank", rel: "noopener noreferrer" }, text) : text;
 }
 
-function linkers(pages, total) {
-  const items = pages.map(([page, text]) =>
-    element("li", {}, link(page), ...(text ? [" ", element("q", { dir: directionOf(text) }, text)] : [])));
-  if (total > pages.length) items.push(element("li", { className: "quiet" }, say("not_listed", { count: total - pages.length })));
-  const list = element("ul", {}, ...items.splice(0, Math.min(LINKERS_IN_VIEW, pages.length)));
-  if (!items.length) return [list];
-  const summary = element("summary", {}, say("more", { count: total - list.children.length }));
-  return [list, element("details", {}, summary, element("ul", {}, ...items))];
+// The first few items, and the rest behind a summary. What the filter matched is never among the hidden ones.
+function foldedList(items, { inView, words, text, draw, summary, footnote }) {
+  const shown = new Set(items.slice(0, inView));
+  for (const word of words) shown.add(items.find((item) => folded(text(item)).includes(word)));
+  const list = (some) => element("ul", {}, ...some.map((item) => element("li", {}, ...draw(item))));
+  const [first, rest] = [items.filter((item) => shown.has(item)), items.filter((item) => !shown.has(item))];
+  if (!rest.length && !footnote) return [list(first)];
+  const end = footnote ? [element("p", { className: "quiet" }, footnote)] : [];
+  return [list(first), element("details", {}, element("summary", {}, summary(first.length)), list(rest), ...end)];
 }
+
+const linkerText = ([page, text]) => `${addressText(page)}\n${text}`;
+
+const linkers = (pages, total, words) => foldedList(pages, {
+  inView: LINKERS_IN_VIEW,
+  words,
+  text: linkerText,
+  draw: ([page, text]) => [link(page), ...(text ? [" ", element("q", { dir: directionOf(text) }, text)] : [])],
+  summary: (shown) => say("more", { count: total - shown }),
+  footnote: total > pages.length && say("not_listed", { count: total - pages.length }),
+});
+
+const furtherPages = (pages, words) => foldedList(pages, {
+  inView: 0,
+  words,
+  text: addressText,
+  draw: (page) => [link(page)],
+  summary: (shown) => say("further", { count: pages.length - shown }),
+});
 
 const addressList = (tag) => ({
   draw: (addresses) => [element(tag, {}, ...addresses.map((address) => element("li", {}, link(address))))],
@@ -38,10 +58,10 @@ const CELLS = {
   label: { draw: (text) => [text], text: String },
   flag: { draw: (text) => [element("em", {}, text)], text: String },
   number: { draw: (number) => [written(number)], text: () => "" },
-  date: { draw: (day) => [writtenDate(day, "medium")], text: String },
+  date: { draw: (day) => [writtenDate(day, "medium")], text: (day) => writtenDate(day, "medium") },
   linkers: {
-    draw: (pages, row) => linkers(pages, row.at(-1)),
-    text: (pages) => pages.map(([page, text]) => `${addressText(page)}\n${text}`).join("\n"),
+    draw: (pages, row, words) => linkers(pages, row.at(-1), words),
+    text: (pages) => pages.map(linkerText).join("\n"),
   },
 };
 const SORTED_DOWN_FIRST = ["number", "date", "flag"];
@@ -59,14 +79,19 @@ function setUpListing(listing) {
   headings.forEach((heading, column) => (heading.hidden = rows.every((row) => row[column] === null)));
 
   const textOf = (row, column) => (row[column] ? CELLS[types[column]].text(row[column]) : "");
-  const order = rows.map((_, index) => index);
+  const further = (row) => row[types.length] ?? [];
+  const rowText = (row) => [...types.map((_, column) => textOf(row, column)), ...further(row).map(addressText)].join("\n");
+  const isNew = (index) => Boolean(rows[index][types.indexOf("flag")]);
+  const order = rows.map((_, index) => index).sort((a, b) => isNew(b) - isNew(a));
+  let words = [];
   let matching = order;
   let searchable;
   let first = 0;
 
   function cell(row, column) {
     const empty = row[column] === null || row[column] === "";
-    const nodes = empty ? [] : CELLS[types[column]].draw(row[column], row);
+    const nodes = empty ? [] : CELLS[types[column]].draw(row[column], row, words);
+    if (column === 0 && further(row).length) nodes.push(...furtherPages(further(row), words));
     const node = element("td", { className: types[column], hidden: headings[column].hidden }, ...nodes);
     node.dataset.heading = headings[column].textContent;
     return node;
@@ -93,8 +118,8 @@ function setUpListing(listing) {
   }
 
   function applyFilter() {
-    const words = searchWords(filter.value);
-    if (words.length) searchable ??= rows.map((row) => folded(types.map((_, column) => textOf(row, column)).join("\n")));
+    words = searchWords(filter.value);
+    if (words.length) searchable ??= rows.map((row) => folded(rowText(row)));
     matching = order.filter((index) => words.every((word) => searchable[index].includes(word)));
     show(0);
   }
@@ -105,7 +130,7 @@ function setUpListing(listing) {
     const descending = current ? current === "ascending" : SORTED_DOWN_FIRST.includes(types[column]);
     for (const heading of headings) heading.ariaSort = null;
     headings[column].ariaSort = descending ? "descending" : "ascending";
-    const keys = rows.map((row) => (numeric ? row[column] : textOf(row, column)));
+    const keys = rows.map((row) => (numeric || types[column] === "date" ? (row[column] ?? "") : textOf(row, column)));
     const compare = numeric ? (a, b) => a - b : collator.compare;
     order.sort((a, b) => (descending ? -1 : 1) * compare(keys[a], keys[b]));
     applyFilter();
@@ -140,7 +165,7 @@ const printSwitches = [...document.querySelectorAll(".listing")].map(setUpListin
 
 function setPrinting(isPrinting) {
   for (const printSwitch of printSwitches) printSwitch(isPrinting);
-  for (const details of document.querySelectorAll("details")) details.open = isPrinting;
+  for (const details of document.querySelectorAll("details:not(.finding)")) details.open = isPrinting;
 }
 addEventListener("beforeprint", () => setPrinting(true));
 addEventListener("afterprint", () => setPrinting(false));

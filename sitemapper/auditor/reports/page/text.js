@@ -7,7 +7,9 @@ const numbers = new Intl.NumberFormat(locale);
 
 const written = (value) => (typeof value === "number" ? numbers.format(value) : value);
 const say = (key, values = {}) => messages[key].replace(/\{(\w+)\}/g, (_, name) => written(values[name]));
-const writtenDate = (day, dateStyle) => new Date(day).toLocaleDateString(locale, { dateStyle, timeZone: "UTC" });
+const dateFormats = {};
+const writtenDate = (day, dateStyle) =>
+  (dateFormats[dateStyle] ??= new Intl.DateTimeFormat(locale, { dateStyle, timeZone: "UTC" })).format(new Date(day));
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);

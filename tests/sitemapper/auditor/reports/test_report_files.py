@@ -65,6 +65,8 @@ def test_json_has_every_field():
             "crawler_hits": 2,
             "last_requested": "2026-03-01",
             "is_new": None,
+            "kind": "",
+            "under": None,
         }
     ]
     assert result["fixed"] == [{"url": url("/mended"), "was": "broken"}]
@@ -93,9 +95,10 @@ def test_csv_has_a_row_for_each_finding_and_linking_page(tmp_path):
         "visits": "5",
         "crawler_hits": "2",
         "last_requested": "2026-03-01",
+        "audited": "2026-03-04",
     }
     assert [(row["linked_from"], row["anchor_text"]) for row in rows[5:7]] == [(url("/"), "Tea"), (url("/new"), "")]
-    assert rows[8]["target"] == url("/c")
+    assert rows[11]["target"] == url("/c")
 
 
 @given(st.lists(st.sampled_from([*'=+-@;,"\t\r\n \0a＝\ud800', "https://"])).map("".join))
@@ -172,7 +175,7 @@ def test_every_language_has_every_message(language):
     english, other = Catalogue("en"), Catalogue(language)
     assert set(other.get("topics")) == set(TOPICS) == {*FINDING_KINDS, "fixed"}
     assert set(other.get("reasons")) == set(Reason)
-    for table in ("page", "script", "charts", "columns", "sources", "topics", "caveats"):
+    for table in ("page", "script", "charts", "columns", "sources", "topics", "tags", "caveats"):
         wanted, found = placeholders(english, table), placeholders(other, table)
         assert found.keys() == wanted.keys()
         assert [key for key in found if not wanted[key] - {"detail"} <= found[key] <= wanted[key]] == []

@@ -1,10 +1,20 @@
 import re
 import shutil
 import subprocess
+from datetime import date
 
 import pytest
 
-from sitemapper.auditor.report import FINDING_KINDS, Broken, Caveat, Missing, Orphan, OtherSections, SiteSection
+from sitemapper.auditor.report import (
+    FINDING_KINDS,
+    Broken,
+    Caveat,
+    Missing,
+    Orphan,
+    OtherSections,
+    SinceBaseline,
+    SiteSection,
+)
 from sitemapper.auditor.reports import html_report
 from tests.support.reports import ORIGIN, ReadOnce, one_of_each, report, url
 
@@ -128,14 +138,19 @@ def test_a_broken_link_accounts_for_all_its_pages(show):
     assert column(page, 2, "broken") == ["Not found (404)"]
     page.get_by_text("1,498 more").click()
     assert page.locator(".linkers a:visible").count() == 100
-    assert page.get_by_text("1,400 more are in the spreadsheet report (--csv)").is_visible()
+    assert page.get_by_text("1,400 more are in the spreadsheet (CSV) version").is_visible()
 
 
 def test_what_could_not_be_checked_is_never_a_zero(show):
     checked = dict.fromkeys(FINDING_KINDS, "partial") | dict.fromkeys(["orphans", "missing", "stale", "gone"], "none")
     page = show(report(checked, sources={}, complete=False, pages=0, depths=[], sections=[]), java_script_enabled=False)
-    assert page.locator(".large strong").all_text_contents() == ["Not checked", "0", "Not checked", "Not checked"]
-    assert "--docroot" in page.locator("#no-sources").inner_text()
+    assert page.locator(".large strong").all_text_contents() == [
+        "Not checked",
+        "Partly checked",
+        "Not checked",
+        "Not checked",
+    ]
+    assert "the server’s logs" in page.locator("#no-sources").inner_text()
     assert page.locator("#incomplete").is_visible()
     assert "None found" not in page.locator("body").inner_text()
     assert page.locator(".clear").count() == 0
@@ -217,14 +232,17 @@ def test_the_persian_report_is_persian_and_right_to_left(show):
         assert edges == sorted(edges, reverse=True)
     page.locator("bdo, code, script, noscript").evaluate_all("nodes => nodes.forEach(node => node.remove())")
     words = page.locator("body").text_content()
-    assert set(re.findall("[A-Za-z0-9]+", words)) == {"Sitemapper", "robots", "txt", "noindex"}
+    assert set(re.findall("[A-Za-z0-9]+", words)) == {"Sitemapper", "robots", "txt", "noindex", "canonical", "hreflang"}
 
 
 def test_new_and_fixed_findings(show):
     orphans = [Orphan(url("/old"), "", [], 0, is_new=False), Orphan(url("/fresh"), "", [], 0, is_new=True)]
-    page = show(report(orphans=orphans, new={"orphans": 1}, fixed=one_of_each().fixed))
-    assert "1 new, 1 fixed" in page.locator(".verdict").inner_text()
-    page.get_by_role("button", name="New").click()
+    since = SinceBaseline(date(2026, 2, 1), before=3, fixed=1, remaining=1, unsettled=1, new=1)
+    page = show(report(orphans=orphans, new={"orphans": 1}, fixed=one_of_each().fixed, progress=since))
+    assert page.locator("#progress").inner_text() == (
+        "The audit of 1 February 2026 had 3 findings: 1 fixed, 1 remaining. "
+        "1 more changed or could not be checked again. New since then: 1."
+    )
     assert (column(page, 1), column(page, 2)) == (["/fresh", "/old"], ["New", ""])
     assert column(page, 2, "fixed") == ["Broken links"]
 
