@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import chain, count, islice, pairwise, starmap
 from typing import TypeVar
 
@@ -19,7 +20,7 @@ from crawler.urls.spelling import readable, split_origin
 from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
 from sitemapper.formats.write.feeds import feed
-from sitemapper.formats.write.html import html_pages
+from sitemapper.formats.write.html import Group, alphabetical, html_pages, label_of
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_xml, urlset_head
 from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
 from sitemapper.state.draft import ChunkId, Draft, DraftChunks, Span
@@ -32,6 +33,7 @@ URLSET_BYTES = len(URLSET_HEAD) + len(URLSET_TAIL)
 _INDEX_ENTRY_BYTES = 130  # Beside the folder's address.
 FEED_ITEMS = 1_000
 HTML_LINKS = 1_000
+_FRONT_PAGES = ("/", "", "/index.html", "/index.php", ".html")
 _ENTRIES_PER_BLOCK = 500
 File = tuple[str, Iterator[bytes]]  # Its blocks must be read before the next file is asked for.
 
@@ -222,12 +224,22 @@ def _feed_file(draft: Draft, layout: Layout, kind: str, first_published: datetim
 def _html_files(draft: Draft, layout: Layout) -> Iterator[File]:
     root = folder_of(os.path.commonprefix(draft.key_range()))  # noqa: RUF071
 
-    def group_of(key: str, section: str) -> str:
+    @lru_cache(maxsize=1024)
+    def group_named(name: str, is_folder: bool) -> Group:
+        keys = (root + name + ending for ending in _FRONT_PAGES if name and is_folder)
+        return Group(readable(name), next((page.entry for page in map(draft.get, keys) if page), None))
+
+    def group_of(key: str, section: str) -> Group:
         """Without a section, the first folder: `blog` for /blog/tea, and none for /tea/ or /blog/."""
         folder, _, rest = key.partition("?")[0].removeprefix(root).partition("/")
-        return section or (readable(folder) if rest else "")
+        return group_named(section or (folder if rest else ""), not section)
 
-    parts = batches(draft.grouped(group_of), lambda _: 0, min(layout.max_urls, HTML_LINKS), 0)
+    def place(key: str, section: str, entry: Entry) -> str:
+        group = group_of(key, section)
+        return "\t".join((alphabetical(group.title), group.name, "" if key == root else alphabetical(label_of(entry))))
+
+    grouped = ((group_of(key, section), entry) for key, section, entry in draft.sorted_by(place))
+    parts = batches(grouped, lambda _: 0, min(layout.max_urls, HTML_LINKS), 0)
     for name, page in html_pages(interruptible(parts), *_site_url_and_title(draft)):
         yield name, iter([page])
 

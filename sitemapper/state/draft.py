@@ -248,11 +248,15 @@ class Draft:
         only = "WHERE instr(extras, CAST('videos' AS BLOB))" if only_videos else ""
         return self._entries(f"{only} ORDER BY julianday(lastmod) DESC, key")
 
-    def grouped(self, group_of: Callable[[str, str], str]) -> Iterator[tuple[str, Entry]]:
-        """Each entry with its group, in the order of the groups. `group_of` takes a key and a section."""
-        self._db.create_function("group_of", 2, group_of)
-        rows = self._db.execute("SELECT group_of(key, section), loc, extras FROM draft ORDER BY 1, key")
-        return ((group, as_entry(loc, None, extras)) for group, loc, extras in rows)
+    def sorted_by(self, place: Callable[[str, str, Entry], str]) -> Iterator[tuple[str, str, Entry]]:
+        """Each key with its section and its entry, which are also what `place` takes."""
+        self._db.create_function(
+            "place", 4, lambda key, section, loc, extras: place(key, section, as_entry(loc, None, extras))
+        )
+        rows = self._db.execute(
+            "SELECT key, section, loc, extras FROM draft ORDER BY place(key, section, loc, extras), key"
+        )
+        return ((key, section, as_entry(loc, None, extras)) for key, section, loc, extras in rows)
 
     def _entries(self, clauses: str) -> Iterator[Entry]:
         return starmap(as_entry, self._db.execute(f"SELECT loc, lastmod, extras FROM draft {clauses}"))

@@ -60,11 +60,31 @@ def test_the_html_site_map_groups_titles_as_text(site, mapper):
     page = html(mapper.crawl(format="html", rule=[{"match": "/p/", "section": "products"}]))
     shown = [node.text().strip() for node in page.css("h1, h2, li")]
     assert shown == [
-        *("چایخانه", "چایخانه", "دربارهٔ ما", "/untitled"),
-        *("blog", "<script>x</script>", "چای سبز"),
-        *("products", "قوری چینی"),
+        *("چایخانه", "چایخانه", "/untitled", "دربارهٔ ما"),
+        *("Blog", "<script>x</script>", "چای سبز"),
+        *("Products", "قوری چینی"),
     ]
     assert (page.css_first("html").attributes["dir"], page.css("script")) == ("rtl", [])
+
+
+def test_the_html_site_map_is_sorted_under_readable_headings(site, mapper):
+    titles = {"/a/": "Teas", "/a/1": "Tin 10", "/a/2": "tin 9", "/a/3": "Éclair", "/a/4": "چای", "/a/5": "Éclair"}
+    titles |= {"/help-centre/x": "Returns", "/fa/": "وبلاگ", "/fa/1": "یاس", "/fa/2": "تازه", "/fa/3": "پونه"}
+    site.page("/", titles, head="<title>Home | The Tea House</title>")
+    for path, title in titles.items():
+        site.page(path, head=f"<title>{title} | The Tea House</title>")
+    page = html(mapper.crawl(format="html"))
+    groups = {link.text(): page.css_first(link.attributes["href"]) for link in page.css("nav a")}
+    assert [(name, it.attributes["dir"], [a.text() for a in it.css("li a")]) for name, it in groups.items()] == [
+        ("Help centre", "ltr", ["Returns"]),
+        ("Teas", "ltr", ["Éclair", "Éclair", "tin 9", "Tin 10", "چای"]),
+        ("وبلاگ", "rtl", ["پونه", "تازه", "یاس"]),
+    ]
+    assert [node.text().strip() for node in groups["Teas"].css("small, li[dir=rtl]")] == ["/a/3", "/a/5", "چای"]
+    assert (page.css_first("h1").text(), page.css_first("h2 a").attributes["href"]) == (
+        "The Tea House",
+        site.url("/a/"),
+    )
 
 
 def test_a_large_html_site_map_is_split_and_every_page_is_reached(site, mapper):
