@@ -136,12 +136,13 @@ def test_a_query_belongs_to_its_plain_page():
     assert list(section_paths("/shop/list.php?id=3"))[:2] == ["/shop/list.php", "/shop/"]
 
 
-def test_the_csv_names_every_page_with_a_broken_link(site, mapper, tmp_path):
+def test_the_reports_name_every_page_with_a_broken_link(site, mapper, tmp_path):
     paths = [f"/{number}" for number in range(104)]
     site.page("/", paths)
     for path in paths:
         site.page(path, body='<a href="/gone"><img src="/i.png" alt="Old policy"></a>')
-    [broken] = mapper.audit(csv=tmp_path / "r.csv").broken
+    [broken] = mapper.audit(csv=tmp_path / "r.csv", html=tmp_path / "r.html").broken
+    assert (tmp_path / "r.html").read_text(encoding="utf-8").count('"Old policy"') == 104
     with (tmp_path / "r.csv").open(encoding="utf-8-sig") as file:
         rows = {(row["linked_from"], row["anchor_text"]) for row in csv.DictReader(file) if row["finding"] == "broken"}
     assert (len(broken.linked_from), rows) == (100, {(site.url(path), "Old policy") for path in paths})

@@ -115,6 +115,9 @@ function setUpListing(listing) {
   function turnTo(from) {
     show(from);
     if (listing.getBoundingClientRect().top < 0) listing.scrollIntoView();
+    // The button that was pressed may now be off the screen, or disabled.
+    const pressed = document.activeElement;
+    if (pressed.disabled || pressed.getBoundingClientRect().bottom > innerHeight) body.querySelector("a")?.focus();
   }
 
   function applyFilter() {

@@ -5,6 +5,7 @@ from datetime import date
 
 import pytest
 
+from sitemapper.auditor.messages import Catalogue
 from sitemapper.auditor.report import (
     FINDING_KINDS,
     Broken,
@@ -271,3 +272,59 @@ def test_printing_gives_everything_up_to_a_stated_limit(show):
     assert "/linker-4" in text
     assert "Connection failed" in text
     assert column(page, 1) == ["/lost-777"]
+
+
+@pytest.mark.parametrize("language", ["en", "fa"])
+def test_the_first_screen_says_what_was_cut_short_and_no_notice_names_a_flag(show, language):
+    words = Catalogue(language)
+    caveats = [
+        Caveat(code, url=url("/a"), reason="too_deep", detail="--max-pages" if code == "stopped" else "a.log")
+        for code in words.get("caveats")
+    ]
+    page = show(report(dict.fromkeys(FINDING_KINDS, "partial"), complete=False, caveats=caveats, ignored=2), language)
+    assert page.locator("#incomplete b").inner_text() == words.template("page.cut_short")
+    assert [notice.bounding_box()["y"] < 500 for notice in page.locator(".notice").all()] == [True, True]
+    assert words.number(0) not in page.locator(".card strong").all_inner_texts()
+    assert "--" not in page.locator("body").text_content()
+
+
+def test_what_the_filter_matches_is_in_view(show):
+    pages = [url(f"/linker-{number}") for number in range(50)]
+    orphans = [Orphan(url("/log/"), "", [], 1, last_requested=date(2026, 3, 1))]
+    orphans += [Orphan(url(f"/log/page/{number}"), "", [], 0, under=url("/log/")) for number in (2, 3, 4)]
+    broken = [Broken(url("/gone"), 404, "not_found", pages, ["Sale"] * 50, 50)]
+    page = show(report(broken=broken, orphans=orphans, sources={"log": 4}))
+    assert page.locator("#orphans tbody tr:visible").count() == page.locator("#orphans tbody a:visible").count() == 1
+    for kind, query in [("broken", "linker-37"), ("orphans", "page/3"), ("orphans", "1 Mar 2026")]:
+        page.locator(f"#{kind}").get_by_role("searchbox").fill(query)
+        assert query in page.locator(f"#{kind} tbody").inner_text()
+    page.locator("#orphans").get_by_role("searchbox").fill("2026-03")
+    assert column(page, 1) == []
+
+
+def test_pages_with_one_link_are_folded_away_and_kinds_are_shown(show):
+    page = show(one_of_each())
+    assert (page.locator("[href='#single_link']").count(), page.get_by_text("/alone").is_visible()) == (0, False)
+    page.locator("#single_link summary").click()
+    assert page.get_by_text("/alone").is_visible()
+    assert page.locator("#kinds td").all_inner_texts() == ["/Tea", "Works", "12", "/new"]
+
+
+@pytest.mark.parametrize(("language", "width"), [("en", 1100), ("fa", 380)])
+def test_the_focus_stays_in_view_in_the_widest_table(show, language, width):
+    link_from = tuple(url("/وبلاگ/دم-کردن-چای-" + name) for name in ("سبز", "سیاه"))
+    orphan = Orphan(url("/" + "long-" * 12), "Tea " * 9, ["log"], 1, link_from, 1, 1, 1, date(2026, 3, 1), is_new=True)
+    found = report(orphans=[orphan] * 25, new={"orphans": 25}, sources={"log": 25, "urls": 25})
+    page = show(found, language, viewport={"width": width, "height": 500})
+    first, second = (item.bounding_box() for item in page.locator("td.addresses li").all()[:2])
+    assert first["y"] + first["height"] < second["y"]
+    is_in_view = """() => {
+        const box = document.activeElement.getBoundingClientRect();
+        return box.left >= 0 && box.right <= innerWidth && box.top >= 0 && box.bottom <= innerHeight;
+    }"""
+    page.get_by_role("searchbox").focus()
+    for _ in range(18):
+        page.keyboard.press("Tab")
+        assert page.evaluate(is_in_view)
+    page.locator(".next").press("Enter")
+    assert page.evaluate(is_in_view)
