@@ -181,7 +181,7 @@ def _csv_report_rows(rows: ListRows) -> ListRows:
     yield 0, AuditReport()
     for line, row in rows:
         if isinstance(row, dict):
-            fields = {name.strip("'"): cell for name, cell in row.items()}
+            fields = {re.sub(r"[\s-]+", "_", name.strip("' ").lower()): cell for name, cell in row.items()}
             yield line, AuditReport(fields.get("audited", ""))
             yield line, ReportedFinding(row.get("finding", "").lower(), row.get("loc", ""), fields)
         else:

@@ -30,12 +30,14 @@ def short(site):
     return lambda url: url and url.removeprefix(site.origin)
 
 
-@pytest.fixture(params=["json", "csv"])
+@pytest.fixture(params=["json", "csv", "retyped.csv"])
 def baseline(request, mapper, tmp_path):
     def audit():
         report = mapper.audit(csv=tmp_path / "old.csv")
         with (tmp_path / "old.json").open("w") as stream:
             write_json(report, stream)
+        header, _, rows = (tmp_path / "old.csv").read_bytes().partition(b"\n")
+        (tmp_path / "old.retyped.csv").write_bytes(header.title().replace(b"_", b" ") + b"\n" + rows)
         return tmp_path / f"old.{request.param}"
 
     return audit
