@@ -3,7 +3,6 @@
 A URL stays in its chunk, and newcomers take the room that is free in their section.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass
@@ -222,7 +221,10 @@ def _feed_file(draft: Draft, layout: Layout, kind: str, first_published: datetim
 
 
 def _html_files(draft: Draft, layout: Layout) -> Iterator[File]:
-    root = folder_of(os.path.commonprefix(draft.key_range()))  # noqa: RUF071
+    first, last = draft.key_range()
+    root = folder_of(first)
+    while not last.startswith(root) and root != "/":
+        root = folder_of(root[:-1])
 
     @lru_cache(maxsize=1024)
     def group_named(name: str, is_folder: bool) -> Group:
