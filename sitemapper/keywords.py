@@ -38,6 +38,9 @@ class Keywords(CrawlKeywords, total=False):
     log: OneOrMany[StrPath] | None
     docroot: OneOrMany[StrPath] | None
     urls: OneOrMany[StrPath] | None
+    moved_from: OneOrMany[StrPath] | None
+    linked_from: OneOrMany[str] | None
+    redirect_map: StrPath | None
     html: StrPath | None
     csv: StrPath | None
     lang: str | None

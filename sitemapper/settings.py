@@ -123,6 +123,16 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     log: Annotated[Many[str], option("Audit", "An access log, or a folder or glob of them.", "FILE")] = ()
     docroot: Annotated[Many[str], option("Audit", "The folder that the site is served from.", "DIR")] = ()
     urls: Annotated[Many[str], option("Audit", "A URL list, or a Search Console export.", "FILE")] = ()
+    moved_from: Annotated[
+        Many[str],
+        option("Audit", "Check the redirects of these old addresses: a list, sitemap, export or old state.", "SOURCE"),
+    ] = ()
+    linked_from: Annotated[
+        Many[str], option("Audit", "Also count the links from this other host of yours, which is crawled.", "URL")
+    ] = ()
+    redirect_map: Annotated[
+        str | None, option("Audit", "Write the redirects that --moved-from finds missing, as CSV.", "FILE")
+    ] = None
     html: Annotated[str | None, option("Audit", "Write a report that can be sent to the site's owner.", "FILE")] = None
     csv: Annotated[str | None, option("Audit", "Write the findings for a spreadsheet.", "FILE")] = None
     lang: Annotated[Literal["en", "fa"], option("Audit", "The language of the HTML report: en or fa.", "CODE")] = "en"
@@ -144,12 +154,13 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
                 "bad_tags",
                 "doubts",
                 "gone",
+                "moves",
             ]
         ],
         option(
             "Audit",
             "Exit with 1 on this finding: orphans, unconfirmed, missing, stale, failing, broken, unindexable, "
-            "bad_tags, doubts or gone.",
+            "bad_tags, doubts, gone or moves.",
             "KIND",
         ),
     ] = ()

@@ -87,6 +87,12 @@ class Versions:
         row = self._db.execute("SELECT path, charset, packed FROM bodies JOIN urls USING (id) WHERE id = ?", (url_id,))
         return next(map(Body._make, row), None)
 
+    def published_body(self, key: str) -> Body | None:
+        """Before any change that is yet to be published, such as an error page in its place."""
+        query = "SELECT path, charset, packed FROM urls JOIN {} USING (id) WHERE key = ? AND packed NOT NULL"
+        rows = (row for table in ("baselines", "bodies") for row in self._db.execute(query.format(table), (key,)))
+        return next(map(Body._make, rows), None)
+
     def forget_contents(self) -> None:
         """The next version of each page is no edit, as when pages are rendered from now on."""
         self._db.execute("UPDATE versions SET content_digest = NULL")

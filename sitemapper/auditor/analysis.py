@@ -14,6 +14,7 @@ from sitemapper.auditor.candidates import Gathered
 from sitemapper.auditor.coverage import coverage_by_kind, find_gaps
 from sitemapper.auditor.findings import Finder
 from sitemapper.auditor.messages import Catalogue
+from sitemapper.auditor.moves import MoveCheck
 from sitemapper.auditor.queries import CandidateTable, LinkQueries, UrlQueries
 from sitemapper.auditor.report import (
     ORPHAN_KINDS,
@@ -24,6 +25,7 @@ from sitemapper.auditor.report import (
     Gone,
     HardToReach,
     Missing,
+    Move,
     Orphan,
     OtherSections,
     RedirectChain,
@@ -37,17 +39,20 @@ from sitemapper.auditor.report import (
 MAX_SECTIONS = 60
 
 
-def analyse(db: Database, result: CrawlResult, gathered: Gathered, recorder: FindingRecorder) -> Report:
+def analyse(
+    db: Database, result: CrawlResult, gathered: Gathered, recorder: FindingRecorder, moves: MoveCheck
+) -> Report:
+    moves.judge(result)
     urls, reached = UrlQueries(db), graph.reachable(LinkQueries(db))
     depths = urls.pages_by_depth()
     pages = sum(depths.values()) + sum(reached[url.id] for url in urls.listable_without_depth())
     gaps = find_gaps(result, urls.with_problems(), reached, pages)
-    caveats = [*gaps.caveats, *gathered.caveats]
+    caveats = [*gaps.caveats, *gathered.caveats, *moves.caveats]
     if held_back := CandidateTable(db).count_held_back():
         caveats.append(Caveat("not_repeated", count=held_back))
     if not gathered.counts.keys() - {"baseline"}:
         caveats.append(Caveat("no_sources", ORPHAN_KINDS))
-    checked = coverage_by_kind(gathered, caveats)
+    checked = coverage_by_kind(gathered, caveats, has_moves=moves.count_checked() > 0)
 
     find, store = Finder(db, result, reached, has_log=gathered.has_log), recorder.store
     orphans = store("orphans", Orphan, find.orphans(gaps, confirmed=True))
@@ -69,6 +74,9 @@ def analyse(db: Database, result: CrawlResult, gathered: Gathered, recorder: Fin
         depths=[depths.get(depth, 0) for depth in range(max(depths, default=-1) + 1)],
         sections=sections,
         other_sections=other_sections,
+        moves_checked=moves.count_checked(),
+        arrivals=moves.arrivals(),
+        moves=store("moves", Move, moves.findings()),
         orphans=orphans,
         unconfirmed=unconfirmed,
         missing=store("missing", Missing, find.missing() if checked["missing"] != "none" else ()),
@@ -83,7 +91,7 @@ def analyse(db: Database, result: CrawlResult, gathered: Gathered, recorder: Fin
         deep=store("deep", HardToReach, find.deep()),
         single_link=store("single_link", HardToReach, find.single_link()),
         # These need all findings to be stored.
-        fixed=(fixed := recorder.fixed(urls, result.scope, checked)),
+        fixed=(fixed := recorder.fixed(urls, result.scope, checked, moves.mended)),
         progress=recorder.progress(len(fixed)),
         new=recorder.new_counts(),
         ignored=recorder.ignored,

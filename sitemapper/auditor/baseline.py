@@ -1,7 +1,7 @@
 """Progress since an earlier audit: which findings are new, which are fixed, and which the user leaves out."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from datetime import date
 from pathlib import Path
@@ -15,12 +15,14 @@ from crawler.store import Database
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, printable, resolve, split_origin
+from sitemapper.auditor.move_queries import OldAddress
 from sitemapper.auditor.queries import AuditedUrl, BaselineTable, StoredFindings, UrlQueries
 from sitemapper.auditor.report import FINDING_KINDS, ORPHAN_KINDS, AnyFinding, BadTag, Coverage, Fixed, SinceBaseline
 from sitemapper.url_lists.rows import AuditReport, ReportedFinding, text_rows
 from sitemapper.url_lists.text_input import open_input
 
 F = TypeVar("F", bound=AnyFinding)
+Mended = Callable[[str], str | None]  # From a key to the old address that has it, if that now arrives safely.
 
 _NO_VERDICT = FAILURES | {Reason.NOT_REACHED, Reason.EXCLUDED, Reason.TOO_DEEP}
 
@@ -46,7 +48,8 @@ def load_baseline(file: str, table: BaselineTable, scope: Scope) -> Iterator[str
                 continue
             if not isinstance(row, ReportedFinding) or not (url := resolve(row.url)):
                 raise InputError(printable(f"--baseline {file}, line {line}: not a finding. Give the unedited report."))
-            path = scope.params.clean(split_origin(url)[1])
+            path = split_origin(url)[1]
+            path = path if row.kind == "moves" else scope.params.clean(path)
             table.add(_key(identity(path), row.fields.get("tag")), _group(row.kind), path)
             linked_from = row.fields.get("linked_from") if row.kind == "broken" else None
             for page in linked_from if isinstance(linked_from, list) else [linked_from]:
@@ -74,10 +77,12 @@ class FindingRecorder:
         self._new: Counter[str] = Counter()
         self._remaining = self._not_found_again = self.ignored = 0
 
-    def store(self, kind: str, item_type: type[F], findings: Iterable[tuple[AuditedUrl, F]]) -> Collection[F]:
+    def store(
+        self, kind: str, item_type: type[F], findings: Iterable[tuple[AuditedUrl | OldAddress, F]]
+    ) -> Collection[F]:
         return StoredFindings(self._db, _group(kind), item_type, self._kept(kind, findings))
 
-    def _kept(self, kind: str, findings: Iterable[tuple[AuditedUrl, F]]) -> Iterator[tuple[str, F]]:
+    def _kept(self, kind: str, findings: Iterable[tuple[AuditedUrl | OldAddress, F]]) -> Iterator[tuple[str, F]]:
         for url, finding in findings:
             key = _key(url.key, finding.tag if isinstance(finding, BadTag) else None)
             if self._ignore.match(url.path):
@@ -96,17 +101,23 @@ class FindingRecorder:
     def new_counts(self) -> dict[str, int] | None:
         return {kind: self._new[kind] for kind in FINDING_KINDS} if self._baseline else None
 
-    def fixed(self, urls: UrlQueries, scope: Scope, checked: Mapping[str, Coverage]) -> Collection[Fixed]:
+    def fixed(
+        self, urls: UrlQueries, scope: Scope, checked: Mapping[str, Coverage], mended: Mended
+    ) -> Collection[Fixed]:
         """Call it once all findings are stored."""
         if not self._baseline:
             return []
-        return StoredFindings(self._db, "fixed", Fixed, self._fixed(self._baseline, urls, scope, checked))
+        return StoredFindings(self._db, "fixed", Fixed, self._fixed(self._baseline, urls, scope, checked, mended))
 
     def _fixed(
-        self, baseline: BaselineTable, urls: UrlQueries, scope: Scope, checked: Mapping[str, Coverage]
+        self, baseline: BaselineTable, urls: UrlQueries, scope: Scope, checked: Mapping[str, Coverage], mended: Mended
     ) -> Iterator[tuple[str, Fixed]]:
         for key, kind, path, is_other_finding in baseline.not_found_again():
-            if scope.contains(path) and not self._ignore.match(path):
+            if kind == "moves" and not self._ignore.match(path):
+                self._not_found_again += 1
+                if url := mended(key):
+                    yield key, Fixed(url, kind)
+            elif scope.contains(path) and not self._ignore.match(path):
                 self._not_found_again += 1
                 is_hidden = kind == "broken" and baseline.is_linked_from_closed_page(key)
                 coverage = "partial" if is_hidden else checked[kind]

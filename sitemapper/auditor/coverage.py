@@ -128,7 +128,7 @@ def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: byte
     return CrawlGaps(found, is_complete, closed_folders - {identity(result.scope.folder)})
 
 
-def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat]) -> dict[str, Coverage]:
+def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat], *, has_moves: bool) -> dict[str, Coverage]:
     has_sitemap = "sitemap" in gathered.counts
     was_possible = {
         **dict.fromkeys(ORPHAN_KINDS, bool(gathered.counts)),
@@ -137,6 +137,7 @@ def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat]) -> dict[str,
         "failing": has_sitemap,
         "gone": gathered.has_log or gathered.has_clicks,
         "unindexable": gathered.has_clicks,
+        "moves": has_moves,
     }
     partly = {kind for caveat in caveats for kind in caveat.affects}
     return {

@@ -123,7 +123,7 @@ class Finder:
             if url := self._urls.by_key(key):
                 end = graph.chain_from(self._urls, url)[-1]
                 first = list(islice(self._broken_links.pages_linking_to(key), MAX_LINKING_PAGES))
-                pages, texts = [self._scope.loc(page) for page, _ in first], [text for _, text in first]
+                pages, texts = [self._scope.target_loc(page) for page, _ in first], [text for _, text in first]
                 target = None if end is url else self._loc(end)
                 yield url, Broken(self._loc(url), end.status, end.reason, pages, texts, count, target)
 
@@ -144,6 +144,9 @@ class Finder:
             for link, text in zip(links, unpack_details(page.details).anchor_texts, strict=True):
                 if link in broken and (target := self._urls.by_id(link)):
                     self._broken_links.add(target.key, page.path, text)
+        for link, page_url, text in self._links.from_outside():
+            if link in broken and (target := self._urls.by_id(link)):
+                self._broken_links.add(target.key, page_url, text)
 
     def unindexable(self) -> Found[Unindexable]:
         for url in self._urls.clicked_and_unindexable():

@@ -21,6 +21,8 @@ def reachable(links: LinkQueries) -> bytearray:
     _spread(links, reached, list(links.other_addresses_of_followed()))
     for packed in links.nofollow_links_of_followed():
         _spread(links, reached, list(unpack_links(packed)))
+    for url_id, _, _ in links.from_outside():
+        _spread(links, reached, [url_id])
     return reached
 
 
@@ -40,6 +42,8 @@ def inbound_links(links: LinkQueries, urls: UrlQueries) -> "array[int]":
         for link in unpack_links(page.packed_links):
             if link < size and link != page.id:
                 inbound[link] += 1
+    for link, _, _ in links.from_outside():
+        inbound[link] += 1
     for url in urls.with_problems():
         if url.reason in _ALIASES and (end := chain_from(urls, url, _ALIASES)[-1]) is not url:
             inbound[end.id] += inbound[url.id]

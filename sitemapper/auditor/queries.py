@@ -24,6 +24,7 @@ CREATE TABLE candidates (
     last_day TEXT
 ) WITHOUT ROWID;
 CREATE TABLE broken_links (target TEXT, page TEXT, text TEXT NOT NULL, PRIMARY KEY (target, page)) WITHOUT ROWID;
+CREATE TABLE outside_links (id INTEGER, page TEXT, text TEXT NOT NULL, PRIMARY KEY (id, page)) WITHOUT ROWID;
 CREATE TABLE baseline (key TEXT, kind TEXT, path TEXT NOT NULL, PRIMARY KEY (key, kind)) WITHOUT ROWID;
 CREATE TABLE baseline_links (target TEXT, page TEXT, PRIMARY KEY (target, page)) WITHOUT ROWID;
 CREATE TABLE findings (key TEXT NOT NULL, kind TEXT NOT NULL, packed BLOB NOT NULL);
@@ -39,6 +40,7 @@ class UrlSource(IntFlag):
     URLS = 8
     HISTORY = 16
     BASELINE = 32
+    MOVED_FROM = 64
 
 
 class AuditedUrl(NamedTuple):
@@ -152,6 +154,13 @@ class LinkQueries:
 
     def count_pages(self) -> int:
         return int(self._db.value("SELECT count(*) FROM url_results WHERE links NOT NULL"))
+
+    def add_from_outside(self, url_id: int, page: str, text: str) -> None:
+        self._db.execute("INSERT OR IGNORE INTO outside_links VALUES (?, ?, ?)", (url_id, page, text))
+
+    def from_outside(self) -> Iterator[tuple[int, str, str]]:
+        """The links from the owner's other hosts: the target's id, the URL of the page, and the link's text."""
+        return self._db.execute("SELECT id, page, text FROM outside_links WHERE id IN (SELECT id FROM url_results)")
 
     def followed_ids(self) -> Iterator[int]:
         return self._db.column("SELECT id FROM url_results WHERE depth NOT NULL")
@@ -268,7 +277,7 @@ class UrlQueries:
 
 
 class BrokenLinkTable:
-    """Every link to a broken URL: the URL's key, and the path of the page that has the link."""
+    """Every link to a broken URL: the URL's key, and the path (on another host, the URL) of the page with the link."""
 
     def __init__(self, db: Database) -> None:
         self._db = db

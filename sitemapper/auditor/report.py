@@ -7,7 +7,7 @@ from typing import Literal, TypeVar
 from msgspec import Struct
 
 FINDING_KINDS = (
-    *("orphans", "unconfirmed", "missing", "stale", "failing", "broken"),
+    *("moves", "orphans", "unconfirmed", "missing", "stale", "failing", "broken"),
     *("unindexable", "bad_tags", "doubts", "gone", "redirect_chains", "deep", "single_link"),
 )
 ORPHAN_KINDS = ("orphans", "unconfirmed")
@@ -125,8 +125,32 @@ class HardToReach(Finding, frozen=True):
     linked_from: str  # The page before it on the shortest path.
 
 
+class Move(Finding, frozen=True):
+    """An old address that does not lead straight to a page that could be listed."""
+
+    url: str
+    problem: str
+    reason: str  # What the end of its way came to.
+    status: int | None
+    target: str | None  # Where its redirects end.
+    hops: int
+    clicks: int | None
+    suggestion: str | None  # The page that it should lead to.
+    evidence: str | None  # For the suggestion.
+
+
 AnyFinding = (
-    Orphan | Missing | SitemapProblem | Broken | Unindexable | BadTag | Doubt | Gone | RedirectChain | HardToReach
+    Move
+    | Orphan
+    | Missing
+    | SitemapProblem
+    | Broken
+    | Unindexable
+    | BadTag
+    | Doubt
+    | Gone
+    | RedirectChain
+    | HardToReach
 )
 
 
@@ -168,6 +192,14 @@ class SinceBaseline(Struct, frozen=True):
     remaining: int
     unsettled: int  # Not checked again, or now a finding of another kind.
     new: int
+
+
+class Arrivals(Struct, frozen=True):
+    """How much of a move went well. Clicks are None if no source has any."""
+
+    safe: int  # Of `moves_checked`.
+    clicks: int | None
+    safe_clicks: int | None
 
 
 class UrlKind(Struct, frozen=True):
@@ -225,6 +257,9 @@ class Report(Struct, frozen=True, kw_only=True):
     depths: list[int]  # The number of pages at 0, 1, 2, ... clicks from the start page.
     sections: list[SiteSection]  # The largest, at most 60; those with orphans first.
     other_sections: OtherSections  # The sums of the rest.
+    moves_checked: int = 0  # Old addresses.
+    arrivals: Arrivals | None = None  # None without --moved-from.
+    moves: Collection[Move]
     orphans: Collection[Orphan]
     unconfirmed: Collection[Orphan]
     missing: Collection[Missing]

@@ -14,6 +14,7 @@ from sitemapper.auditor.report import (
     Finding,
     Fixed,
     Gone,
+    Move,
     Orphan,
     RedirectChain,
     Report,
@@ -31,6 +32,7 @@ from sitemapper.settings import Settings
 
 # The heading of each kind, and how many of its findings are shown without --verbose.
 _HEADINGS = {
+    "moves": ("Old addresses that do not arrive safely", 10),
     "orphans": ("Orphans, which no link reaches", 10),
     "unconfirmed": ("Unconfirmed orphans, which an unread page may link to", 10),
     "missing": ("Linked, but missing from the sitemap", 5),
@@ -49,6 +51,7 @@ _ALWAYS_TOLD = ("orphans", "missing", "stale", "broken")  # Even when there are 
 _NEEDS = {
     **dict.fromkeys(ORPHAN_KINDS, "a source"),
     **dict.fromkeys(("stale", "failing"), "a sitemap"),
+    "moves": "old addresses that could be asked, from --moved-from",
     "missing": "a whole sitemap",
     "unindexable": "an export with clicks",
     "gone": "a log, or an export with clicks",
@@ -83,6 +86,11 @@ def run(settings: Settings) -> int:
 
 def _lines(report: Report, settings: Settings) -> Iterator[str]:
     pages, requests = counted(report.pages, "linked page"), counted(report.requests, "request")
+    if arrivals := report.arrivals:
+        clicks = (
+            f", with {arrivals.safe_clicks:,} of their {counted(arrivals.clicks, 'click')}" if arrivals.clicks else ""
+        )
+        yield f"Old addresses that arrive safely: {arrivals.safe:,} of {report.moves_checked:,}{clicks}."
     yield f"Audited {readable(report.url)}: {pages} that search engines may list, {requests}."
     if report.sources:
         yield "Compared with: " + ", ".join(f"{name} ({counted(n, 'URL')})" for name, n in report.sources.items()) + "."
@@ -111,7 +119,7 @@ def _lines(report: Report, settings: Settings) -> Iterator[str]:
     if report.notes:
         yield ""
         yield from (f"Note: {printable(note)}" for note in report.notes)
-    yield from (f"Wrote {printable(file)}" for file in (settings.html, settings.csv) if file)
+    yield from (f"Wrote {printable(file)}" for file in (settings.html, settings.csv, settings.redirect_map) if file)
 
 
 def _count(report: Report, kind: str) -> str:
@@ -143,6 +151,11 @@ def _about(finding: AnyFinding | Fixed) -> Iterator[str]:
             yield f"known from {', '.join(sources) or 'another orphan'}"
             yield from _demand(finding)
             yield from (f"link it from {readable(page)}" for page in link_from[:1])
+        case Move(problem=problem, target=target, suggestion=suggestion):
+            cause = f", {finding.reason}" if problem in ("lost", "to_unindexable") else ""
+            yield problem + cause + (f": {readable(target)}" if target else "")
+            yield from [counted(finding.clicks, "search click")] if finding.clicks else ()
+            yield from [f"by {finding.evidence}, it is now {readable(suggestion)}"] if suggestion else ()
         case Gone():
             yield from _demand(finding)
         case SitemapProblem(reason=reason, target=target):

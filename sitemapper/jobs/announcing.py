@@ -1,6 +1,8 @@
 """Announcing a publication to whatever the settings name. What fails is left for the next run."""
 
-from collections.abc import Awaitable, Callable
+import logging
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,6 +17,8 @@ from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import existing_states, state_path
 from sitemapper.state.open import holding, reading
 
+log = logging.getLogger(__name__)
+
 
 def check_ahead(settings: Settings) -> None:
     """A wrong key file should not come to light after hours of crawling."""
@@ -25,11 +29,17 @@ def check_ahead(settings: Settings) -> None:
 
 
 async def announce(
-    ledger: Ledger, settings: Settings, crawled_origin: str | None = None, *, again: bool = False
+    ledger: Ledger,
+    settings: Settings,
+    crawled_origin: str | None = None,
+    *,
+    again: bool = False,
+    old_origins: Iterable[str] = (),
 ) -> tuple[list[str], list[str]]:
     """What was done and what failed, as sentences.
 
     `crawled_origin` may be a copy of the site. `again` tells Search Console even if it knows these files.
+    `old_origins` are where the site was until this run.
     """
     publication = ledger.record.publication
     if not publication or not settings.announces:
@@ -65,15 +75,20 @@ async def announce(
             indexnow.write_key_file(Path(settings.out), key)
         if folder != root and not ledger.is_all_under(folder):
             await indexnow.warn_unless_key_is_at_root(session, key, origin, access.proxy_for)
-        sent = await indexnow.announce_changes(
+        send = partial(
+            indexnow.announce_changes,
             session,
             endpoint=settings.indexnow_endpoint,
             key=key,
-            key_url=f"{folder if is_covered else root}{key}.txt",
-            urls=ledger.unannounced.urls(origin),
             accepted=accepted,
             proxy_for=access.proxy_for,
         )
+        sent = await send(key_url=f"{folder if is_covered else root}{key}.txt", urls=ledger.unannounced.urls(origin))
+        for old in old_origins:
+            try:
+                sent += await send(key_url=f"{old}/{key}.txt", urls=ledger.unannounced.urls(old))
+            except AnnounceError:  # Most old hosts redirect the key file too.
+                log.warning("IndexNow did not get the old addresses on %s, which must serve the key file itself.", old)
         return f"Sent {sent:,} URL{'s' * (sent != 1)} to IndexNow." if sent else None
 
     async def tell_search_console(key_file: str) -> str | None:

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from crawler.engine.crawl import Crawl, Progress, Seed, Watchers, open_crawl
 from crawler.errors import SiteError
 from crawler.fetch.first_contact import check_stays_https
+from crawler.fetch.tracing import MAX_HOSTS
 from crawler.reasons import Reason
 from crawler.result import CrawlResult
 from crawler.store import Database, accept_crawl, close_crawl
@@ -68,8 +69,10 @@ async def _crawl_all(
         with _not_resumed_on_failure(db):
             is_recorded = await in_thread(publisher.publish, summary, lambda: accept_crawl(db))
         if is_recorded:
-            origin = result.scope.origin
-            summary.announced, summary.announce_errors = await announcing.announce(ledger, settings, origin)
+            origin, old_origins = result.scope.origin, adoption.urls.other_origins(MAX_HOSTS) if adoption else ()
+            summary.announced, summary.announce_errors = await announcing.announce(
+                ledger, settings, origin, old_origins=old_origins
+            )
         return run.finish(summary)
 
 

@@ -175,6 +175,10 @@ class Ledger:
         for key, loc, original in self._db.execute(rows):
             yield key, as_original(original).loc if original else loc
 
+    def recent_urls(self) -> Iterator[str]:
+        """Those that are published, or were in the last 30 days."""
+        return self._db.column("SELECT loc FROM published UNION ALL SELECT loc FROM removed")
+
     def is_all_under(self, folder_url: str) -> bool:
         return not self._db.value("SELECT 1 FROM published WHERE instr(loc, ?) != 1", folder_url)
 

@@ -5,6 +5,7 @@ from urllib.parse import quote
 
 from sitemapper.auditor.report import (
     FINDING_KINDS,
+    Arrivals,
     BadTag,
     Broken,
     Caveat,
@@ -13,6 +14,7 @@ from sitemapper.auditor.report import (
     Gone,
     HardToReach,
     Missing,
+    Move,
     Orphan,
     OtherSections,
     RedirectChain,
@@ -72,6 +74,7 @@ def report(checked=None, **fields):
 def one_of_each(words="Tea"):
     """A finding of every kind, with `words` wherever a site's text can stand."""
     findings = {
+        "moves": Move(url("/was"), "lost", "not_found", 404, None, 0, 8, url("/new"), "content"),
         "orphans": Orphan(url("/چای/سبز"), words, ["sitemap", "log"], 7, (url("/چای/"),), 30, 5, 2, date(2026, 3, 1)),
         "unconfirmed": Orphan(url("/maybe"), words, [], 0),
         "missing": Missing(url("/new"), words, 2),
@@ -90,6 +93,8 @@ def one_of_each(words="Tea"):
     return report(
         sources={"sitemap": 12, "log": 9, "urls": 3},
         notes=[words],
+        moves_checked=5,
+        arrivals=Arrivals(4, 20, 12),
         kinds=[UrlKind("/" + words, "ok", 12, url("/new"))],
         caveats=[Caveat("source_unread", detail=words)],
         **{kind: ReadOnce(1, lambda _, one=one: one) for kind, one in findings.items()},

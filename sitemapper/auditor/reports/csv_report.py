@@ -17,6 +17,7 @@ COLUMNS = (
     *("sources", "hits", "depth", "linked_from", "anchor_text", "links"),
     *("is_new", "was", "link_from", "clicks", "visits", "crawler_hits", "last_requested"),
     *("kind", "under", "tag", "problem", "rule", "named_by", "audited"),
+    *("suggestion", "evidence"),
 )
 
 

@@ -37,6 +37,9 @@ class FindingTables:
         def sources(names: list[str]) -> str:
             return words.template("comma").join(words.template(f"sources.{name}") for name in names or ["none"])
 
+        def move_problem(move: Any) -> str:
+            return words.template(f"moves.{move.problem}").format(reason=words.reason(move.reason, move.status))
+
         self.columns = {
             "url": Column("address", lambda finding: address(finding.url)),
             "is_new": Column("flag", lambda finding: words.template("page.is_new") if finding.is_new else None),
@@ -46,6 +49,10 @@ class FindingTables:
             "named_by": Column("label", lambda doubt: sources(doubt.named_by)),
             "tag": Column("label", lambda finding: words.template(f"tags.{finding.tag}")),
             "tag_problem": Column("label", lambda finding: words.template(f"tags.{finding.problem}")),
+            "move_problem": Column("label", move_problem),
+            "suggestion": Column("address", lambda move: move.suggestion and address(move.suggestion)),
+            "evidence": Column("label", lambda move: move.evidence and words.template(f"moves.{move.evidence}")),
+            "old_clicks": Column("number", lambda move: move.clicks),
             "clicks": Column("number", lambda finding: finding.clicks),
             "hits": Column("number", lambda finding: finding.hits),
             "visits": Column("number", lambda finding: finding.visits),

@@ -12,6 +12,7 @@ _DEMAND = ("clicks", "hits", "visits", "last_requested")
 _ORPHAN_COLUMNS = ("url", "is_new", "title", "link_from", "sources", *_DEMAND)
 # The words of each are in the message catalogue, under `topics` and `columns`.
 TOPICS: dict[str, tuple[Weight, tuple[str, ...]]] = {
+    "moves": ("serious", ("url", "is_new", "move_problem", "target", "suggestion", "evidence", "old_clicks")),
     "orphans": ("serious", _ORPHAN_COLUMNS),
     "unconfirmed": ("serious", _ORPHAN_COLUMNS),
     "broken": ("serious", ("url", "is_new", "problem", "target", "linking_pages", "links")),
@@ -54,6 +55,10 @@ def topics(report: Report) -> list[Topic]:
     if hidden.issuperset(ORPHAN_KINDS):
         hidden.remove("unconfirmed" if report.checked["orphans"] != "none" and not report.complete else "orphans")
     no_data = set()
+    if not report.arrivals:
+        hidden.add("moves")
+    elif report.arrivals.clicks is None:
+        no_data.add("old_clicks")
     if report.new is None:
         no_data.add("is_new")
     if "log" not in report.sources:

@@ -7,7 +7,7 @@ from sitemapper.auditor.queries import AuditedUrl
 from tests.support.site import Answer, document
 
 NOINDEX = '<meta name="robots" content="noindex">'
-NEED_TRAFFIC = ("gone", "unindexable")
+NEED_A_FILE = ("gone", "unindexable", "moves")
 
 
 def urlset(site, *paths):
@@ -16,7 +16,7 @@ def urlset(site, *paths):
 
 def not_in_full(report):
     return {
-        kind: coverage for kind, coverage in report.checked.items() if coverage != "full" and kind not in NEED_TRAFFIC
+        kind: coverage for kind, coverage in report.checked.items() if coverage != "full" and kind not in NEED_A_FILE
     }
 
 

@@ -119,3 +119,17 @@ def test_the_log_of_changes_and_indexnow_learn_both_addresses(site, other_site, 
     logged = set(mapper.sql("SELECT loc, kind, detail FROM change_log"))
     assert {(old, "removed", f"moved to {new}"), (new, "added", f"moved from {old}")} <= logged
     assert {old, new} <= set(sent)
+
+
+@pytest.mark.parametrize("has_key", [True, False])
+def test_indexnow_gets_the_old_hosts_addresses_if_it_serves_the_key(site, other_site, mapper, old_list, has_key):
+    calls = []
+    site.routes["/indexnow"] = lambda request: calls.append(json.loads(request.body)) or Answer()
+    for host in (site, other_site) if has_key else (site,):
+        host.text("/a-long-key.txt", "a-long-key")
+
+    mapper.crawl(adopt=old_list, indexnow_key="a-long-key", indexnow_endpoint=site.url("/indexnow"))
+
+    sent = [(f"http://{call['host']}", len(call["urlList"])) for call in calls]
+    assert sent == [(site.origin, 21), (other_site.origin, 20)][: 1 + has_key]
+    assert not mapper.summary.announce_errors

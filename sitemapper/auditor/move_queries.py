@@ -1,0 +1,176 @@
+"""The SQL for checking a move: the old addresses, and what the old and the new pages have in common."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from crawler.fetch.tracing import Trail
+from crawler.reasons import Reason
+from crawler.store import Database
+from crawler.urls.spelling import identity, split_origin
+
+_BATCH = 1_000
+_TABLES = """
+CREATE TABLE old_addresses (
+    id INTEGER PRIMARY KEY, origin TEXT, key TEXT, url TEXT, clicks INTEGER, state TEXT, last TEXT,
+    hops INTEGER DEFAULT 0, is_temporary INTEGER DEFAULT 0, reason TEXT DEFAULT 'not_reached', status INTEGER,
+    problem TEXT, suggestion TEXT, evidence TEXT, UNIQUE (key, origin)
+)"""
+# An old page is known by the id of its address, a new one by its URL.
+_PAGE_TABLES = """
+CREATE TABLE matched_pages (
+    is_new INTEGER, page, key TEXT, name TEXT, slug TEXT, PRIMARY KEY (is_new, page)
+) WITHOUT ROWID;
+CREATE TABLE matched_paragraphs (digest INTEGER, is_new INTEGER, page, size INTEGER)"""
+_PAIRING = """
+CREATE INDEX matched_keys ON matched_pages (is_new, key);
+CREATE INDEX matched_names ON matched_pages (is_new, name);
+CREATE INDEX matched_slugs ON matched_pages (is_new, slug);
+DELETE FROM matched_paragraphs
+    WHERE digest IN (SELECT digest FROM matched_paragraphs GROUP BY digest, is_new HAVING count(*) > {most});
+CREATE INDEX paragraph_digests ON matched_paragraphs (digest, is_new);
+CREATE TABLE matched_sizes (is_new INTEGER, page, size INTEGER, PRIMARY KEY (is_new, page)) WITHOUT ROWID;
+INSERT INTO matched_sizes SELECT is_new, page, sum(size) FROM matched_paragraphs GROUP BY 1, 2;
+CREATE TABLE matched_pairs (old INTEGER, new TEXT, share REAL, PRIMARY KEY (old, new)) WITHOUT ROWID;
+INSERT INTO matched_pairs
+    SELECT a.page, b.page, 1.0 * sum(a.size) / max(
+        (SELECT size FROM matched_sizes WHERE is_new = 0 AND page = a.page),
+        (SELECT size FROM matched_sizes WHERE is_new = 1 AND page = b.page)) AS share
+    FROM matched_paragraphs AS a CROSS JOIN matched_paragraphs AS b ON b.digest = a.digest AND b.is_new = 1
+    WHERE a.is_new = 0 GROUP BY 1, 2 HAVING share >= {least_share};
+CREATE INDEX pairs_by_new ON matched_pairs (new)"""
+_OLD = "SELECT id, url, key, clicks, state, problem, suggestion, evidence, last, hops, is_temporary, reason, status"
+UNCHECKED = "unchecked"
+
+
+class OldAddress(NamedTuple):
+    id: int
+    url: str
+    key: str
+    clicks: int | None
+    state: str | None  # The file that knows what it showed.
+    problem: str | None  # Or UNCHECKED.
+    suggestion: str | None
+    evidence: str | None
+    trail: Trail
+
+    @property
+    def path(self) -> str:
+        return split_origin(self.url)[1]
+
+
+class Tally(NamedTuple):
+    addresses: int
+    clicks: int | None
+
+
+class OldAddressTable:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        db.execute(_TABLES)
+
+    def add(self, url: str, clicks: int | None, state: str | None) -> None:
+        origin, path = split_origin(url)
+        self._db.execute(
+            """INSERT INTO old_addresses (origin, key, url, last, clicks, state) VALUES (?1, ?2, ?3, ?3, ?4, ?5)
+               ON CONFLICT (key, origin)
+               DO UPDATE SET clicks = coalesce(clicks + ?4, clicks, ?4), state = ifnull(state, ?5)""",
+            (origin, identity(path), url, clicks, state),
+        )
+
+    def origins(self, limit: int) -> list[str]:
+        """Those with the most addresses."""
+        query = "SELECT origin FROM old_addresses GROUP BY 1 ORDER BY count(*) DESC, 1 LIMIT ?"
+        return list(self._db.column(query, (limit,)))
+
+    def set_trail(self, url: str, trail: Trail, problem: str | None = None) -> None:
+        origin, path = split_origin(url)
+        self._db.execute(
+            """UPDATE old_addresses SET last = ?, hops = ?, is_temporary = ?, reason = ?, status = ?, problem = ?
+               WHERE key = ? AND origin = ?""",
+            (*trail, problem, identity(path), origin),
+        )
+
+    def suggest(self, old: OldAddress, url: str, evidence: str) -> None:
+        self._db.execute("UPDATE old_addresses SET suggestion = ?, evidence = ? WHERE id = ?", (url, evidence, old.id))
+
+    def all(self) -> Iterator[OldAddress]:
+        """They are read in batches, so they may be changed meanwhile."""
+        after = 0
+        while batch := list(self._select(f"WHERE id > ? ORDER BY id LIMIT {_BATCH}", after)):
+            yield from batch
+            after = batch[-1].id
+
+    def faulty(self) -> Iterator[OldAddress]:
+        return self._select("WHERE problem != ? ORDER BY ifnull(clicks, 0) DESC, origin, key", UNCHECKED)
+
+    def with_key(self, key: str) -> list[OldAddress]:
+        return list(self._select("WHERE key = ?", key))
+
+    def _select(self, rest: str, *parameters: object) -> Iterator[OldAddress]:
+        for row in self._db.execute(f"{_OLD} FROM old_addresses {rest}", parameters):
+            *facts, end, hops, is_temporary, reason, status = row
+            yield OldAddress._make([*facts, Trail(end, hops, bool(is_temporary), reason and Reason(reason), status)])
+
+    def checked(self) -> Tally:
+        return self._tally("problem IS NOT ?", UNCHECKED)
+
+    def safe(self) -> Tally:
+        return self._tally("problem IS NULL")
+
+    def _tally(self, condition: str, *parameters: object) -> Tally:
+        query = f"SELECT count(*), sum(clicks) FROM old_addresses WHERE {condition}"
+        return Tally(*self._db.execute(query, parameters).fetchone())
+
+
+class Pair(NamedTuple):
+    """A new page that has much of an old page's text."""
+
+    url: str
+    share: float
+    has_its_name: bool
+    has_rival: bool  # Another old page has much of that text too.
+
+
+class ComparedPages:
+    """`add` the pages of both sites, `pair` them, and then ask."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        db.run_script(_PAGE_TABLES)
+
+    def add(self, page: int | str, key: str, name: str, slug: str, paragraphs: Iterable[tuple[int, int]]) -> None:
+        """Each paragraph is a digest and a size."""
+        is_new = isinstance(page, str)
+        self._db.execute(
+            "INSERT INTO matched_pages VALUES (?, ?, ?, ?, ?)", (is_new, page, key, name or None, slug or None)
+        )
+        rows = ((digest, is_new, page, size) for digest, size in paragraphs)
+        self._db.executemany("INSERT INTO matched_paragraphs VALUES (?, ?, ?, ?)", rows)
+
+    def pair(self, most_pages_per_paragraph: int, least_share: float) -> None:
+        self._db.run_script(_PAIRING.format(most=most_pages_per_paragraph, least_share=least_share))
+
+    def pairs_of(self, old: int) -> list[Pair]:
+        rows = self._db.execute(
+            """SELECT new, share, (SELECT name FROM matched_pages WHERE is_new = 0 AND page = it.old)
+                          = (SELECT name FROM matched_pages WHERE is_new = 1 AND page = it.new),
+                      EXISTS (SELECT 1 FROM matched_pairs WHERE new = it.new AND old != it.old)
+               FROM matched_pairs AS it WHERE old = ?""",
+            (old,),
+        )
+        return [Pair(url, share, bool(has_its_name), bool(has_rival)) for url, share, has_its_name, has_rival in rows]
+
+    def only_new_with_same(self, column: str, old: int) -> str | None:
+        """`column` is key, name or slug."""
+        query = f"""SELECT page FROM matched_pages WHERE is_new = 1
+                    AND {column} = (SELECT {column} FROM matched_pages WHERE is_new = 0 AND page = ?) LIMIT 2"""
+        pages = list(self._db.column(query, (old,)))
+        return pages[0] if len(pages) == 1 else None
+
+    def is_shared_among_old(self, column: str, old: int) -> bool:
+        """One path on two hosts is one page."""
+        query = f"""SELECT 1 FROM matched_pages AS it
+                    CROSS JOIN matched_pages AS other INDEXED BY matched_{column}s
+                    WHERE it.is_new = 0 AND it.page = ? AND other.is_new = 0 AND other.{column} = it.{column}
+                        AND other.key != it.key LIMIT 1"""
+        return bool(self._db.value(query, old))
