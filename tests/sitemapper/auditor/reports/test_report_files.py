@@ -80,9 +80,10 @@ def test_json_lists_of_any_length(count):
 
 
 def test_csv_has_a_row_for_each_finding_and_linking_page(tmp_path):
-    rows = as_rows(one_of_each(), tmp_path / "r.csv")
+    move, *rows = as_rows(one_of_each(), tmp_path / "r.csv")
+    assert (move["finding"], move["problem"], move["evidence"]) == ("moves", "lost", "content")
     assert (tmp_path / "r.csv").read_bytes().startswith(b"\xef\xbb\xbffinding,url,")
-    assert [row["finding"] for row in rows] == [*FINDING_KINDS[:6], *FINDING_KINDS[5:], "fixed"]
+    assert [row["finding"] for row in rows] == [*FINDING_KINDS[1:7], *FINDING_KINDS[6:], "fixed"]
     assert {name: cell for name, cell in rows[0].items() if cell} == {
         "finding": "orphans",
         "url": url("/چای/سبز"),
