@@ -93,7 +93,7 @@ def replace_sitemap(
 
     files = [INDEX, *sorted(folder.digests.keys() - {INDEX})]
     try:
-        ledger.accept_draft()
+        ledger.accept_draft(draft)
         ledger.files.keep_only(folder.digests, undeletable)
         on_accept()
         ledger.commit()
@@ -118,11 +118,15 @@ def _stage_chunks(
     ledger: Ledger, draft: Draft, spans: dict[ChunkId, Span], folder: OutputFolder, layout: Layout, now: datetime
 ) -> list[tuple[str, datetime]]:
     """Returns the name of each, and its date for the index."""
-    dated = []
-    for name, blocks in chain(page_chunks(draft.chunks, layout, spans), news_chunks(draft, layout)):
+    names = {chunk: layout.chunk_name(chunk.number, chunk.section) for chunk in spans}
+    untouched = draft.chunks.untouched(spans)
+    kept = {chunk for chunk in untouched if folder.keep(names[chunk], ledger.files.sure_digest(names[chunk]))}
+    others = {chunk: span for chunk, span in spans.items() if chunk not in kept}
+    in_order = dict.fromkeys(names.values())
+    for name, blocks in chain(page_chunks(draft.chunks, layout, others), news_chunks(draft, layout)):
         folder.stage(name, blocks)
-        dated.append((name, _changed_at(ledger, folder, name, now)))
-    return dated
+        in_order[name] = None
+    return [(name, _changed_at(ledger, folder, name, now)) for name in in_order]
 
 
 def _claim_files(ledger: Ledger, folder: OutputFolder, now: datetime) -> None:

@@ -139,6 +139,13 @@ class OutputFolder:
             return now
         return max(now, as_moment(in_index) + timedelta(seconds=1)) if name in self.changed else as_moment(in_index)
 
+    def keep(self, name: str, digest: str | None) -> bool:
+        """In place of `stage`, for a file that is known to have this content. False if the one there has not."""
+        if not digest or self.digest_on_disk(name) != digest:
+            return False
+        self.digests[name] = digest
+        return True
+
     def stage(self, name: str, blocks: Iterable[bytes]) -> None:
         with self.staging(name) as write:
             for block in blocks:

@@ -1,13 +1,13 @@
 """What each publication added, changed and removed, for `changes`. Only the latest are kept."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from msgspec.structs import replace
 
 from crawler import clock
 from crawler.result import load_result
 from crawler.store import Database
-from sitemapper.state.draft import CHANGES
+from sitemapper.state.draft import ChangeKind
 from sitemapper.state.schema import load_record, save_record
 
 KEPT_DAYS = 90
@@ -27,11 +27,11 @@ class ChangeLog:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add_draft(self) -> None:
+    def add_draft(self, changes_sql: Mapping[ChangeKind, str]) -> None:
         """Call it as the draft is accepted. Removals come last, so they are the last to be forgotten."""
         db, now, crawl = self._db, clock.now(), load_result(self._db)
         db.create_function("edit_of", 1, lambda key: crawl.edits(key).edit if crawl else None)
-        for kind, source in CHANGES.items():
+        for kind, source in changes_sql.items():
             rows = f"SELECT ?, it.loc, ?, {_DETAILS[kind]} {source} LIMIT {KEPT_CHANGES + 1}"
             db.execute(f"INSERT INTO change_log (time, loc, kind, detail) {rows}", (now, kind))
         db.execute("UPDATE change_log SET time = ?1 WHERE time > ?1", (now,))  # Left by a wrong clock.

@@ -16,7 +16,7 @@ ChangeKind = Literal["added", "changed", "removed"]
 CHANGES: dict[ChangeKind, str] = {
     "added": "FROM draft AS it WHERE NOT EXISTS (SELECT 1 FROM published WHERE key = it.key)",
     "changed": """FROM draft AS it JOIN published AS was USING (key)
-                  WHERE it.lastmod IS NOT was.lastmod OR it.fingerprint != was.fingerprint OR it.loc != was.loc""",
+                  WHERE (it.lastmod IS NOT was.lastmod OR it.fingerprint != was.fingerprint OR it.loc != was.loc)""",
     "removed": "FROM published AS it WHERE NOT EXISTS (SELECT 1 FROM draft WHERE key = it.key)",
 }
 _BATCH = 1_000
@@ -39,12 +39,22 @@ class Span(NamedTuple):
 class DraftChunks:
     def __init__(self, db: Database) -> None:
         self._db = db
+        self.is_partial = False  # Every listing but the touched ones is as it was published, in its chunk.
+
+    def untouched(self, chunks: Iterable[ChunkId]) -> set[ChunkId]:
+        """Those that are sure to hold what they held. Call it when every listing has its chunk."""
+        if not self.is_partial:
+            return set()
+        touched = "SELECT section, chunk FROM {} WHERE key IN touched"
+        return set(chunks).difference(
+            self._db.execute(f"{touched.format('draft')} UNION {touched.format('published')}")
+        )
 
     def carry_over(self) -> None:
         """Gives each published URL its age and, if it stays in its section, its chunk."""
         self._db.execute(
-            """UPDATE draft SET chunk = iif(was.section = draft.section, was.chunk, -1), added_in = was.added_in
-               FROM published AS was WHERE was.key = draft.key"""
+            f"""UPDATE draft SET chunk = iif(was.section = draft.section, was.chunk, -1), added_in = was.added_in
+                FROM published AS was WHERE was.key = draft.key {"AND was.key IN touched" * self.is_partial}"""
         )
         self._db.execute(  # A page that moves is as old as it was.
             """UPDATE draft SET added_in = was.added_in
@@ -53,6 +63,7 @@ class DraftChunks:
         )
 
     def take_out_excess(self, max_urls: int, max_size: int) -> None:
+        self.is_partial = False
         self._db.execute(
             """UPDATE draft SET chunk = -1 WHERE key IN (
                    SELECT key FROM (SELECT key, count(*) OVER so_far AS urls, sum(size) OVER so_far AS size FROM draft
@@ -175,7 +186,7 @@ class Draft:
     def __init__(self, db: Database, origin: str) -> None:
         self._db, self._origin = db, origin
         self.chunks = DraftChunks(db)
-        self._only_touched = ""
+        self._only_touched, self.changes_sql = "", CHANGES
 
     def add(self, listings: Iterable[Listing]) -> None:
         """For listings that come about in the order of their keys. Of those with one key, the first counts."""
@@ -195,9 +206,15 @@ class Draft:
         """Takes every other listing as it is published. Only these keys may be added then."""
         self._db.run_script("DROP TABLE IF EXISTS temp.touched;\nCREATE TEMP TABLE touched (key TEXT PRIMARY KEY)")
         self._db.executemany("INSERT INTO touched VALUES (?)", zip(keys))
-        self.add_all_published()
+        # A loc that is not stored stays so, unless the site has moved to its twin since.
+        kept = "key, nullif(loc, ? || key), " + WRITE_COLUMNS.removeprefix("key, spelling, ")
+        self._db.execute(
+            f"INSERT INTO draft ({WRITE_COLUMNS}, added_in) SELECT {kept}, added_in FROM published", (self._origin,)
+        )
         self._db.execute("DELETE FROM draft WHERE key IN touched")
         self._only_touched = "AND it.key IN touched"
+        self.changes_sql = {kind: f"{source} {self._only_touched}" for kind, source in CHANGES.items()}
+        self.chunks.is_partial = not self._db.value("SELECT 1 FROM draft WHERE chunk < 0")
 
     def update(self, listing: Listing) -> None:
         self._write("REPLACE INTO draft", [listing])
@@ -265,11 +282,11 @@ class Draft:
 
     def missing(self) -> Iterator[Listing]:
         """The published listings that the draft lacks."""
-        return map(as_listing, self._db.execute(f"SELECT {READ_COLUMNS} {CHANGES['removed']}"))
+        return map(as_listing, self._db.execute(f"SELECT {READ_COLUMNS} {self.changes_sql['removed']}"))
 
     def note_departures(self, why: Callable[[str], Departure]) -> None:
         """Call it when the draft is complete. `why` takes the key of a published URL that the draft lacks."""
-        keys = self._db.column(f"SELECT key {CHANGES['removed']}")
+        keys = self._db.column(f"SELECT key {self.changes_sql['removed']}")
         self._db.executemany("INSERT INTO dropping VALUES (?, ?, ?, ?, ?)", ((key, *why(key)) for key in keys))
 
     def count_moves(self) -> int:
@@ -293,12 +310,12 @@ class Draft:
     def changes(self, kind: ChangeKind) -> Iterator[tuple[str, str | None]]:
         """Each loc, and for a removed one its reason."""
         reason = "(SELECT reason FROM dropping WHERE key = it.key)" if kind == "removed" else "NULL"
-        return self._db.execute(f"SELECT it.loc, {reason} {CHANGES[kind]} ORDER BY it.key")
+        return self._db.execute(f"SELECT it.loc, {reason} {self.changes_sql[kind]} ORDER BY it.key")
 
     def count_changes(self, kind: ChangeKind) -> int:
         if not self._db.value("SELECT 1 FROM published"):
             return self.count() if kind == "added" else 0
-        return int(self._db.value(f"SELECT count(*) {CHANGES[kind]}"))
+        return int(self._db.value(f"SELECT count(*) {self.changes_sql[kind]}"))
 
     # Compared with the crawl.
 

@@ -42,6 +42,11 @@ class WrittenFiles:
     def has(self, name: str, digest: str) -> bool:
         return self.changed_at(name, digest) is not None
 
+    def sure_digest(self, name: str) -> str | None:
+        """None if we never wrote the file, or a crash has left it in doubt."""
+        digest: str | None = self._db.value("SELECT iif(count(*) = 1, digest, NULL) FROM files WHERE name = ?", name)
+        return digest
+
     def latest_changes(self) -> dict[str, datetime]:
         rows = self._db.execute("SELECT name, max(changed_at) FROM files GROUP BY name")
         return {name: datetime.fromtimestamp(when, UTC) for name, when in rows}
@@ -218,13 +223,13 @@ class Ledger:
         self._db.execute("DELETE FROM dropping")
         self._db.execute("DROP TABLE IF EXISTS draft")
 
-    def accept_draft(self) -> None:
-        """Makes the draft the published record, once its files are in place."""
-        db, now = self._db, clock.now()
-        self.change_log.add_draft()
+    def accept_draft(self, draft: Draft | None = None) -> None:
+        """Makes the draft the published record, once its files are in place. None is one that an earlier run left."""
+        db, now, changes_sql = self._db, clock.now(), draft.changes_sql if draft else CHANGES
+        self.change_log.add_draft(changes_sql)
         db.execute("DELETE FROM changes")
         if not self.is_empty:  # A first sitemap is no news of changes.
-            for kind, source in CHANGES.items():
+            for kind, source in changes_sql.items():
                 db.execute(f"INSERT INTO changes SELECT it.key, ?, it.loc {source}", (kind,))
         self.unannounced.add_latest_changes()
         db.execute(
