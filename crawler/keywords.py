@@ -39,5 +39,6 @@ class CrawlKeywords(TypedDict, total=False):
     ca_bundle: StrPath | None
     insecure: bool | None
     render: bool | None
+    render_only: OneOrMany[str] | None
     browser: StrPath | None
     cluster: str | None

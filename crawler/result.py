@@ -90,6 +90,10 @@ class CrawlResult:
             return replace(result, detail=self.robots.rule_against(result.path))
         return result
 
+    def respelt(self, path: str) -> str | None:
+        """A listable page whose address differs only in how Persian is typed."""
+        return self._results.respelt(identity(path))
+
     def edits(self, path: str) -> EditEvidence:
         """What last moved the page's date, and what was last ignored as noise."""
         return self._results.edits(identity(path))

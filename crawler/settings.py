@@ -116,6 +116,9 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     render: Annotated[bool, option("JavaScript", "Load pages in a headless browser, for sites built by scripts.")] = (
         False
     )
+    render_only: Annotated[
+        Many[str], option("JavaScript", "Load only the paths that match in the browser, such as /app/*.", "PATTERN")
+    ] = ()
     browser: Annotated[
         str | None, option("JavaScript", "The browser; by default Chromium or Chrome on PATH.", "PATH")
     ] = None
@@ -140,6 +143,10 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     def folder(self) -> Path | None:
         """The built site that `url` names, if it is a path."""
         return Path(os.path.expanduser(self.url)) if names_folder(self.url) else None  # noqa: PTH111 - Path's can raise.
+
+    @property
+    def needs_browser(self) -> bool:
+        return self.render or bool(self.render_only)
 
     @property
     def has_credentials(self) -> bool:
@@ -171,7 +178,7 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
             raise InputError("--cookie needs the form NAME=VALUE.")
         if self.auth is not None and ":" not in self.auth:
             raise InputError("--auth needs the form USER:PASSWORD.")
-        if self.cluster and not self.render:
+        if self.cluster and not self.needs_browser:
             raise InputError("--cluster only renders pages. Add --render, or leave it out.")
 
 

@@ -23,6 +23,8 @@ class Rule(Struct, frozen=True, forbid_unknown_fields=True):
     changefreq: Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"] | None = None
     priority: Annotated[float, Meta(ge=0, le=1)] | None = None
     section: str | None = None
+    news: bool | None = None
+    news_name: str | None = None
 
     def __post_init__(self) -> None:
         if self.section is None:
@@ -46,7 +48,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         str | None, option("Addresses", "The address of the --out folder. By default the start URL's folder.", "URL")
     ] = None
     seed: Annotated[
-        Many[str], option("Scope", "Also crawl the URLs in this list, sitemap or audit report.", "SOURCE")
+        Many[str], option("Scope", "Also crawl this page, or the URLs in this list, sitemap or audit report.", "SOURCE")
     ] = ()
     adopt: Annotated[
         Many[str], option("Files", "Take over this sitemap or list (a file or URL), with its URLs and dates.", "SOURCE")
@@ -83,7 +85,7 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         Many[Rule],
         option(
             "File only",
-            "A [[rule]] has match, and section (a name), priority (0 to 1) "
+            "A [[rule]] has match, and section (a name), news (true or false), news_name, priority (0 to 1) "
             "or changefreq (always, hourly, daily, weekly, monthly, yearly or never).",
         ),
     ] = ()
@@ -172,6 +174,10 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     @property
     def announces(self) -> bool:
         return bool(self.update_robots or self.indexnow_key or self.search_console_key)
+
+    @property
+    def wants_news(self) -> bool:
+        return bool(self.news_name) or any(rule.news_name for rule in self.rule)
 
     @property
     def site_url(self) -> str:

@@ -125,7 +125,8 @@ def new_record(site: Site) -> CrawlRecord:
         filters=filters_of(settings),
         reading=Reading(
             follow_nofollow=settings.follow_nofollow,
-            render=settings.render,
+            render=settings.needs_browser,
+            render_only=settings.render_only,
             user_agent=None if settings.user_agent == CrawlSettings().user_agent else settings.user_agent,
             ignore_content=settings.ignore_content,
             parser_version=PARSER_VERSION,

@@ -1,37 +1,55 @@
 """Warnings about pages, one for each kind however many pages have it."""
 
 import logging
+import os
+import shlex
 from collections import Counter
 
 from crawler.judge.tries import LONGEST_RUN
 from crawler.page.facts import Parsed
 from crawler.reasons import IGNORED_CANONICAL
 from crawler.store.judging import Judging
+from crawler.urls.relations import location
+from crawler.urls.scope import folder_of
 from crawler.urls.spelling import readable
 
 log = logging.getLogger(__name__)
 
 _MAX_LIMIT_WARNINGS = 10
+_MAX_APPS = 3  # With more, the site as a whole is built by scripts.
 _SHELL, _FRAGMENT_ROUTES = "shell", "fragment routes"
 _PAST_THE_LIMIT = "past the limit: "
 
 
 class Notices:
-    def __init__(self, *, is_rendering: bool) -> None:
-        self._is_rendering = is_rendering
+    def __init__(self) -> None:
+        self._apps: dict[str, str] = {}  # For each first folder that has script shells, how all their paths begin.
         self._counts: Counter[str] = Counter()
         self._examples: dict[str, str] = {}
         self._limit_warnings = 0
 
-    def page(self, path: str, parsed: Parsed) -> None:
+    def page(self, path: str, parsed: Parsed, *, is_rendered: bool) -> None:
         if parsed.canonical_fault:
             self._count(parsed.canonical_fault, path)
-        if parsed.is_script_shell and not self._is_rendering:
+        if parsed.is_script_shell and not is_rendered:
             self._count(_SHELL, path)
+            self._note_app(location(path))
         if parsed.has_fragment_routes:
             self._count(_FRAGMENT_ROUTES, path)
         if parsed.missed_by_googlebot:
             self._count(_PAST_THE_LIMIT + parsed.missed_by_googlebot, path)
+
+    def _note_app(self, path: str) -> None:
+        if len(self._apps) <= _MAX_APPS:
+            known = self._apps.get(folder := path.split("/")[1], path)
+            shared = os.path.commonprefix([known, path])  # noqa: RUF071
+            self._apps[folder] = shared if shared in (known, path) else folder_of(shared)
+
+    def _render_advice(self) -> str:
+        if len(self._apps) > _MAX_APPS or "/" in self._apps.values():
+            return "Add --render to crawl with a browser."
+        flags = (f"--render-only {shlex.quote(readable(start) + '*')}" for start in sorted(self._apps.values()))
+        return f"Add {' '.join(flags)} to load just such pages in a browser, or --render for all."
 
     def _count(self, kind: str, path: str) -> None:
         self._counts[kind] += 1
@@ -48,7 +66,7 @@ class Notices:
             example = readable(self._examples[kind])
             if kind == _SHELL:
                 others = f" and {count - 1:,} more pages are" if count > 1 else " is"
-                log.warning("%s%s empty until scripts run. Add --render to crawl with a browser.", example, others)
+                log.warning("%s%s empty until scripts run. %s", example, others, self._render_advice())
             elif kind == _FRAGMENT_ROUTES:
                 log.warning(
                     "%s links to routes after '#', which cannot go into a sitemap. Give them paths of their own.",

@@ -21,7 +21,8 @@ def plan_run(last: CrawlRecord | None, new: CrawlRecord, *, restart: bool, has_t
     if last is None:
         return Plan(reads_again=True)
     if restart or (last.scope, last.reading) != (new.scope, new.reading):
-        return Plan(reads_again=True, forgets_contents=last.reading.render != new.reading.render)
+        rendered = {(reading.render, reading.render_only) for reading in (last.reading, new.reading)}
+        return Plan(reads_again=True, forgets_contents=len(rendered) > 1)
     # With --max-time, long gaps between the parts of one crawl are meant.
     is_stale = not has_time_limit and new.begun_at - last.begun_at > RESUME_WITHIN_S
     if not last.is_open or is_stale or (last.start_path, last.filters) != (new.start_path, new.filters):

@@ -19,6 +19,7 @@ from crawler.render.renderer import Renderer
 from crawler.settings import CrawlSettings
 from crawler.store.judging import Probe
 from crawler.store.versions import Body
+from crawler.urls.patterns import Patterns
 from crawler.urls.relations import family
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules, filters_of
@@ -64,6 +65,7 @@ class Site:
         self.settings, self.fetcher = settings, tools.fetcher
         self._tools, self._with_anchor_texts = tools, with_anchor_texts
         self._not_sent_back, self._has_gate = Counter[str](), False
+        self._render_only = Patterns(settings.render_only)
         self.use(profile)
 
     def use(self, profile: SiteProfile) -> None:
@@ -106,8 +108,12 @@ class Site:
         """With no retry, and no redirect followed."""
         return await self.rendered(await self.fetcher.send(Request(self.scope.origin + path)))
 
+    def renders(self, path: str) -> bool:
+        return bool(self._render_only.match(path)) if self._render_only else self.settings.render
+
     async def rendered(self, reply: Reply) -> Reply:
-        return await self._tools.renderer.render(reply)
+        is_wanted = self.settings.needs_browser and self.renders(split_origin(reply.url)[1])
+        return await self._tools.renderer.render(reply) if is_wanted else reply
 
     async def parse(self, reply: Reply, wanted: Wanted = Wanted.FACTS) -> Parsed | str:
         """The page, or why it cannot be read."""

@@ -21,7 +21,7 @@ from crawler.store.pages import StoredPage, pack_links
 from crawler.store.tables import Tables
 from crawler.store.urls import Seed
 from crawler.urls.relations import family, location
-from crawler.urls.spelling import identity
+from crawler.urls.spelling import identity, split_origin
 
 GRACE_S = 7 * clock.DAY_S  # For so long a failing page counts as it was.
 _UNCHANGED = Verdict(Reason.OK, 200)
@@ -43,7 +43,7 @@ class Visitor:
         self._site, self._tables, self._frontier, self._on_answer = site, tables, tables.frontier, on_answer
         self._walls, self._sessions, self._now = Walls[_Read](), SessionWatch(site), clock.now()
         self._probed: set[str] = set()
-        self.notices = Notices(is_rendering=site.settings.render)
+        self.notices = Notices()
 
     # Fetch.
 
@@ -66,7 +66,7 @@ class Visitor:
         if job.id == self._frontier.start:
             return site.profile.start_reply
         # An unchanged shell says nothing of what its scripts load.
-        if stored is None or site.settings.render or conditions.is_due_in_full(job.id, stored.read_at, self._now):
+        if stored is None or site.renders(job.path) or conditions.is_due_in_full(job.id, stored.read_at, self._now):
             reply = await site.get(job.path)
         else:
             reply = await site.get(job.path, conditions.conditions_for(stored))
@@ -100,7 +100,7 @@ class Visitor:
         if isinstance(parsed, str):
             return await self._answered(job, Verdict(Reason.UNREADABLE, reply.status, parsed))
         before = job.stored if _is_in_grace(job) else None
-        verdict = classify_parsed(job.path, reply, parsed, before, site.rules, is_rendered=site.settings.render)
+        verdict = classify_parsed(job.path, reply, parsed, before, site.rules, is_rendered=site.renders(job.path))
         if verdict.reason is not Reason.OK:
             # A stub that redirects by refresh or script may offer a choice, as of languages.
             stub = self._as_stored(job, reply, parsed) if verdict.reason is Reason.REDIRECT else None
@@ -143,7 +143,7 @@ class Visitor:
         page = self._as_stored(job, reply, parsed)
         if may_be_a_wall:  # Then the real page is older, and would get a 304.
             page = replace(page, last_modified=None)
-        self.notices.page(job.path, parsed)
+        self.notices.page(job.path, parsed, is_rendered=self._site.renders(job.path))
         content = parsed.content_digest if reply.is_html else digest(conditions.document_version(reply))
         self._tables.versions.save(job.id, job.version, content, reply.charset, parsed.packed_body)
         await self._answered(job, verdict, page)
@@ -177,12 +177,13 @@ class Visitor:
 
     def _with_validators(self, page: StoredPage, reply: Reply) -> StoredPage:
         etag, last_modified = conditions.validators(reply, is_noindex=page.noindex_from == 0)
+        is_rendered = reply.is_html and self._site.renders(split_origin(reply.url)[1])
         return replace(
             page,
             etag=etag,
             last_modified=last_modified,
             read_at=clock.now() if etag or last_modified else None,
-            header_date=None if self._site.settings.render and reply.is_html else conditions.header_date(reply),
+            header_date=None if is_rendered else conditions.header_date(reply),
         )
 
     # Record.

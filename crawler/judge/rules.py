@@ -18,6 +18,7 @@ from crawler.reasons import Reason, Verdict
 from crawler.store.judging import Probe
 from crawler.store.scratch import Counts
 from crawler.urls.relations import family, has_number, plainness
+from crawler.urls.spelling import folded
 
 TOOL_NAMES = {"basket", "cart", "checkout", "edit", "history", "login", "password", "preferences", "prefs", "register"}
 TOOL_NAMES |= {"search"}
@@ -250,7 +251,9 @@ def _preference(page: Page, copies: set[int], links_from_copies: int) -> tuple[o
         any(base.id in copies for base in page.bases),
         not page.outline.names_itself,
         links_from_copies - site.links_to[page.id] if page.row.is_html else 0,
-        plainness(page.key),
+        plainness(folded(page.key)),
+        len(_words(unquote(page.key)) - _words(page.title)),  # Of two ways to type one Persian address, its title's.
+        page.key,
     )
 
 

@@ -20,6 +20,14 @@ _YOUTUBE = re.compile(
     r"|youtu\.be/)(?!videoseries|live_stream)(?P<id>[\w-]+)"
 )
 _VIMEO = re.compile(r"https?://(?:(?P<player>player\.)|www\.)?vimeo\.com/(?:video/)?(?P<id>\d+)(?=/?$|/?\?)")
+_APARAT = re.compile(
+    r"https?://(?:www\.)?aparat\.com/(?:(?P<player>video/video/embed/videohash/)|embed/|v/)(?P<id>\w+)"
+)
+_HOSTS = {
+    _YOUTUBE: "https://www.youtube.com/embed/{}",
+    _VIMEO: "https://player.vimeo.com/video/{}",
+    _APARAT: "https://www.aparat.com/video/video/embed/videohash/{}/vt/frame",
+}
 _MEDIA_FILE = re.compile(r"[^?]*\.(?:mp4|m4v|webm|og[gv]|mov|mkv|avi|wmv|mpe?g|3g[p2]|m3u8?)(?:\?|$)", re.IGNORECASE)
 _STOCK_TITLE = re.compile(r"(?:embedded )?(?:youtube|vimeo)?[ -]?(?:video)? ?(?:player)?", re.IGNORECASE)
 _BACKGROUND_PLAYER = re.compile(r"[?&]background=(?:1|true)|^(?=.*[?&]muted?=(?:1|true))(?=.*[?&]loop=(?:1|true))")
@@ -49,6 +57,9 @@ def find_clips(
         named = _names(shared[0])
         card = Clip(title=one_line(meta.get("og:title", "")), thumbnail=_address(meta.get("og:image"), base))
         clips = [_filled(clip, card) if len(clips) == 1 or named & _names(_Mention(clip)) else clip for clip in clips]
+    elif len(clips) == 1 and clips[0].player and not _YOUTUBE.match(clips[0].player):
+        # Only YouTube's pictures can be told from a player's address. That of a page about one video will do.
+        clips = [_filled(clips[0], Clip(thumbnail=_address(meta.get("og:image"), base)))]
     description = one_line(meta.get("description") or meta.get("og:description", ""))
     return tuple(_completed(clip, one_line(title), description) for clip in clips)
 
@@ -107,7 +118,7 @@ def _from_video_elements(tree: LexborHTMLParser, base: str) -> Iterator[_Mention
 
 
 def _from_players(tree: LexborHTMLParser, base: str) -> Iterator[_Mention]:
-    for frame in tree.tags("iframe"):
+    for frame in tree.css("iframe, script[src*='aparat.com/']"):  # Aparat's script puts a frame in its place.
         player = next(filter(None, map(_player_of, _sources(frame, base))), "")
         if player and not _BACKGROUND_PLAYER.search(player) and not is_aside(frame):
             yield _Mention(Clip(title=_label(frame), player=player))
@@ -127,20 +138,20 @@ def _address(href: str | None, base: str) -> str:
 
 
 def _player_of(address: str) -> str:
-    """The embed URL for any address of a video on YouTube or Vimeo; else nothing."""
-    for host, prefix in ((_YOUTUBE, "https://www.youtube.com/embed/"), (_VIMEO, "https://player.vimeo.com/video/")):
-        if match := host.match(address):
-            return address if match["player"] else prefix + match["id"]
-    return ""
+    """The embed URL for any address of a video on a host that we know; else nothing."""
+    if not (match := _hosted(address)):
+        return ""
+    return address if match["player"] else _HOSTS[match.re].format(match["id"])
+
+
+def _hosted(address: str) -> re.Match[str] | None:
+    return next(filter(None, (host.match(address) for host in _HOSTS)), None)
 
 
 def _names(mention: _Mention) -> set[str]:
     """What identifies a video, whatever the scheme and the player's options."""
     addresses = filter(None, (mention.clip.media, mention.clip.player, *mention.other_files))
-    return {
-        hosted["id"] if (hosted := _YOUTUBE.match(address) or _VIMEO.match(address)) else address.partition(":")[2]
-        for address in addresses
-    }
+    return {hosted["id"] if (hosted := _hosted(address)) else address.partition(":")[2] for address in addresses}
 
 
 def _merged(mentions: Iterable[_Mention]) -> list[Clip]:

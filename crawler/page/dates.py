@@ -81,6 +81,11 @@ def as_moment(when: date) -> datetime:
     return when if isinstance(when, datetime) else datetime.combine(when, time.min, UTC)
 
 
+def as_given(when: datetime) -> date:
+    """The reverse of `as_moment`."""
+    return when.date() if when.time() == time.min and not when.utcoffset() else when
+
+
 def parse_duration(text: str) -> int | None:
     """The seconds of an ISO 8601 duration or a plain number. None for zero, which sites write for "unknown"."""
     if not (match := _DURATION.fullmatch(_plain(text).replace(",", "."))):

@@ -14,6 +14,7 @@ MARGIN_ROLES = frozenset({"navigation", "complementary", "contentinfo", "search"
 CONTENT_TAGS = frozenset({"main", "article"})
 
 _UPDATED = frozenset({"updated", "dt-updated"})  # The microformats that blog themes mark a modified date with.
+PUBLISHED_CLASSES = frozenset({"published", "dt-published", "wp-block-post-date"})  # On a <time>, or around it.
 
 
 def _tag_ids(*tags: str) -> frozenset[int]:
@@ -79,6 +80,7 @@ def _sort(node: LexborNode, markup: Markup) -> None:
         case "script":
             markup.has_scripts = True
             markup.may_hold_structured_data |= "json" in node.attrs.sget("type").lower()
+            markup.may_hold_structured_data |= "aparat.com/" in node.attrs.sget("src")
         case "link":
             markup.declared.add_link_tag(node)
         case "img":
@@ -88,8 +90,12 @@ def _sort(node: LexborNode, markup: Markup) -> None:
         case "frame" | "iframe":
             markup.frame_sources.append(node.attrs.sget("src"))
             markup.may_hold_structured_data = True
-        case "time" if not _UPDATED.isdisjoint(node.attrs.sget("class").split()):
-            markup.updated_times.append(node.attrs.sget("datetime"))
+        case "time":
+            classes = node.attrs.sget("class").split()
+            if not _UPDATED.isdisjoint(classes):
+                markup.updated_times.append(node.attrs.sget("datetime"))
+            around = node.parent.attrs.sget("class").split() if node.parent else ()
+            markup.may_hold_structured_data |= not PUBLISHED_CLASSES.isdisjoint([*classes, *around])
         case "input":
             markup.asks_for_password |= node.attrs.sget("type").lower() == "password"
         case "video":

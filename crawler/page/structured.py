@@ -5,12 +5,13 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from crawler.page.clips import OPEN_GRAPH_VIDEO, find_clips
 from crawler.page.dates import as_moment, parse_date
 from crawler.page.facts import Article, Clip
-from crawler.page.items import Item, json_ld_items, microdata_items, one_line, scalar, types_of, words
+from crawler.page.items import Item, is_aside, json_ld_items, microdata_items, one_line, scalar, types_of, words
+from crawler.page.markup import PUBLISHED_CLASSES
 from crawler.urls.spelling import identity, resolve, split_origin
 
 _MODIFIED_META = (
@@ -22,6 +23,10 @@ _MODIFIED_META = (
 )
 _PUBLISHED_META = ("article:published_time", "og:article:published_time")
 _TELLING_META = frozenset((*_MODIFIED_META, *_PUBLISHED_META, *OPEN_GRAPH_VIDEO))
+
+_PUBLISHED_TIMES = ", ".join(f"time.{name}, .{name} > time" for name in sorted(PUBLISHED_CLASSES))
+_ENTRY_CLASSES = frozenset({"hentry", "h-entry"})
+_MOST_ENTRIES = 20  # A post's own time comes before those of the posts that it recommends.
 
 _ARTICLE_TYPE = re.compile(r".*Article|(?:Live)?BlogPosting|Report")
 _NEVER_THE_PAGE = re.compile(r"Comment|UserComments|Answer|Review|WebSite|.*Organization|Person|ImageObject|ListItem")
@@ -52,7 +57,7 @@ def describe(
     if not (modified and article):  # Microdata costs a search of the whole tree.
         own = _own_items(microdata_items(tree), url, base, title)
         modified = modified or _first_date(item.get("dateModified") for item in own)
-        article = article or _article(own, tree, meta, title, language)
+        article = article or _article(own, tree, meta, title, language) or _entry(tree, url, base, language)
     return Described(modified, find_clips(tree, meta, linked_data, base=base, title=title), article)
 
 
@@ -122,11 +127,41 @@ def _article(
     return Article(bare or headline, as_moment(published), spoken) if headline else None
 
 
+def _entry(tree: LexborHTMLParser, url: str, base: str, language: str) -> Article | None:
+    """A blog theme's post. A list shows such times too, but its entries are headed by a link or a lesser heading."""
+    is_a_post = tree.css_first("body.single-post") is not None  # WordPress's block themes mark no entry but a list's.
+    for time in tree.css(_PUBLISHED_TIMES)[:_MOST_ENTRIES]:
+        entry = _entry_around(time) or (tree.css_first("main") or tree.body if is_a_post else None)
+        heading = entry.css_first("h1") if entry and not is_aside(entry) else None
+        if not heading or not (headline := one_line(heading.text())):
+            continue
+        link = heading.css_first("a[href]") or heading.parent
+        href = link.attrs.sget("href") if link else ""
+        published = parse_date(time.attrs.sget("datetime"))
+        if published and (not href or _place(href, base) == _place(url, base)):
+            return Article(headline, as_moment(published), one_line(language))
+    return None
+
+
+def _entry_around(node: LexborNode | None) -> LexborNode | None:
+    while node is not None and node.is_element_node:
+        if node.tag == "article" or not _ENTRY_CLASSES.isdisjoint(node.attrs.sget("class").split()):
+            return node
+        node = node.parent
+    return None
+
+
+def without_name(headline: str, name: str) -> str:
+    """Less the site's name, if that is at one end of it."""
+    return _beside(name, headline) or headline
+
+
 def _without_unknown_site(title: str, tree: LexborHTMLParser) -> str:
-    heading = tree.css_first("article h1, main h1") or tree.css_first("h1")
+    own = tree.css_first("article h1") or tree.css_first("main h1")
+    heading = own or tree.css_first("h1")
     text = one_line(heading.text()) if heading else ""
-    # A shorter heading may be the site's logo.
-    if text == title or (text and 0 < len(_beside(text, title)) <= len(text)):
+    # Outside the content, a shorter heading may be the site's logo.
+    if text == title or (text and (rest := _beside(text, title)) and (own or len(rest) <= len(text))):
         return text
     return max(title.split(" | "), key=len)
 

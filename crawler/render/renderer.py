@@ -48,7 +48,7 @@ class Renderer:
 
 async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, robots: Robots) -> Renderer:
     """Starts the browser or joins the cluster, if the settings ask for one. The caller closes the renderer."""
-    if not settings.render:
+    if not settings.needs_browser:
         return Renderer()
     from crawler.render.browser import Browser
     from crawler.render.cluster import Cluster, check_is_private

@@ -17,6 +17,7 @@ class Reading(msgspec.Struct, frozen=True, kw_only=True):
     follow_nofollow: bool
     render: bool
     user_agent: str | None  # None for our own, whatever its version.
+    render_only: tuple[str, ...] = ()
     ignore_content: tuple[str, ...] = ()
     parser_version: int = 1
 

@@ -1,5 +1,6 @@
 """Reading a finished crawl, as typed rows of the view `url_results`."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from itertools import islice
@@ -14,7 +15,7 @@ from crawler.reasons import Reason
 from crawler.store.database import Database
 from crawler.store.pages import unpack_details, unpack_links
 from crawler.store.urls import Seed
-from crawler.urls.spelling import identity
+from crawler.urls.spelling import folded, identity
 
 
 class UrlResult(Struct, frozen=True):
@@ -133,6 +134,16 @@ class Results:
         ).fetchone()
         quote, edited_at, ignored = row or (None, None, None)
         return EditEvidence(quote, edited_at, json.decode(ignored or "[]", type=tuple[tuple[str, str], ...]))
+
+    def respelt(self, key: str) -> str | None:
+        self._db.create_function("folded", 1, folded)
+        # Only letters and digits have other spellings, so all that comes before the first of them is shared.
+        start = re.split(r"[%0-9]", key)[0]
+        alike = """SELECT id FROM urls WHERE key > ?1 AND key < ?1 || ':'
+                   AND iif(instr(key, '%'), folded(key), key) = ?2"""
+        listable = f"SELECT path FROM url_results WHERE reason = 'ok' AND id IN ({alike})"
+        path: str | None = self._db.value(listable, start, folded(key))
+        return path
 
     def excluded_page_linking(self, key: str) -> str | None:
         url_id = self._db.value("SELECT id FROM urls WHERE key = ?", key)

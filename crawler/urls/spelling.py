@@ -12,6 +12,7 @@ ESCAPE = re.compile(r"%[0-9A-Fa-f]{2}")
 _NON_ASCII_ESCAPES = re.compile(r"(?:%[89A-Fa-f][0-9A-Fa-f])+")
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _JOINERS = "\u200c\u200d"  # Invisible, but part of Persian spelling.
+_PERSIAN_TYPINGS = str.maketrans("يىك۰۱۲۳۴۵۶۷۸۹٠١٢٣٤٥٦٧٨٩", "ییک01234567890123456789", _JOINERS)
 
 
 def resolve(href: str, base: str | None = None) -> str | None:
@@ -52,6 +53,15 @@ def identity(path: str) -> str:
     # The sort is stable, since `a=1&a=2` and `a=2&a=1` may be different lists.
     pairs = sorted(query.replace("+", "%20").split("&"), key=lambda pair: pair.partition("=")[0])
     return location + mark + "&".join(pairs)
+
+
+def folded(key: str) -> str:
+    """The same text for the ways of typing a Persian address. The site may still have a page at each."""
+    return escape(_NON_ASCII_ESCAPES.sub(_folded, key)) if "%" in key else key
+
+
+def _folded(match: re.Match[str]) -> str:
+    return unquote(match[0]).translate(_PERSIAN_TYPINGS)
 
 
 def _plainest(match: re.Match[str]) -> str:

@@ -15,6 +15,8 @@ def run(settings: Settings, address: str) -> int:
     print(readable(answer.url))
     print(_verdict(answer))
     print(readable(answer.message))
+    if answer.news:
+        print(readable(answer.news))
     if answer.edit and answer.edited_at:
         print(f"Last edit, seen on {answer.edited_at:%Y-%m-%d at %H:%M} UTC: {readable(answer.edit)}.")
     for change in answer.ignored:

@@ -83,6 +83,10 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
         days = round((clock.now() - datetime.fromisoformat(summary.oldest_check).timestamp()) / clock.DAY_S)
         old = counted(days, "day") if days > 0 else "less than a day"
         yield f"This run did not check {counted(summary.unasked, 'known page')}. The oldest check is {old} old."
+    if summary.news:
+        yield f"The news sitemap has {counted(summary.news, 'article')}."
+    elif is_crawl and settings.wants_news:
+        yield "No page is an article of the last two days, so there is no news file. `sitemapper explain URL` says why."
     if summary.videos_left_out:
         yield f"Left out {counted(summary.videos_left_out, 'video')} without a required field, such as a thumbnail."
     for name in map(readable, summary.session_params):

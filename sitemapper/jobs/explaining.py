@@ -4,11 +4,14 @@ from datetime import UTC, datetime
 
 from msgspec import Struct
 
+from crawler import clock
 from crawler.reasons import MEMBERS_ONLY, RULE_MEANINGS, Reason, remedy
 from crawler.result import CrawlResult, EditEvidence, UrlResult
+from crawler.urls.robots import Agent
 from crawler.urls.scope import typed_url
 from crawler.urls.spelling import identity
 from sitemapper.jobs.inspecting import SiteRecord, load_site, no_record
+from sitemapper.publish.news import NewsDesk
 from sitemapper.publish.write import chunk_named
 from sitemapper.settings import Settings
 from sitemapper.state.history import Placement
@@ -40,6 +43,7 @@ class Explanation(Struct, frozen=True, kw_only=True):
     edit: str | None = None  # A few words of the last edit that a crawl saw.
     edited_at: datetime | None = None
     ignored: list[Ignored] = []  # When the page last differed.
+    news: str | None = None  # Why it is or is not in the news sitemap. None if it is not listed, or no news is wanted.
 
 
 def explain(address: str, settings: Settings) -> Explanation:
@@ -77,7 +81,21 @@ def _explain(site: SiteRecord, path: str) -> Explanation:
         edit=edits.edit,
         edited_at=datetime.fromtimestamp(edits.edited_at, UTC) if edits.edited_at else None,
         ignored=[Ignored(text, why) for why, text in edits.ignored],
+        news=_news(site, path),
     )
+
+
+def _news(site: SiteRecord, path: str) -> str | None:
+    listing, rules = site.ledger.published(identity(path)), site.ledger.record.news_rules
+    if listing and (published := listing.entry.news):
+        return f'It is news of {published.name}, under the headline "{published.title}".'
+    if not (listing and rules and site.crawl and (page := site.crawl.page(listing.key))):
+        return None
+    if isinstance(news := NewsDesk(rules).news(page.path, page.details, clock.moment()), str):
+        return f"It is no news: {news}."
+    if not site.crawl.robots.allows(page.path, Agent.GOOGLEBOT_NEWS):
+        return "It is no news: robots.txt forbids it to Googlebot-News."
+    return "It is an article, but was no news when the sitemap was last published."
 
 
 def _removal_note(site: SiteRecord, path: str) -> str:
@@ -103,6 +121,8 @@ def _message(site: SiteRecord, result: UrlResult, placement: Placement) -> str:
     if because := RULE_MEANINGS.get(result.rule):
         sentence = f"{'Most likely, ' + reason.explain(detail) + '.' if result.rule == 'no_tries' else sentence} "
         sentence += f"Rule {result.rule}: {because}."
+    if reason in (Reason.UNLINKED, Reason.NOT_REACHED, Reason.NOT_FOUND) and (other := site.crawl.respelt(result.path)):
+        return f"{sentence} The site has it in another spelling: {site.scope.loc(other)}"
     if result.pattern:
         return f"{sentence} If these are real pages, add --always-list '{result.pattern}'."
     if reason is Reason.UNLINKED and (in_the_way := _excluded_in_the_way(site, site.crawl, result.path)):

@@ -85,12 +85,18 @@ async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, se
         await trace_old_host(crawl, adoption.urls, ledger.moves(), settings)
     scope = crawl.scope
     for source in settings.seed:
+        from sitemapper.formats.read.discovery import is_web_page
         from sitemapper.url_lists.addresses import read_urls
 
         # The crawl's own fetcher would take a public address to mean the copy.
         is_on_copy = not settings.folder and source.startswith(scope.origin + "/")
         is_elsewhere = settings.public_url and not is_on_copy
         download = direct_download(source, settings) if is_elsewhere else crawl_download(crawl)
+        # The site's own address stands for its sitemaps.
+        is_inner = (path := scope.locate(source)) not in (None, "/", scope.folder, "/robots.txt")
+        if path and is_inner and await in_thread(is_web_page, source, download):
+            crawl.add_seed(path, Seed.WANTED)
+            continue
         urls = read_urls(source, scope.origin, download, scope.folder)
         ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
         outcome.warn_of_foreign_urls(source, ours, foreign, scope)

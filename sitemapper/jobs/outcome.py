@@ -66,7 +66,7 @@ def render_hint(result: CrawlResult, was_rendered: bool) -> str:
     if result.is_rendered:
         return ""
     if was_rendered:
-        return "\nThe last sitemap was made with --render, and this run is without it."
+        return "\nThe last sitemap was made with --render or --render-only, and this run is without it."
     if any(url.detail in SCRIPT_SHELLS for url in result.urls(Reason.OK, Reason.BLOCKED, *JUDGED)):
         return "\nSome pages are empty until scripts run. If the site is now built that way, add --render."
     return ""

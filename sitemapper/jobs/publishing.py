@@ -1,11 +1,12 @@
 """The steps that `crawl` and `build` share."""
 
+import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 from crawler import clock
-from crawler.errors import SiteError
+from crawler.errors import InputError, SiteError
 from crawler.urls.scope import Scope
 from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError
@@ -15,6 +16,8 @@ from sitemapper.publish.folder import INDEX
 from sitemapper.publish.guard import check_clock
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
+
+log = logging.getLogger(__name__)
 
 
 def prepare_ledger(
@@ -35,7 +38,13 @@ def prepare_ledger(
     for source in sources:
         download = direct_download(source, settings)
         listings = read_listings(source, download, scope, names, force=settings.force, may_have_moved=may_have_moved)
-        urls.add(listing for listing in listings if source not in adopted)
+        try:
+            urls.add(listing for listing in listings if source not in adopted)
+        except (InputError, SiteError) as error:
+            # A lost state knew that it was adopted, and it may have been switched off since.
+            if ledger.is_empty or ledger.record.publication:
+                raise
+            log.warning("--adopt is passed over, since the sitemap in %s is ours already. %s", settings.out, error)
     adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
     open_folder(ledger, settings, adoption).check_index_is_ours()
     return adoption

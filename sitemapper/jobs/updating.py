@@ -93,7 +93,7 @@ async def catch_up(
         log.error("The URLs that --changed named are left for the next run. %s", error)
         return
     if late:
-        summary.listed, summary.files = late.listed, late.files
+        summary.listed, summary.news, summary.files = late.listed, late.news, late.files
         summary.written = sorted({*summary.written, *late.written}.intersection(late.files))
         for name in ("added", "changed", "removed", "moved", "requests", "announced", "announce_errors"):
             setattr(summary, name, getattr(summary, name) + getattr(late, name))

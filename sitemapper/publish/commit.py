@@ -108,7 +108,7 @@ def _can_be_flat(
     draft: Draft, spans: dict[ChunkId, Span], layout: Layout, others: list[str], settings: Settings
 ) -> bool:
     # A day without articles must not switch the layout.
-    has_news = bool(settings.news_name) or next(draft.articles(), None) is not None
+    has_news = settings.wants_news or next(draft.articles(), None) is not None
     if cause := why_not_flat(spans, layout, index_comment(others), has_news=has_news):
         log.warning("%s is an index despite --flat, since %s. Every URL is still listed.", INDEX, cause)
     return not cause

@@ -12,10 +12,11 @@ from crawler.page.facts import Clip, Details
 from crawler.result import CrawlResult
 from crawler.urls.params import ParamFilter, parameters
 from crawler.urls.robots import Agent
+from crawler.urls.spelling import split_origin
 from sitemapper.formats.entry import Entry, News, Video
-from sitemapper.formats.languages import news_language
 from sitemapper.formats.write.tidy import video_fault
 from sitemapper.notes import Notes
+from sitemapper.publish.news import NO_LANGUAGE, NewsDesk, news_rules
 from sitemapper.settings import Settings
 
 # A search engine fetches a sitemap's images days after it is written.
@@ -26,7 +27,7 @@ _STAMP_IN_FOLDER = re.compile(r"\d{8,}(?=[^/]*/)")
 class Extensions:
     def __init__(self, result: CrawlResult, settings: Settings, now: datetime, notes: Notes) -> None:
         self._scope, self._robots, self._settings = result.scope, result.robots, settings
-        self._now, self._notes = now, notes
+        self._now, self._notes, self._desk = now, notes, NewsDesk(news_rules(settings))
         self._sessions = ParamFilter(result.session_params, settings.keep_param)
         self.videos_left_out = 0
 
@@ -62,13 +63,10 @@ class Extensions:
                 yield video
 
     def _news(self, loc: str, details: Details) -> News | None:
-        article, name = details.article, self._settings.news_name
-        if not article or not name:
-            return None
-        if not (language := news_language(article.language) or news_language(details.language)):
+        news = self._desk.news(split_origin(loc)[1], details, self._now)
+        if news == NO_LANGUAGE:
             self._notes.add("An article cannot go into the news sitemap without <html lang>", loc)
-            return None
-        return News(name=name, language=language, publication_date=article.published, title=article.headline)
+        return news if isinstance(news, News) else None
 
     def usable(self, entry: Entry) -> Entry:
         """A tidy entry without what Google may not fetch, or could not by the time it tries."""

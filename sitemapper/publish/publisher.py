@@ -14,6 +14,7 @@ from sitemapper.publish import guard
 from sitemapper.publish.adopt import Adoption
 from sitemapper.publish.commit import replace_sitemap
 from sitemapper.publish.folder import INDEX
+from sitemapper.publish.news import news_rules
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state.draft import CHANGES, ChangeKind, Draft
@@ -77,6 +78,7 @@ class Publisher:
             changed=counts["changed"],
             removed=counts["removed"],
             moved=draft.count_moves(),
+            news=sum(1 for _ in draft.articles()),
             change_examples={kind: list(urls) for kind, urls in examples.items()},
             removal_reasons={url: reason for url, reason in examples.get("removed", {}).items() if reason},
             out=settings.out,
@@ -104,6 +106,7 @@ class Publisher:
                 recent_times=(*earlier_times, self._now)[-_RECENT_TIMES:],
                 recent_sitemaps=() if settings.force else tuple(self._sitemaps),
                 max_loss=settings.max_loss,
+                news_rules=news_rules(settings),
                 adopted=record.adopted + (adoption.sources if adoption else ()),
             )
         )

@@ -7,8 +7,8 @@ from msgspec.structs import replace
 
 from crawler.urls.patterns import Patterns
 from crawler.urls.spelling import split_origin
-from sitemapper.formats.entry import MAX_NEWS_AGE, Entry
-from sitemapper.publish.lastmod import is_future
+from sitemapper.formats.entry import Entry
+from sitemapper.publish.news import NewsDesk, news_rules, time_fault
 from sitemapper.publish.write import URLSET_BYTES, page_xml
 from sitemapper.settings import Settings
 from sitemapper.state.listing import Listing
@@ -20,6 +20,7 @@ class Shaper:
     def __init__(self, settings: Settings, now: datetime) -> None:
         self._settings, self._now = settings, now
         self._rules = [(Patterns([rule.match]), rule) for rule in settings.rule]
+        self._desk = NewsDesk(news_rules(replace(settings, news_name=None)))  # A list may give each row's own name.
         self._excluded_images = Patterns(settings.exclude_image)
         self._room_bytes = settings.max_bytes_per_file - URLSET_BYTES
         self._trimmed = 0
@@ -56,8 +57,10 @@ class Shaper:
         settings, images, news = self._settings, entry.images, entry.news
         if self._excluded_images:
             images = tuple(url for url in images if not self._excluded_images.match(split_origin(url)[1]))
-        if news and (is_future(news.publication_date, self._now) or self._now - news.publication_date > MAX_NEWS_AGE):
-            news = None
+        if news:
+            path = split_origin(entry.loc)[1]
+            is_out = self._desk.closed_by(path) or time_fault(news.publication_date, self._now)
+            news = None if is_out else replace(news, name=self._desk.name(path) or news.name)
         return replace(
             entry,
             images=() if settings.no_images else images,

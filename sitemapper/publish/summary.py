@@ -34,6 +34,7 @@ class Summary(Struct, kw_only=True):
     unasked: int = 0  # Pages that this run did not ask, so that an earlier answer stands.
     oldest_check: str | None = None  # When the longest unchecked page was asked, in ISO 8601. None for `build`.
     failing: int = 0  # Listed pages that failed this time, and stay for up to 7 days.
+    news: int = 0  # Articles in the news files.
     videos_left_out: int = 0  # For want of a required field.
     left_out: dict[str, int] = field(default_factory=dict)  # By reason.
     left_out_examples: dict[str, str] = field(default_factory=dict)

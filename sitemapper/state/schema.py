@@ -96,6 +96,12 @@ class RecentSitemap(msgspec.Struct, frozen=True, array_like=True):
     replaced_at: int
 
 
+class NewsRule(msgspec.Struct, frozen=True, array_like=True):
+    match: str
+    is_news: bool | None
+    name: str | None  # Of the publication.
+
+
 class PublishingRecord(msgspec.Struct, frozen=True, kw_only=True):
     """Stored as JSON, so a new field needs a default. Times are Unix seconds."""
 
@@ -111,6 +117,7 @@ class PublishingRecord(msgspec.Struct, frozen=True, kw_only=True):
     adopted: tuple[str, ...] = ()  # The sources that --adopt has taken over.
     was_rendered: bool = False  # The latest sitemap came from a crawl with --render.
     is_search_console_told: bool = False
+    news_rules: tuple[NewsRule, ...] = ()  # Those of the latest publication, for `explain`.
     changes_lost_until: int | None = None  # The change log is whole only after this time.
 
 

@@ -92,6 +92,17 @@ def sitemap_files(source: str, download: Download) -> Iterator[SitemapFile | Ski
     yield from walk.site(url)
 
 
+def is_web_page(url: str, download: Download) -> bool:
+    """Under a sitemap's name, HTML is an error page in its place."""
+    if _SITEMAP_NAME.search(split_origin(url)[1]):
+        return False
+    try:
+        with download(url) as stream, open_document(stream, url):
+            return False
+    except InputError as error:
+        return isinstance(error, WebPageError)
+
+
 class _Walk:
     def __init__(self, download: Download) -> None:
         self._download = download

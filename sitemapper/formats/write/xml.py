@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
-from crawler.page.dates import WIDEST_OFFSET
+from crawler.page.dates import WIDEST_OFFSET, as_given
 from sitemapper.formats.entry import Entry, News, Video
 from sitemapper.formats.namespaces import EXTENSION_NS, SITEMAP_NS
 
@@ -90,5 +90,6 @@ def _video_xml(video: Video) -> str:
 
 def _news_xml(news: News) -> str:
     publication = element("news:name", news.name) + element("news:language", news.language)
-    article = element("news:publication_date", news.publication_date) + element("news:title", news.title)
+    # Where only the day is known, its midnight in UTC may be yet to come.
+    article = element("news:publication_date", as_given(news.publication_date)) + element("news:title", news.title)
     return f"<news:news><news:publication>{publication}</news:publication>{article}</news:news>"

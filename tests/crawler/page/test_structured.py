@@ -116,6 +116,7 @@ def test_article_from_json_ld_and_microdata():
         ("Tea is up | Daily", "", "", "Tea is up"),
         ("Tea is up – Daily", "", "<h1>Tea is up</h1>", "Tea is up"),
         ("Tea is up | Daily", "", "<h1>Daily</h1>", "Tea is up"),
+        ("Tea | The Daily Paper", "", "<h1>The Daily Paper</h1><article><h1>Tea</h1></article>", "Tea"),
         ("India - China talks", "Daily", "", "India - China talks"),
         ("Drink it Daily", "Daily", "", "Drink it Daily"),
     ],
@@ -124,6 +125,39 @@ def test_a_headline_carries_no_site_name(title, site_name, html, expected):
     assert (
         described(html, {"article:published_time": DAY, "og:site_name": site_name}, title).article.headline == expected
     )
+
+
+POSTED = f'<time class="entry-date published" datetime="{DAY}">Today</time>'
+BLOCK_DATE = f'<div class="wp-block-post-date"><time datetime="{DAY}">Today</time></div>'
+
+
+@pytest.mark.parametrize(
+    ("html", "is_article"),
+    [
+        (f"<article><h1>Tea</h1><footer>{POSTED}</footer></article>", True),
+        (f'<div class="hentry"><h1><a href="/tea/">Tea</a></h1>{POSTED}</div>', True),
+        (f'<body class="single-post"><h1>Daily</h1><main><h1>Tea</h1>{BLOCK_DATE}</main>', True),
+        (f'<main><h1>Tea</h1><li class="hentry"><h2>Cake</h2>{BLOCK_DATE}</li></main>', False),
+        (f'<article><h1><a href="/cake/">Cake</a></h1>{POSTED}</article>', False),
+        (f"<h1>Tea</h1><article><h2>Cake</h2>{POSTED}</article>", False),
+        (f"<aside><article><h1>Cake</h1>{POSTED}</article></aside>", False),
+    ],
+)
+def test_a_blog_themes_post_is_an_article_and_its_list_is_none(html, is_article):
+    assert described(html).article == (Article("Tea", MIDNIGHT, "en") if is_article else None)
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<iframe src="https://www.aparat.com/video/video/embed/videohash/xY7/vt/frame"></iframe>',
+        '<div id="1"><script src="https://www.aparat.com/embed/xY7?data[rnddiv]=1"></script></div>',
+    ],
+)
+def test_an_aparat_video_takes_the_pages_picture(html):
+    player = "https://www.aparat.com/video/video/embed/videohash/xY7/vt/frame"
+    assert described(html).clips == (Clip("Page", "Page", player=player),)
+    assert described(html, {"og:image": "/t.jpg"}).clips[0].thumbnail == SITE + "/t.jpg"
 
 
 def test_one_video_described_three_ways_is_one_clip():

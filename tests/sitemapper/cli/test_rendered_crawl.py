@@ -1,6 +1,7 @@
 """Sites built by JavaScript, through the command."""
 
 from tests.support.browser import loopback_browser, needs_browser, serve_app
+from tests.support.site import Answer
 
 pytestmark = needs_browser
 
@@ -38,3 +39,17 @@ def test_lastmod_follows_the_rendered_page_and_outlasts_an_outage(site, mapper):
     lastmods = mapper.crawl(**rendering).lastmods()
     assert lastmods.pop("/edited")
     assert lastmods == {"/": None, "/failing": None}
+
+
+def test_only_the_app_is_rendered_by_the_pattern_that_the_warning_names(site, mapper, caplog):
+    serve_app(site, {"/app/": {"links": ["/app/tides"]}, "/app/tides": {}})
+    site.page("/", ["/app/", "/about"], body='<script src="/theme.js"></script>')
+    site.page("/about", body='<script src="/theme.js"></script>', headers={"ETag": '"1"'})
+    site.routes["/theme.js"] = Answer(content_type="text/javascript")
+    assert mapper.crawl().listed() == {"/", "/about", "/app/"}
+    assert "--render-only '/app/*'" in caplog.text
+
+    rendering = {"render_only": ["/app/*"], "browser": loopback_browser()}
+    assert mapper.crawl(**rendering).lastmods() == dict.fromkeys(["/", "/about", "/app/", "/app/tides"])
+    assert "/theme.js" not in site.hits
+    assert mapper.crawl(**rendering).site.statuses[304] == 1
