@@ -14,7 +14,7 @@ Bulk work may join the SQL view `url_results`, which has a row for each URL that
 | fingerprint, changed_at, header_date                 | As in `ListablePage`                                      |
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from msgspec import Struct
@@ -25,7 +25,7 @@ from crawler.store.database import Database
 from crawler.store.pages import unpack_details, unpack_links
 from crawler.store.record import CrawlRecord, load_record
 from crawler.store.results import EditEvidence, ListablePage, Results, SkippedPattern, UrlResult
-from crawler.urls.kinds import Kinds
+from crawler.urls.kinds import ROWS, Kinds
 from crawler.urls.params import parameters
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Rules
@@ -38,6 +38,7 @@ __all__ = [
     "ListablePage",
     "SkippedPattern",
     "UrlResult",
+    "count_kinds",
     "load_result",
     "unpack_details",
     "unpack_links",
@@ -45,7 +46,6 @@ __all__ = [
 
 _LISTED = frozenset({Reason.OK})
 _OTHERS = frozenset(Reason) - _LISTED - JUDGED
-_ROWS_OF_KINDS = 18  # For each of the three groups of reasons.
 
 
 class KindCount(Struct, frozen=True):
@@ -55,6 +55,16 @@ class KindCount(Struct, frozen=True):
     reason: Reason
     count: int
     example: str  # The shortest path.
+
+
+def count_kinds(urls: Iterable[tuple[str, str, str]]) -> list[KindCount]:
+    """Takes each URL's kind, reason and path. The largest come first."""
+    found: dict[tuple[str, str], tuple[int, str]] = {}
+    for kind, reason, path in urls:
+        count, example = found.get((kind, reason), (0, path))
+        found[kind, reason] = count + 1, min(example, path, key=len)
+    rows = (KindCount(kind, Reason(reason), *rest) for (kind, reason), rest in found.items())
+    return sorted(rows, key=lambda row: (-row.count, row.kind, row.reason))
 
 
 class CrawlResult:
@@ -140,17 +150,14 @@ class CrawlResult:
         """
         group = _LISTED if reason in _LISTED else JUDGED if reason in JUDGED else _OTHERS
         if group not in self._kinds:
-            self._kinds[group] = Kinds(self._results.paths(group), _ROWS_OF_KINDS)
+            rows = ROWS // 2 if group is _OTHERS else ROWS  # What the site itself rules out needs less review.
+            self._kinds[group] = Kinds(self._results.paths(group), rows)
         return self._kinds[group].of(path, reason)
 
     def kinds(self, *reasons: Reason) -> list[KindCount]:
-        """Of all URLs that the crawl met, or of those with these reasons. The largest come first."""
-        found: dict[tuple[str, str], tuple[int, str]] = {}
-        for path, reason in self._results.paths(reasons or list(Reason)):
-            count, example = found.get(row := (self.kind(path, reason), reason), (0, path))
-            found[row] = count + 1, min(example, path, key=len)
-        rows = (KindCount(kind, Reason(reason), *rest) for (kind, reason), rest in found.items())
-        return sorted(rows, key=lambda row: (-row.count, row.kind, row.reason))
+        """Of all URLs that the crawl met, or of those with these reasons."""
+        paths = self._results.paths(reasons or list(Reason))
+        return count_kinds((self.kind(path, reason), reason, path) for path, reason in paths)
 
     def is_doubt(self, path: str, reason: str, *, is_named: bool = False) -> bool:
         """Whether our own judgement left it out against the site's word.

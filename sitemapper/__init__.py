@@ -10,7 +10,7 @@ from sitemapper.errors import BusyError, PublishError
 
 if TYPE_CHECKING:
     from crawler.engine.crawl import Progress
-    from sitemapper.api import audit, generate, read, validate
+    from sitemapper.api import audit, changes, explain, generate, kinds, pages, read, status, validate
     from sitemapper.formats.entry import Entry, News, Video
     from sitemapper.publish.writer import SitemapWriter
 else:
@@ -18,6 +18,7 @@ else:
         __name__,
         {
             **dict.fromkeys(("audit", "generate", "read", "validate"), "sitemapper.api"),
+            **dict.fromkeys(("changes", "explain", "kinds", "pages", "status"), "sitemapper.api"),
             **dict.fromkeys(("Entry", "News", "Video"), "sitemapper.formats.entry"),
             "Progress": "crawler.engine.crawl",
             "SitemapWriter": "sitemapper.publish.writer",
@@ -37,8 +38,13 @@ __all__ = [
     "Video",
     "__version__",
     "audit",
+    "changes",
+    "explain",
     "generate",
+    "kinds",
+    "pages",
     "read",
+    "status",
     "validate",
 ]
 

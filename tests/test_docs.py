@@ -17,12 +17,13 @@ from crawler.store.opening import connect
 from crawler.store.schema import FORMAT_VERSION
 from sitemapper.auditor.report import Report
 from sitemapper.cli.app import COMMANDS
-from sitemapper.cli.configuration import load_settings, read_config
+from sitemapper.configuration import load_settings, read_config
 from sitemapper.exits import Exit
+from sitemapper.jobs.changes import Change
 from sitemapper.jobs.explaining import Explanation
 from sitemapper.jobs.inspecting import PageRow
 from sitemapper.jobs.status import SiteStatus
-from sitemapper.publish.summary import Summary
+from sitemapper.publish.summary import KindRow, Summary
 from sitemapper.settings import Settings
 from sitemapper.state.history import Run
 from sitemapper.state.schema import upgrade
@@ -70,7 +71,11 @@ def test_the_tables_of_reasons_and_exit_codes_are_exact():
         ("cron.md", Summary.__struct_fields__),
         (
             "inspecting.md",
-            [name for kind in (PageRow, Explanation, SiteStatus, Run) for name in kind.__struct_fields__],
+            [
+                name
+                for kind in (PageRow, KindRow, Change, Explanation, SiteStatus, Run)
+                for name in kind.__struct_fields__
+            ],
         ),
         ("audit.md", Report.__struct_fields__),
         ("api.md", crawler.__all__ + sitemapper.__all__),

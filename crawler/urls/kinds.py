@@ -13,10 +13,10 @@ from urllib.parse import quote, unquote
 
 from crawler.urls.relations import any_name, has_number
 
+ROWS = 18
 _MANY = 12
 _MOST_NAMES, _MOST_PARAMETERS = 6, 2
 _SHAPES_IN_MEMORY = 2_000
-_SECTION_WEIGHT = 5  # A first folder keeps its name for longer, since /* says nothing.
 _HALF_SPACE = "\u200c"  # Part of many Persian words.
 
 Steps = tuple[str, ...]
@@ -74,7 +74,7 @@ class _Node:
 
 
 class Kinds:
-    def __init__(self, urls: Iterable[tuple[str, str]], rows: int) -> None:
+    def __init__(self, urls: Iterable[tuple[str, str]], rows: int = ROWS) -> None:
         """Takes each URL's path and reason, and aims at so many pairs of a kind and a reason."""
         self._root = root = _Node()
         for number, (path, reason) in enumerate(urls, 1):
@@ -87,10 +87,13 @@ class Kinds:
                 self._mask_names()
         self._mask_names()
         shapes, rare = dict(root.shapes()), 0.8
-        limit = 2 * _SECTION_WEIGHT * sum(node.count for node in root.below.values())
+        # Joining first folders gives /*, which says nothing and matches all. So a few more rows are better.
+        sections = len({(shape.path[0], reason) for shape, reasons in shapes.items() for reason in reasons})
+        fixed, rows = (1, rows + sections // 3) if sections <= rows else (0, rows)
         while True:
-            groups = _grouped(shapes, rare := rare * 1.25)
-            if sum(len({it for shape in group for it in shapes[shape]}) for group in groups) <= rows or rare > limit:
+            groups = _grouped(shapes, rare := rare * 1.25, fixed)
+            left = sum(len({it for shape in group for it in shapes[shape]}) for group in groups)
+            if left <= rows or rare > sum(node.count for node in root.below.values()):
                 break
         self._patterns: dict[tuple[Steps, str], str] = {}
         for group in groups:
@@ -135,18 +138,19 @@ def _masked(step: str) -> str:
     return "/" + any_name(step[1:]) if step[0] == "/" else step[0] + "*"
 
 
-def _grouped(shapes: dict[_Shape, Counter[str]], rare: float) -> list[list[_Shape]]:
-    """Shapes go together if they differ only in steps that fewer than `rare` URLs take."""
+def _grouped(shapes: dict[_Shape, Counter[str]], rare: float, fixed: int) -> list[list[_Shape]]:
+    """Shapes go together if they differ only in steps that fewer than `rare` URLs take, past the `fixed` first."""
 
     def kept(steps: dict[_Shape, Steps], start: dict[_Shape, Steps]) -> dict[_Shape, Steps]:
         counts = Counter[Steps]()
         ways = {it: [start[it] + steps[it][: at + 1] for at in range(len(steps[it]))] for it in shapes}
         for shape, each in ways.items():
             for way in each:
-                counts[way] += shapes[shape].total() * (_SECTION_WEIGHT if len(way) == 1 else 1)
+                counts[way] += shapes[shape].total()
         return {
             shape: next(
-                ((*way[:-1], "") for way in each if counts[way] < rare and way != ("/",)), start[shape] + steps[shape]
+                ((*way[:-1], "") for way in each if counts[way] < rare and len(way) > fixed and way != ("/",)),
+                start[shape] + steps[shape],
             )
             for shape, each in ways.items()
         }

@@ -8,9 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from crawler.options import Option, flag, options_of
-from sitemapper.cli.configuration import load_settings
 from sitemapper.cli.running import run_command
 from sitemapper.cli.usage import PlainCommand
+from sitemapper.configuration import load_settings
 from sitemapper.settings import Settings
 
 SHORT_FLAGS = {"out": "-o", "quiet": "-q", "verbose": "-v"}

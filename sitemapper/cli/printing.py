@@ -2,6 +2,7 @@
 
 import json
 import shlex
+from collections import Counter
 from collections.abc import Callable, Iterator
 from datetime import datetime
 from pathlib import Path
@@ -17,8 +18,7 @@ from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 
 _SHOWN_FILES = 6
-_SHOWN_PATTERNS = 8
-_LESSONS = {"view": "views", "form": "forms", "not_a_page": "files", "trap": "no new pages"}
+_SHOWN_KINDS = 5
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 
 
@@ -98,7 +98,7 @@ def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str
             yield f"  {count:>{digits},} {reason:<{letters}}  {_short(summary.left_out_examples[reason])}"
     if is_crawl:  # `pages` knows nothing of the rows that `build` left out.
         yield f"To see every URL and its reason: {_pages_command(summary, settings)} > pages.csv"
-    yield from _learned_lines(summary)
+    yield from _judgement_lines(summary, _pages_command(summary, settings))
     yield ""
     yield from _file_lines(summary)
     yield from summary.announced
@@ -119,18 +119,17 @@ def _short(url: str) -> str:
     return text if len(text) <= 120 else text[:117] + "..."
 
 
-def _learned_lines(summary: Summary) -> Iterator[str]:
-    lessons = [(each.reason, each.pattern, each.count) for each in summary.learned]
-    lessons += [("trap", each.pattern, each.count) for each in summary.traps]
-    if lessons:
-        yield "\nThese kinds of URL gave no pages, so only a sample was fetched (--always-list overrules this):"
-    for reason, meaning in _LESSONS.items():
-        # A parameter goes by its name alone: "sort, colour: views".
-        names = [pattern.partition("?*")[2].removesuffix("=") or pattern for of, pattern, _ in lessons if of == reason]
-        if names := list(dict.fromkeys(map(_short, names))):
-            more = f" and {len(names) - _SHOWN_PATTERNS:,} more" if len(names) > _SHOWN_PATTERNS else ""
-            count = sum(count for of, _, count in lessons if of == reason)
-            yield f"  {', '.join(names[:_SHOWN_PATTERNS])}{more}: {meaning} ({counted(count, 'URL')})"
+def _judgement_lines(summary: Summary, pages: str) -> Iterator[str]:
+    counts = Counter[str]()
+    for row in summary.kinds:
+        counts[row.kind] += row.count
+    if largest := counts.most_common(_SHOWN_KINDS):
+        yield "\nThe largest kinds that we judged to be no pages. If they are pages, add the flag:"
+        digits = len(f"{largest[0][1]:,}")
+        yield from (f"  {count:>{digits},}  --always-list {shlex.quote(kind)}" for kind, count in largest)
+        yield f"To see the whole site by kind: {pages} --kinds"
+    if summary.doubts:
+        yield f"The menu, a seed or an adopted sitemap names {summary.doubts:,} of those left out: {pages} --doubts"
 
 
 def _file_lines(summary: Summary) -> Iterator[str]:

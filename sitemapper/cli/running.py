@@ -79,8 +79,8 @@ def _show_log(level: int) -> None:
     # With a handler here, our libraries' own warnings no longer reach stderr.
     logging.getLogger().addHandler(logging.NullHandler())
     for package in ("crawler", "sitemapper"):
-        logging.getLogger(package).setLevel(level)
-        logging.getLogger(package).addHandler(_ToStderr())
+        logging.getLogger(package).setLevel(min(level, logging.WARNING))  # A quiet run keeps them for `status`.
+        logging.getLogger(package).addHandler(_ToStderr(level))
 
 
 def _on_signal(handler: Callable[[int, FrameType | None], object] | int) -> None:

@@ -60,9 +60,11 @@ async def _crawl_all(
                 check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
                 adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state, may_have_moved=True)
                 await _add_seeds(crawl, ledger, adoption, settings)
+                others = await outcome.other_sitemaps(crawl) if ledger.is_empty and not adoption else []
                 result = await crawl.run(Watchers(progress=on_progress))
             with _not_resumed_on_failure(db):
                 publisher, summary = await in_thread(_review, ledger, result, adoption, settings, on_change, transform)
+        outcome.warn_of_other_sitemaps(others, summary)
         if settings.dry_run:
             _leave_unpublished(db, is_resumable=result.stopped_by == "max_time" and result.is_resumed)
             return run.finish(summary)
@@ -130,8 +132,7 @@ def _review(
     summary.videos_left_out = videos_left_out
     outcome.add_crawl_figures(summary, result, draft)
     outcome.warn_if_start_page_leaves(result, draft)
-    if ledger.is_empty:
-        outcome.warn_of_other_sitemaps(result, summary)
+    outcome.add_judgements(summary, result, ledger, is_adopting=bool(adoption and adoption.sources))
     return publisher, summary
 
 

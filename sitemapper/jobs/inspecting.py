@@ -1,18 +1,22 @@
 """Every URL of the latest crawl, and whether it is listed, from the state alone."""
 
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from itertools import chain
 
 from msgspec import Struct
 
 from crawler.errors import InputError
-from crawler.reasons import Reason
-from crawler.result import CrawlResult, UrlResult, load_result
+from crawler.options import did_you_mean
+from crawler.reasons import JUDGED, Reason
+from crawler.result import CrawlResult, KindCount, UrlResult, count_kinds, load_result
 from crawler.store import Database
+from crawler.urls.kinds import Kinds
 from crawler.urls.scope import Scope
-from crawler.urls.spelling import identity
+from crawler.urls.spelling import identity, readable, split_origin
+from sitemapper.publish.summary import KindRow
 from sitemapper.settings import Settings
 from sitemapper.state.history import History, Placement, Placements
 from sitemapper.state.ledger import Ledger
@@ -35,6 +39,8 @@ class PageRow(Struct, frozen=True, kw_only=True):
     lastmod: str | None
     change: str | None
     linked_from: str | None
+    address: str  # The URL, decoded.
+    kind: str
     rule: str
 
 
@@ -44,6 +50,28 @@ class SiteRecord:
     def __init__(self, db: Database, scope: Scope, crawl: CrawlResult | None) -> None:
         self.scope, self.crawl, self.ledger, self.placements = scope, crawl, Ledger(db), Placements(db)
         self.is_unpublished = self.crawl is not None and History(db).is_latest_unpublished()
+
+    def urls(self, reasons: Sequence[Reason], *, only_doubts: bool) -> Iterator[UrlResult]:
+        """Those that the crawl met, and then the others that a sitemap has or had. No reasons means all."""
+        crawl = self.crawl
+        if only_doubts:
+            judged = crawl.urls(*JUDGED) if crawl else ()
+            urls: Iterable[UrlResult] = (url for url in judged if crawl and is_doubt(url, crawl, self.ledger))
+        else:
+            urls = chain(crawl.urls(*reasons) if crawl else (), self._not_met())
+        return (url for url in urls if not reasons or url.reason in reasons)
+
+    def _not_met(self) -> Iterator[UrlResult]:
+        return (self.why(key, placement) for key, placement in self.placements.not_met())
+
+    def kind(self, url: UrlResult) -> str:
+        if self.crawl and url.reason not in (Reason.UNLINKED, Reason.OFF_SITE):
+            return self.crawl.kind(url.path, url.reason)
+        return self._kinds_not_met.of(_path(url), url.reason)
+
+    @cached_property
+    def _kinds_not_met(self) -> Kinds:
+        return Kinds((_path(url), url.reason) for url in self._not_met())
 
     def why(self, path: str, placement: Placement) -> UrlResult:
         if not path.startswith("/"):
@@ -58,12 +86,17 @@ class SiteRecord:
         """Whether the URL is in the sitemap once the latest crawl is published."""
         if not self.is_unpublished:
             return placement.is_published
-        stays = placement.is_published and (result.is_failing or result.reason is Reason.NOT_REACHED)
+        is_listed = placement.is_published or placement.is_being_adopted
+        stays = is_listed and (result.is_failing or result.reason is Reason.NOT_REACHED)
         return result.reason is Reason.OK or stays
 
     def detail(self, result: UrlResult) -> str | None:
         """The other URL that the reason speaks of, or else the words or the pattern that go with it."""
         return self.scope.target_loc(result.target) if result.target else result.detail or result.pattern
+
+
+def _path(url: UrlResult) -> str:
+    return url.path if url.path.startswith("/") else split_origin(url.path)[1]
 
 
 def load_site(db: Database) -> SiteRecord | None:
@@ -96,40 +129,61 @@ def open_site(settings: Settings) -> Iterator[SiteRecord]:
 
 
 @contextmanager
-def list_pages(settings: Settings, reasons: Sequence[Reason] = ()) -> Iterator[Iterator[PageRow]]:
+def list_pages(settings: Settings, reasons: Iterable[str] = (), *, doubts: bool = False) -> Iterator[Iterator[PageRow]]:
     """The rows are read from the state as they are asked for."""
+    wanted = _reasons(reasons)
     with open_site(settings) as site:
         if site.is_unpublished:
             log.warning("The last run published nothing, so `listed` and `change` say what the crawl would do.")
-        yield _rows(site, reasons)
+        yield (_row(site, result) for result in site.urls(wanted, only_doubts=doubts))
 
 
-def _rows(site: SiteRecord, reasons: Sequence[Reason]) -> Iterator[PageRow]:
-    met = site.crawl.urls(*reasons) if site.crawl else ()
-    pairs = chain(
-        ((result, site.placements.of(identity(result.path))) for result in met),
-        ((site.why(key, placement), placement) for key, placement in site.placements.not_met()),
+def list_kinds(settings: Settings, reasons: Iterable[str] = (), *, doubts: bool = False) -> list[KindRow]:
+    """The rows of `list_pages`, counted by kind and reason."""
+    wanted = _reasons(reasons)
+    with open_site(settings) as site:
+        urls = site.urls(wanted, only_doubts=doubts)
+        return kind_rows(count_kinds((site.kind(url), url.reason, url.path) for url in urls), site.scope)
+
+
+def kind_rows(kinds: Iterable[KindCount], scope: Scope) -> list[KindRow]:
+    return [KindRow(it.kind, it.reason.value, it.count, scope.target_loc(it.example)) for it in kinds]
+
+
+def is_doubt(url: UrlResult, crawl: CrawlResult, ledger: Ledger) -> bool:
+    is_named = crawl.is_seed(url.path) or ledger.old_sitemap.has(identity(url.path))
+    return crawl.is_doubt(url.path, url.reason, is_named=is_named)
+
+
+def _reasons(given: Iterable[str]) -> list[Reason]:
+    names = [name.strip().lower().replace("-", "_") for each in given for name in each.split(",")]
+    for name in set(names) - set(Reason):
+        hint = did_you_mean(name, Reason) or f" The reasons are {', '.join(Reason)}."
+        raise InputError(f"--reason {name!r} is not a reason.{hint}")
+    return list(map(Reason, names))
+
+
+def _row(site: SiteRecord, result: UrlResult) -> PageRow:
+    placement = site.placements.of(identity(result.path) if result.path.startswith("/") else result.path)
+    listed, url = site.would_list(result, placement), placement.loc or site.scope.target_loc(result.path)
+    return PageRow(
+        url=url,
+        listed=listed,
+        reason=result.reason.value,
+        detail=site.detail(result),
+        status=result.status,
+        title=result.title,
+        depth=result.depth,
+        lastmod=placement.lastmod,
+        change=_change_to_come(placement, listed) if site.is_unpublished else placement.change,
+        linked_from=result.linked_from and site.scope.loc(result.linked_from),
+        address=readable(url),
+        kind=site.kind(result),
+        rule=result.rule or result.reason.value,
     )
-    for result, placement in pairs:
-        listed = site.would_list(result, placement)
-        change = _change_to_come(placement, listed) if site.is_unpublished else placement.change
-        if not reasons or result.reason in reasons:
-            yield PageRow(
-                url=placement.loc or site.scope.target_loc(result.path),
-                listed=listed,
-                reason=result.reason.value,
-                detail=site.detail(result),
-                status=result.status,
-                title=result.title,
-                depth=result.depth,
-                lastmod=placement.lastmod,
-                change=change,
-                linked_from=result.linked_from and site.scope.loc(result.linked_from),
-                rule=result.rule or result.reason.value,
-            )
 
 
 def _change_to_come(placement: Placement, would_list: bool) -> str | None:
-    if would_list != placement.is_published:
+    if would_list != (placement.is_published or placement.is_being_adopted):
         return "added" if would_list else "removed"
     return "changed" if would_list and placement.is_edited else None

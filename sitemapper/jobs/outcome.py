@@ -3,16 +3,20 @@
 import logging
 from datetime import UTC, datetime
 
+from crawler.engine.crawl import Crawl
 from crawler.reasons import FAILURES, JUDGED, SCRIPT_SHELLS, Reason, remedy
 from crawler.result import CrawlResult, UrlResult
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity, readable, resolve, split_origin
+from sitemapper.jobs.inspecting import is_doubt, kind_rows
 from sitemapper.publish.summary import LearnedPattern, Summary, Trap
 from sitemapper.state.draft import Draft
+from sitemapper.state.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
 _MAX_PATTERNS = 50
+_SITEMAPS_ASKED = 3
 _MASS_FAILURE = 0.2
 
 
@@ -48,6 +52,24 @@ def add_crawl_figures(summary: Summary, result: CrawlResult, draft: Draft) -> No
         log.warning("Pages that only the %s failing URLs link to are missing. Crawl again later.", f"{failures:,}")
     if summary.listed == 1 and not result.stopped_by:
         log.warning("Only one page is listed. %s", _why_no_more(result, summary))
+
+
+def add_judgements(summary: Summary, result: CrawlResult, ledger: Ledger, *, is_adopting: bool) -> None:
+    """What we left out on our own, for the owner to review."""
+    if JUDGED.isdisjoint(summary.left_out):
+        return
+    summary.kinds = kind_rows(result.kinds(*JUDGED), result.scope)
+    adopted = 0
+    for url in result.urls(*JUDGED):
+        summary.doubts += is_doubt(url, result, ledger)
+        adopted += is_adopting and ledger.old_sitemap.has(identity(url.path))
+    if adopted:
+        log.warning(
+            "Our own judgement leaves out %s of the adopted URLs. Look at `sitemapper pages --doubts`%s, "
+            "and name any real pages with --always-list.",
+            f"{adopted:,}",
+            " before you publish" if summary.dry_run else "",
+        )
 
 
 def why_nothing(result: CrawlResult) -> str:
@@ -99,12 +121,30 @@ def warn_if_start_page_leaves(result: CrawlResult, draft: Draft) -> None:
         log.error("The start page leaves the sitemap. %s", _describe(start, result.scope))
 
 
-def warn_of_other_sitemaps(result: CrawlResult, summary: Summary) -> None:
+async def other_sitemaps(crawl: Crawl) -> list[str]:
+    """Those that robots.txt names, less any that the site turns out not to have. No other host is asked."""
+    scope, found = crawl.scope, []
+
+    def may_request(url: str) -> bool:
+        return split_origin(url)[0] == scope.origin and crawl.robots.allows(split_origin(url)[1])
+
+    named = filter(None, (resolve(line, scope.public_origin + "/") for line in crawl.robots.sitemaps))
+    for url in list(dict.fromkeys(named))[:_SITEMAPS_ASKED]:
+        local = scope.origin + split_origin(url)[1]
+        is_copy = scope.origin != scope.public_origin  # A copy may lack what the live site has.
+        if not is_copy and scope.path_of(url) is not None and may_request(local):
+            reply = await crawl.fetcher.follow(local, may_request)
+            if reply.reason is Reason.NOT_FOUND:
+                continue
+        found.append(url)
+    return found
+
+
+def warn_of_other_sitemaps(named: list[str], summary: Summary) -> None:
     """For a first crawl."""
-    named = (resolve(line, result.scope.public_origin + "/") for line in result.robots.sitemaps)
-    if others := sorted((url for url in named if url), key=lambda url: url in summary.sitemap_urls):
+    if others := sorted(named, key=lambda url: url in summary.sitemap_urls):
         log.warning(
-            "robots.txt names an existing sitemap. To keep its URLs and dates, add --adopt %s.%s",
+            "robots.txt names an existing sitemap. To keep its URLs and dates, add --adopt %s, first with --dry-run.%s",
             readable(others[0]),
             "" if others[0] in summary.sitemap_urls else " Then take its line out of robots.txt.",
         )

@@ -28,6 +28,7 @@ def prepare_ledger(
         check_clock(ledger.record.recent_times, clock.now())  # Before a crawl can stamp the state with that time.
     ledger.key_by(scope.public_origin)
     if not settings.adopt:
+        ledger.old_sitemap.set_pending(())
         return None
     # Each source's URLs are adopted once, so --adopt may stay on a cron line. Its files may be replaced again, though,
     # if a deploy has brought them back.
@@ -45,6 +46,7 @@ def prepare_ledger(
             if ledger.is_empty or ledger.record.publication:
                 raise
             log.warning("--adopt is passed over, since the sitemap in %s is ours already. %s", settings.out, error)
+    ledger.old_sitemap.set_pending(key for key, _ in urls.all() if key.startswith("/"))
     adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
     open_folder(ledger, settings, adoption).check_index_is_ours()
     return adoption

@@ -1,9 +1,11 @@
 """Keeping each run, however it ends, in the state's history."""
 
 import asyncio
+import logging
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,7 +21,24 @@ from sitemapper.state.history import History, Run
 from sitemapper.state.open import holding, holding_folder
 
 _MAX_ERROR_CHARS = 2_000
+_MAX_WARNINGS = 20
 _CRASHED = 1  # What Python exits with.
+
+_warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)  # One program may do several runs.
+
+
+class _KeepWarnings(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        if (kept := _warnings.get()) is None:
+            return
+        if len(kept) < _MAX_WARNINGS:
+            kept.append(record.getMessage()[:_MAX_ERROR_CHARS])
+        else:
+            kept[_MAX_WARNINGS:] = ["There were more warnings, which are not kept."]
+
+
+for _package in ("crawler", "sitemapper"):
+    logging.getLogger(_package).addHandler(_KeepWarnings(logging.WARNING))
 
 
 class RunRecord:
@@ -27,6 +46,7 @@ class RunRecord:
 
     def __init__(self, db: Database, url: str, *, is_dry: bool) -> None:
         self.db, self._run = db, Run(url=url, time=clock.moment())
+        self.warnings: list[str] = []
         History(db).add(self._run, is_dry=is_dry)
         db.commit()
 
@@ -49,6 +69,7 @@ class RunRecord:
     def end(self, code: int, error: str | None) -> None:
         seconds = clock.now() - int(self._run.time.timestamp())
         run = replace(self._run, exit=int(code), error=error and error[:_MAX_ERROR_CHARS], seconds=seconds)
+        run = replace(run, warnings=self.warnings)
         with suppress(sqlite3.Error):  # A full disk must not hide how the run itself ended.
             self.db.rollback()  # Whatever the run has not saved, it does not want saved.
             History(self.db).replace_latest(run)
@@ -60,8 +81,17 @@ def recorded_run(state: Path, url: str, settings: Settings) -> Iterator[RunRecor
     """Holds the state and the output folder. The block ends with `finish(summary)`, or with an exception."""
     with holding(state, Path(settings.out)) as db:
         run = RunRecord(db, url, is_dry=settings.dry_run)
-        with _recording_failure(run), holding_folder(Path(settings.out)):
+        with _keeping_warnings(run), _recording_failure(run), holding_folder(Path(settings.out)):
             yield run
+
+
+@contextmanager
+def _keeping_warnings(run: RunRecord) -> Iterator[None]:
+    token = _warnings.set(run.warnings)
+    try:
+        yield
+    finally:
+        _warnings.reset(token)
 
 
 @contextmanager

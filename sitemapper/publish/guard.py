@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from crawler.clock import DAY_S
 from crawler.reasons import JUDGED, Reason
 from crawler.result import UrlResult
-from crawler.urls.spelling import readable
+from crawler.urls.spelling import readable, split_origin
 from sitemapper.errors import PublishError
 from sitemapper.state.draft import ReasonCount
 from sitemapper.state.schema import RecentSitemap
@@ -119,3 +119,14 @@ def refusal(loss: Loss, reasons: Sequence[ReasonCount], *, is_of_latest: bool) -
     lines += (f"  {tally.urls:,} {tally.reason}, such as {readable(tally.example)}" for tally in reasons)
     lines.append("The last sitemap stays. If this is intended, run again with --force, or raise --max-loss.")
     return "\n".join(lines)
+
+
+def refusal_of_other_site(lost: ReasonCount, origin: str, out: str) -> str:
+    other = readable(split_origin(lost.example)[0])
+    return (
+        f"Not published: the sitemap in {out}, or the state, is that of {other}. "
+        f"This run is of {readable(origin)}, and would remove:\n"
+        f"  {lost.urls:,} {lost.reason}, such as {readable(lost.example)}\n"
+        "Each site needs an --out of its own, and a new --state if you name one. "
+        f"If {other} has moved here, --adopt its sitemap; if it has closed, delete its sitemap and this state."
+    )

@@ -7,6 +7,7 @@ from itertools import islice
 from msgspec.structs import replace
 
 from crawler import clock
+from crawler.reasons import Reason
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, readable, resolve, split_origin
 from sitemapper.errors import PublishError
@@ -89,8 +90,11 @@ class Publisher:
     def _check_loss(self, listed: int) -> None:
         lost = self._draft.departures_by_age(is_loss=True)
         if loss := guard.excessive_loss(self._sitemaps, lost, listed, self._settings.max_loss):
+            reasons = self._draft.losses()
+            if reasons and reasons[0].reason == Reason.OFF_SITE and not self._adoption:
+                raise PublishError(guard.refusal_of_other_site(reasons[0], self._origin, self._settings.out))
             is_of_latest = loss.sitemap is self._sitemaps[-1]
-            raise PublishError(guard.refusal(loss, self._draft.losses(), is_of_latest=is_of_latest))
+            raise PublishError(guard.refusal(loss, reasons, is_of_latest=is_of_latest))
 
     def publish(self, summary: Summary, on_accept: Callable[[], None]) -> bool:
         """Replaces the files and notes them in `summary`. Returns whether the state has saved that.
@@ -110,6 +114,8 @@ class Publisher:
                 adopted=record.adopted + (adoption.sources if adoption else ()),
             )
         )
+        if adoption:
+            self._ledger.old_sitemap.keep_those_left_out()
         done = replace_sitemap(
             self._ledger, self._draft, settings, self._origin, self._served_at, adoption=adoption, on_accept=on_accept
         )

@@ -21,6 +21,15 @@ class LearnedPattern(Struct, frozen=True, kw_only=True):
     example: str
 
 
+class KindRow(Struct, frozen=True):
+    """The URLs of one kind that have one reason. Field names are the columns of `pages --kinds`."""
+
+    kind: str  # For --always-list, --unlist or --exclude.
+    reason: str
+    count: int
+    example: str
+
+
 class Summary(Struct, kw_only=True):
     url: str = ""  # The site.
     time: str = ""  # When the run started, in ISO 8601.
@@ -41,6 +50,8 @@ class Summary(Struct, kw_only=True):
     change_examples: dict[str, list[str]] = field(default_factory=dict)
     removal_reasons: dict[str, str] = field(default_factory=dict)  # Of the removed URLs in `change_examples`.
     session_params: list[str] = field(default_factory=list)  # Learned from the site, and left out of URLs.
+    kinds: list[KindRow] = field(default_factory=list)  # Those that our own judgement left out.
+    doubts: int = 0  # How many of their URLs the menu, a seed or an adopted sitemap names.
     learned: list[LearnedPattern] = field(default_factory=list)
     traps: list[Trap] = field(default_factory=list)
     out: str

@@ -27,6 +27,7 @@ class Run(msgspec.Struct, frozen=True, kw_only=True):
     removed: int | None = None
     failing: int | None = None
     requests: int | None = None
+    warnings: list[str] = []
 
 
 class History:
@@ -68,18 +69,19 @@ class Placement(NamedTuple):
     section: str | None
     change: str | None  # What the latest publication did to it.
     is_edited: bool  # The latest crawl found it edited since it was published.
+    is_being_adopted: bool  # The latest run had it from --adopt, and published nothing.
 
 
 _PLACEMENT = """
 SELECT it.key, coalesce(published.loc, changes.loc), published.key NOT NULL, lastmod, chunk, section, kind,
-       published.fingerprint != (SELECT fingerprint FROM url_results WHERE key = it.key)
+       published.fingerprint != (SELECT fingerprint FROM url_results WHERE key = it.key),
+       (SELECT is_pending FROM old_sitemap WHERE key = it.key)
 FROM ({keys}) AS it LEFT JOIN published ON published.key = it.key LEFT JOIN changes ON changes.key = it.key
 """
 _ONE = _PLACEMENT.format(keys="SELECT ? AS key")
-_NOT_MET = (
-    _PLACEMENT.format(keys="SELECT key FROM published UNION ALL SELECT key FROM changes WHERE kind = 'removed'")
-    + "WHERE NOT EXISTS (SELECT 1 FROM url_results WHERE key = it.key)"
-)
+_KNOWN = """SELECT key FROM published UNION SELECT key FROM changes WHERE kind = 'removed'
+            UNION SELECT key FROM old_sitemap WHERE is_pending"""
+_NOT_MET = _PLACEMENT.format(keys=_KNOWN) + "WHERE NOT EXISTS (SELECT 1 FROM url_results WHERE key = it.key)"
 
 
 class Placements:
@@ -91,10 +93,10 @@ class Placements:
         return self._placement(self._db.execute(_ONE, (key,)).fetchone())
 
     def not_met(self) -> Iterator[tuple[str, Placement]]:
-        """The keys that are published, or were just removed, and that the latest crawl did not come across."""
+        """The keys that are published, just removed or being adopted, and that the latest crawl did not meet."""
         return ((row[0], self._placement(row)) for row in self._db.execute(_NOT_MET))
 
     def _placement(self, row: tuple[Any, ...]) -> Placement:
-        _, loc, is_published, lastmod, chunk, section, change, is_edited = row
+        _, loc, is_published, lastmod, chunk, section, change, is_edited, is_pending = row
         change = "added" if is_published and self._is_first else change
-        return Placement(loc, bool(is_published), lastmod, chunk, section, change, bool(is_edited))
+        return Placement(loc, bool(is_published), lastmod, chunk, section, change, bool(is_edited), bool(is_pending))

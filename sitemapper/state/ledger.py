@@ -47,6 +47,11 @@ class WrittenFiles:
         digest: str | None = self._db.value("SELECT iif(count(*) = 1, digest, NULL) FROM files WHERE name = ?", name)
         return digest
 
+    def digests(self) -> dict[str, list[str]]:
+        """By name. A file has two while it is being replaced."""
+        rows = self._db.execute("SELECT name, group_concat(digest) FROM files GROUP BY name")
+        return {name: digests.split(",") for name, digests in rows}
+
     def latest_changes(self) -> dict[str, datetime]:
         rows = self._db.execute("SELECT name, max(changed_at) FROM files GROUP BY name")
         return {name: datetime.fromtimestamp(when, UTC) for name, when in rows}
@@ -123,6 +128,26 @@ class AdoptedUrls:
         )
 
 
+class OldSitemap:
+    """What adopted sitemaps say, for as long as it differs from what is published."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def set_pending(self, keys: Iterable[str]) -> None:
+        """Those that this run is to adopt. They outlast a dry run, so that `pages` can compare with them."""
+        self._db.execute("DELETE FROM old_sitemap WHERE is_pending")
+        self._db.executemany("REPLACE INTO old_sitemap VALUES (?, 1)", zip(keys))
+
+    def keep_those_left_out(self) -> None:
+        """Call it when the draft is about to be published."""
+        self._db.execute("DELETE FROM old_sitemap WHERE EXISTS (SELECT 1 FROM draft WHERE key = old_sitemap.key)")
+        self._db.execute("UPDATE old_sitemap SET is_pending = 0 WHERE is_pending")
+
+    def has(self, key: str) -> bool:
+        return bool(self._db.value("SELECT 1 FROM old_sitemap WHERE key = ?", key))
+
+
 class Removal(Struct, frozen=True):
     """A URL that left the sitemap in the last 30 days."""
 
@@ -136,6 +161,7 @@ class Ledger:
     def __init__(self, db: Database) -> None:
         self._db = db
         self.files, self.unannounced, self.change_log = WrittenFiles(db), Unannounced(db), ChangeLog(db)
+        self.old_sitemap = OldSitemap(db)
 
     def commit(self) -> None:
         self._db.commit()

@@ -66,7 +66,7 @@ CREATE TABLE change_log (
 );
 
 -- The URLs of the sitemaps that the latest run set out to adopt, and those of earlier ones that were never listed.
-CREATE TABLE old_sitemap (key TEXT PRIMARY KEY, loc TEXT NOT NULL, is_pending INTEGER NOT NULL) WITHOUT ROWID;
+CREATE TABLE old_sitemap (key TEXT PRIMARY KEY, is_pending INTEGER NOT NULL) WITHOUT ROWID;
 """
 _FORMAT_1_NAMES = (
     "publication",

@@ -12,7 +12,7 @@ from crawler import InputError
 from crawler.fetch.folder import SiteFolder
 from crawler.fetch.request import Request
 from crawler.settings import names_folder
-from sitemapper.cli.configuration import load_settings
+from sitemapper.configuration import load_settings
 from tests.support.command import Output
 from tests.support.site import Answer, document, words
 

@@ -53,6 +53,11 @@ def test_the_smallest_kinds_are_joined_under_their_folder():
     assert kinds_of(paths, rows=3) == {"/$", "/help/*", "/shop/*"}
 
 
+def test_small_sections_are_not_joined_into_a_pattern_that_matches_all():
+    paths = ["/login", "/basket", *(f"/shop/{name}/{number}" for name in "abcdefg" for number in range(50))]
+    assert kinds_of(paths, rows=4) == {"/login$", "/basket$", "/shop/*"}
+
+
 def test_a_wide_site_fits_the_rows():
     paths = [f"/{a}/{b}/{c}?{c}=1" for a, b, c in product(WORDS[:9], repeat=3)]
     assert len(kinds_of(paths, rows=20)) <= 20

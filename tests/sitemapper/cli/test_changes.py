@@ -3,16 +3,14 @@ import json
 import pytest
 
 import sitemapper
-from sitemapper.jobs.changes import list_changes
-from sitemapper.settings import Settings
 from sitemapper.state.change_log import KEPT_CHANGES
 
 PATHS = [f"/{name}" for name in "abcdefghijkl"]
 
 
 def changes(mapper, since):
-    with list_changes(Settings(state=str(mapper.state)), since) as rows:
-        return [(row.url.removeprefix(mapper.origin), row.change, row.detail) for row in rows]
+    rows = sitemapper.changes(state=mapper.state, since=since)
+    return [(row.url.removeprefix(mapper.origin), row.change, row.detail) for row in rows]
 
 
 @pytest.fixture

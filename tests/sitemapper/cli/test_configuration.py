@@ -1,7 +1,7 @@
 import pytest
 
 from sitemapper import InputError
-from sitemapper.cli.configuration import load_settings
+from sitemapper.configuration import load_settings
 
 CONFIG = (
     'url = "shop.test"\nout = "../www"\nmax_depth = 1\nexclude = ["/برچسب/*"]\nseed = ["a.txt", "http://b.test/"]\n'

@@ -35,9 +35,12 @@ def test_the_summary_names_a_command_that_gives_a_spreadsheet(site, command):
     assert f"sitemapper pages {site.url()} --out www " in command.run("crawl", site.url(), "-o", "www").stdout
     site.forget()
     text = command.run("pages", site.url(), "--out", "www", env=os.environ | {"PYTHONIOENCODING": "ascii"}).stdout
-    assert text.startswith("\ufeffurl,listed,reason,detail,status,title,depth,lastmod,change,linked_from,rule\n")
+    assert text.startswith(
+        "\ufeffurl,listed,reason,detail,status,title,depth,lastmod,change,linked_from,address,kind,rule\n"
+    )
     table = {row[0]: row[1:] for row in csv.reader(io.StringIO(text))}
-    assert table[site.url("/a")] == ["true", "ok", "", "200", "'=1+1 چای", "1", "", "added", site.url(), "not_derived"]
+    assert table[site.url("/a")][:9] == ["true", "ok", "", "200", "'=1+1 چای", "1", "", "added", site.url()]
+    assert table[site.url("/a")][9:] == [site.url("/a"), "/a$", "not_derived"]
     assert table[site.url("/old")][:4] == ["false", "redirect", site.url("/a"), "301"]
     lines = command.run("pages", "--json", "--reason", "NoIndex,redirect").stdout.splitlines()
     assert [json.loads(line)["url"] for line in lines] == [site.url("/hidden"), site.url("/old")]

@@ -1,10 +1,12 @@
 """The history of runs, and `status`."""
 
+import gzip
 import shutil
 from pathlib import Path
 
 import pytest
 
+import sitemapper
 from crawler import clock
 from sitemapper import PublishError, SiteError
 from sitemapper.jobs.status import site_statuses
@@ -81,3 +83,51 @@ def test_a_state_of_format_1_and_a_damaged_one_have_rows(tmp_path):
     damaged, old = site_statuses(Settings(state=str(tmp_path)))
     assert (damaged.has_failed, old.has_failed, old.url, old.runs) == (True, False, "http://shop.test/", [])
     assert old.listed > 0
+
+
+def problems(mapper, **options):
+    [site] = sitemapper.status(state=mapper.state, **options)
+    return site.problems
+
+
+def test_a_site_is_overdue_until_a_real_run_ends(site, mapper, clock):
+    site.pages(1)
+    mapper.crawl()
+    clock.advance(days=2)
+    assert (problems(mapper), problems(mapper, max_age="3d")) == ([], [])
+    assert problems(mapper.crawl(dry_run=True), max_age="36h") == ["overdue"]
+    assert problems(mapper.crawl(), max_age="36h") == []
+    with pytest.raises(sitemapper.InputError, match="such as 36h"):
+        problems(mapper, max_age="36")
+
+
+def test_a_quiet_run_keeps_its_warnings_until_the_next_run(site, mapper, command):
+    site.pages(12)
+    mapper.crawl()
+    good, site.routes["/page-1"] = site.routes["/page-1"], Answer(status=500)
+    assert command.crawl("--retries", 0, "--quiet").stderr == ""
+    assert "Warning: 1 of the listed pages failed" in command.run("status", "--state", command.state).stdout
+    site.routes["/page-1"] = good
+    assert status(mapper.crawl()).warnings == []
+
+
+def test_the_check_compares_every_file_and_sends_no_credentials(site, mapper):
+    def upload(*names):
+        site.routes |= {f"/{name}": Answer(mapper.files()[name], content_type="text/xml") for name in names}
+
+    chunk = "sitemap-00001.xml.gz"
+    site.pages(2)
+    assert problems(mapper.crawl(), check=True) == ["not_served"]
+    upload("sitemap.xml", chunk)
+    site.forget()
+    assert problems(mapper, check=True, auth="ann:secret", cookie="a=b") == []
+    assert not any("Authorization" in headers or "Cookie" in headers for _, headers in site.seen)
+
+    site.pages(3)
+    mapper.crawl()
+    upload("sitemap.xml")
+    assert f"{chunk} is not the file" in sitemapper.status(state=mapper.state, check=True)[0].check_error
+    site.routes[f"/{chunk}"] = Answer(mapper.files()[chunk][:-20], content_type="application/gzip")
+    assert problems(mapper, check=True) == ["not_served"]
+    site.routes[f"/{chunk}"] = Answer(gzip.decompress(mapper.files()[chunk]), content_type="text/xml")
+    assert problems(mapper, check=True) == []
