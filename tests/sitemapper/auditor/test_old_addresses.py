@@ -1,12 +1,16 @@
 """The audit of a site that has moved, and links from the owner's other hosts."""
 
+import asyncio
 import csv
 import json
+import shutil
+from pathlib import Path
 
 import pytest
 
-from sitemapper import InputError, SiteError
+from sitemapper import InputError, SiteError, audit
 from sitemapper.auditor.successors import name_in, site_names, slug_of
+from tests.format_1 import shop
 from tests.support.site import Answer, LocalSite, words
 
 NOINDEX = '<meta name="robots" content="noindex">'
@@ -187,12 +191,12 @@ def test_the_command_counts_clicks_and_tracks_progress(site, other_site, command
     site.pages(2)
     other_site.redirect("/a", site.url("/page-0"))
     rows = (f"{other_site.url(path)},{clicks}" for path, clicks in (("/a", 5), ("/b", 1), ("/c", 30)))
-    audit = ("audit", site.url(), "--moved-from", listing("Top pages,Clicks", *rows), "--fail-on", "moves")
-    before = command.run(*audit, "--json", "--csv", tmp_path / "before.csv", exit=1).stdout
+    line = ("audit", site.url(), "--moved-from", listing("Top pages,Clicks", *rows), "--fail-on", "moves")
+    before = command.run(*line, "--json", "--csv", tmp_path / "before.csv", exit=1).stdout
     (tmp_path / "before.json").write_text(before)
     other_site.redirect("/c", site.url("/page-1"))
 
-    after = command.run(*audit, "--baseline", tmp_path / baseline, "--html", tmp_path / "report.html").stdout
+    after = command.run(*line, "--baseline", tmp_path / baseline, "--html", tmp_path / "report.html").stdout
 
     assert [move["clicks"] for move in json.loads(before)["moves"]] == [30, 1]
     assert after.startswith("Old addresses that arrive safely: 2 of 3, with 35 of their 36 clicks.")
@@ -223,3 +227,14 @@ def test_a_host_that_cannot_be_crawled_or_is_the_site_is_an_error(site, other_si
         mapper.audit(linked_from=other_site.origin)
     with pytest.raises(InputError, match="the audited site itself"):
         mapper.audit(linked_from=site.origin)
+
+
+@pytest.mark.parametrize(("folder", "evidence"), [("format_1", "title"), ("format_2", "content")])
+def test_the_state_of_an_earlier_version_says_what_its_pages_showed(site, tmp_path, folder, evidence):
+    state = shutil.copy(Path(shop.__file__).parent.parent / folder / "state.db", tmp_path)
+    shop.Shop(site, {"/": shop.page("/", links=["/n/1"]), "/n/1": shop.page("/dated")})
+
+    report = asyncio.run(audit(shop.ORIGIN, proxy=site.origin, moved_from=state))
+
+    found = [(move.url, move.suggestion, move.evidence) for move in report.moves if move.suggestion]
+    assert found == [(f"{shop.ORIGIN}/dated", f"{shop.ORIGIN}/n/1", evidence)]

@@ -133,3 +133,16 @@ def test_indexnow_gets_the_old_hosts_addresses_if_it_serves_the_key(site, other_
     sent = [(f"http://{call['host']}", len(call["urlList"])) for call in calls]
     assert sent == [(site.origin, 21), (other_site.origin, 20)][: 1 + has_key]
     assert not mapper.summary.announce_errors
+
+
+@pytest.mark.parametrize("keeps_state", [True, False])
+def test_a_new_domain_takes_over_the_folder_of_the_old(site, other_site, mapper, tmp_path, keeps_state):
+    serve(other_site, "/old/", stating(THEN))
+    mapper.crawl(other_site.url())
+    serve(site, "/new/")
+    for path in list(other_site.routes):
+        other_site.redirect(path, site.url(path.replace("old", "new")))
+    state = mapper.state if keeps_state else tmp_path / "new.db"
+
+    assert mapper.crawl(adopt=mapper.folder / "sitemap.xml", state=state).summary.moved == 21
+    assert mapper.texts("/new/a-post", "{*}lastmod") == [THEN]
