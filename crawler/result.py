@@ -14,6 +14,7 @@ Bulk work may join the SQL view `url_results`, which has a row for each URL that
 | fingerprint, changed_at, header_date                 | As in `ListablePage`                                      |
 """
 
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import cached_property
 
@@ -122,6 +123,15 @@ class CrawlResult:
 
     def page(self, key: str) -> ListablePage | None:
         return self._results.page(key)
+
+    def is_rare_header_date(self, when: int) -> bool:
+        """Whether few of the pages with a Last-Modified have it within an hour of this one."""
+        hours = self._header_dates_by_hour
+        return sum(hours[when // 3600 + step] for step in (-1, 0, 1)) <= min(hours.total() / 4, 10)
+
+    @cached_property
+    def _header_dates_by_hour(self) -> Counter[int]:
+        return Counter(dict(self._results.header_dates_by_hour()))
 
     def start(self) -> UrlResult:
         """The start page or, if that redirects, where it ends."""

@@ -2,25 +2,35 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from crawler.page.digests import without_numbers
+from crawler.page.addresses import steady_link, without_stamps
+from crawler.page.digests import digest, without_numbers
 from crawler.page.facts import Block, Kind
 
 MANY_PAGES = 3
+_SMALL_SITE_PAGES = 12
 LABEL_CHARS = 160
 _SENTENCE_WORDS = 8
 _BESIDE_A_NUMBER = re.compile(r"([^\W\d_]+)[\s:(]*(?=#)|#\s*([^\W\d_]+)")
 _WORD = re.compile(r"[^\W\d_]+")
-BlockKey = tuple[str, tuple[str, ...], str]
+Key = tuple[str, tuple[str, ...], str]
 
 
-def key_of(block: Block) -> BlockKey:
+def steady(blocks: list[Block]) -> list[Block]:
+    """Takes the tokens out of their links. A frame counts as a picture does."""
+    for block in blocks:
+        block.links = tuple(map(steady_link, block.links))
+        if block.kind is Kind.FRAME:
+            block.kind = Kind.MEDIA
+    return blocks
+
+
+def key_of(block: Block) -> Key:
     """What must stay the same for a block to be unchanged. Its place need not, since a theme may change."""
-    if block.kind is Kind.LINK:
-        return "", block.links, ""
-    return block.text, block.links, block.row if block.kind is Kind.CELL and block.row != block.text else ""
+    is_in_row = block.is_in_card or (block.kind is Kind.CELL and block.row != block.text)
+    return block.text, block.links, block.row if is_in_row else ""
 
 
 def words_of(text: str) -> list[str]:
@@ -34,7 +44,10 @@ class _Place:
     pages: int = 0
     pages_with_links: int = 0
     changed: int = 0
-    blocks: Counter[BlockKey] = field(default_factory=Counter)
+    fresh_pages: int = 0
+    before: Counter[Key] = field(default_factory=Counter)
+    changes: Counter[Key] = field(default_factory=Counter)
+    now: Counter[Key] = field(default_factory=Counter)
     forms: Counter[str] = field(default_factory=Counter)  # Short texts without their numbers.
     changed_forms: Counter[str] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)  # Of short texts.
@@ -42,30 +55,41 @@ class _Place:
 
 
 class Habits:
-    def __init__(self) -> None:
-        self._pages = 0
+    def __init__(self, site_changes: Collection[int] = ()) -> None:
+        """`site_changes` are what `site_changes` gave on earlier nights, for the pages that were not asked then."""
+        self._site_changes, self.pages, self.fresh_pages = site_changes, 0, 0
+        self._stamped = self._restamped = 0  # Pages with a version number in a picture's address, and with a new one.
         self._places: defaultdict[str, _Place] = defaultdict(_Place)
         self._title_changes: Counter[tuple[frozenset[str], frozenset[str]]] = Counter()
         self._restless: defaultdict[tuple[str, int | None], set[str]] = defaultdict(set)  # To the pages that showed it.
         self._is_for_labels: dict[str, bool] = {}
 
-    def add_page(self, blocks: Sequence[Block], earlier: Sequence[Block] | None = None) -> None:
-        """`earlier` is the page's last version, if that differs. A page counts once, with all that either has."""
-        self._pages += 1
+    def add_page(self, blocks: Sequence[Block], earlier: Sequence[Block]) -> None:
+        """`blocks` is what it shows tonight, and is empty if it was not asked. `earlier` is what was published."""
+        self.pages += 1
+        self.fresh_pages += bool(blocks)
         self._is_for_labels.clear()
-        now, before = by_place(blocks), by_place(blocks if earlier is None else earlier)
+        now, before = by_place(blocks or earlier), by_place(earlier)
+        if blocks and (stamped := _stamped_pictures(earlier)):
+            self._stamped += 1
+            self._restamped += any(
+                stamped.get(plain, text) != text for plain, text in _stamped_pictures(blocks).items()
+            )
         for name in now.keys() | before.keys():
             place, ours, theirs = self._places[name], now.get(name, []), before.get(name, [])
             new, old = _short_texts(ours), _short_texts(theirs)
             place.pages += 1
             place.pages_with_links += any(block.kind is Kind.LINK for block in ours + theirs)
             place.changed += list(map(key_of, ours)) != list(map(key_of, theirs))
-            place.blocks.update(set(map(key_of, ours + theirs)))
+            place.fresh_pages += bool(blocks)
+            place.changes.update(set(map(key_of, ours)) ^ set(map(key_of, theirs)))
+            place.before.update(set(map(key_of, theirs)))
+            place.now.update(set(map(key_of, ours)) if blocks else ())
             place.forms.update(_forms(new) | _forms(old))
             place.changed_forms.update(_forms(new - old) | _forms(old - new))
             place.words.update({word for text in new | old for word in words_of(text)})
             place.has_prose |= any(len(block.text) > LABEL_CHARS and _is_text(block) for block in ours + theirs)
-        if earlier is not None:
+        if blocks and blocks is not earlier:
             self._title_changes[_title_change(before.get("title", []), now.get("title", []))] += 1
 
     def add_second_load(self, path: str, first: Sequence[Block], second: Sequence[Block]) -> None:
@@ -79,21 +103,53 @@ class Habits:
                 has_steady_prose = any(key_of(block) in again and len(block.text) > 20 for block in prose)
                 for number in gone if has_steady_prose else [None]:
                     self._restless[name, number].add(path)
+            elif list(map(key_of, ours)) != list(map(key_of, two[name])):  # It is shuffled.
+                self._restless[name, None].add(path)
 
     def is_restless(self, path: str, place: str, number: int) -> bool:
-        """Seen on this page, or on two others if the place has changed on most pages, as such a place does."""
-        shown_on = self._restless.get((place, None), set()) | self._restless.get((place, number), set())
-        return path in shown_on or (len(shown_on) > 1 and 2 * self._places[place].changed > self._places[place].pages)
+        """Seen on this page, or on two others if the place changed on most pages, tonight or on an earlier night."""
+        for spot in (place, None), (place, number):
+            if path in self._restless.get(spot, ()) or self._is_restless_everywhere(spot):
+                return True
+        return bool(self._site_changes) and any(digest(repr((place, n))) in self._site_changes for n in (None, number))
+
+    def _is_restless_everywhere(self, spot: tuple[str, int | None]) -> bool:
+        return len(self._restless.get(spot, ())) > 1 and self.changes_on_most_pages(spot[0])
+
+    def changes_on_most_pages(self, name: str) -> bool:
+        place = self._places[name]
+        return place.changed >= 2 and 2 * place.changed > place.fresh_pages
 
     def is_shared(self, block: Block, *, site_wide: bool = False) -> bool:
         """Whether most of the pages that have its place have this very block there; or, if `site_wide`, of all."""
-        place = self._places[block.place]
-        count = place.blocks[key_of(block)]
-        return count >= min(MANY_PAGES, max(self._pages, 2)) and 2 * count > (self._pages if site_wide else place.pages)
+        place, key, least = self._places[block.place], key_of(block), min(MANY_PAGES, max(self.pages, 2))
+        if place.before[key] >= least and 2 * place.before[key] > (self.pages if site_wide else place.pages):
+            return True
+        if place.now[key] >= least and 2 * place.now[key] > (self.fresh_pages if site_wide else place.fresh_pages):
+            return True
+        return bool(self._site_changes) and digest(repr(key)) in self._site_changes
 
-    def is_common(self, block: Block) -> bool:
-        """Such as one of the few quotes that a box shows in turn."""
-        return self._places[block.place].blocks[key_of(block)] >= MANY_PAGES
+    def site_changes(self) -> Iterator[int]:
+        """Digests of the blocks that came to many pages tonight, or left them, and of the places that never rest."""
+        yield from (digest(repr(spot)) for spot in self._restless if self._is_restless_everywhere(spot))
+        for place in self._places.values():
+            many = max(MANY_PAGES, self.fresh_pages / 4, place.fresh_pages / 3)
+            yield from (
+                digest(repr(key)) for key, count in place.changes.items() if count >= many and _is_usual(place, key)
+            )
+
+    @property
+    def is_site_small(self) -> bool:
+        return self.pages < _SMALL_SITE_PAGES
+
+    @property
+    def are_pictures_restamped(self) -> bool:
+        """A deployment stamps every page's pictures. A new stamp on one page of many is a new picture."""
+        return self._stamped < MANY_PAGES or 3 * self._restamped > self._stamped
+
+    def takes_turns(self, block: Block) -> bool:
+        """As one of the few quotes does that a box shows by chance."""
+        return self._places[block.place].before[key_of(block)] >= MANY_PAGES and self.changes_on_most_pages(block.place)
 
     def is_shared_title_change(self, old: Block, new: Block) -> bool:
         """Such as a new name for the site."""
@@ -115,7 +171,8 @@ class Habits:
         if len(words) <= 4 and self._holds_counting_labels(block.place):
             return []  # "gestern", where other pages have "vor 3 Tagen".
         if place.forms[form] >= MANY_PAGES:
-            is_a_state = "#" not in form and self.seldom_changes(block) and not self._holds_counting_labels(block.place)
+            is_steady = self.seldom_changes(block) and not self.changes_on_most_pages(block.place)
+            is_a_state = "#" not in form and is_steady and not self._holds_counting_labels(block.place)
             return None if is_a_state else []  # "Status: closed"
         usual = {word for word in words if place.words[word] >= max(MANY_PAGES, place.pages / 3)}
         is_counting = any(word in usual for pair in _BESIDE_A_NUMBER.findall(form.lower()) for word in pair)
@@ -138,12 +195,23 @@ class Habits:
         return self._is_for_labels[name]
 
 
+def _is_usual(place: _Place, key: Key) -> bool:
+    """At its place, before or now. A list's item never is."""
+    return not key[2] and (2 * place.before[key] > place.pages or 2 * place.now[key] > place.fresh_pages)
+
+
+def _stamped_pictures(blocks: Sequence[Block]) -> dict[str, str]:
+    """Each one's address, by that without its stamp."""
+    pictures = {without_stamps(block.text): block.text for block in blocks if block.kind is Kind.MEDIA}
+    return {plain: address for plain, address in pictures.items() if plain != address}
+
+
 def _is_text(block: Block) -> bool:
     return block.kind not in (Kind.LINK, Kind.MEDIA)
 
 
 def _short_texts(blocks: list[Block]) -> set[str]:
-    return {block.text for block in blocks if _is_text(block) and len(block.text) <= LABEL_CHARS}
+    return {block.text for block in blocks if block.kind is not Kind.MEDIA and len(block.text) <= LABEL_CHARS}
 
 
 def _forms(texts: set[str]) -> Counter[str]:

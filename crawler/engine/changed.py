@@ -52,7 +52,7 @@ async def check_changed(settings: CrawlSettings, db: Database, paths: Iterable[s
         tables = Tables(db, record.start_path)
         check = _Check(site, tables)
         await check.run([tables.urls.add_seed(path, Seed.WANTED) for path in paths])
-        await Dating(site, tables, has_had_304=False, time_left_s=None).judge_changes()
+        await Dating(site, tables, most_loads=None, time_left_s=None).judge_changes()
     record = replace(last, robots_txt=record.robots_txt, filters=record.filters, requests=site.fetcher.requests)
     return Checked(CrawlResult(db, record), check.keys)
 

@@ -81,7 +81,7 @@ def document_version(reply: Reply) -> str:
     # Web servers make a file's ETag of its size and its time, and the time says nothing.
     if size.isdecimal() and (not etag or ":" in etag or {size, f"{int(size):x}"} & set(re.split(r'["-]', etag))):
         return size
-    return ascii((size, etag or reply.header("Last-Modified")))
+    return ascii((size, etag or (reply.header("Last-Modified") if header_date(reply) else None)))
 
 
 def _sendable(value: str | None) -> str | None:

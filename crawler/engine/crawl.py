@@ -90,7 +90,8 @@ class Crawl:
         stopped_by = await loop.run(max_pages)
         warn_of_verdicts(tables.judging)
         time_left_s = LAST_REQUESTS_S if stopped_by == "max_time" else None
-        await Dating(site, tables, has_had_304=loop.has_had_304, time_left_s=time_left_s).judge_changes()
+        most_loads = site.settings.max_pages and site.settings.max_pages - loop.fetched
+        await Dating(site, tables, most_loads=most_loads, time_left_s=time_left_s).judge_changes()
         record = replace(self._record, requests=site.fetcher.requests, stopped_by=stopped_by, has_ended=True)
         record = replace(record, scope=site.scope)
         record = replace(record, session_params=site.profile.session_params, session_pages=site.profile.session_pages)

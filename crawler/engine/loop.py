@@ -59,9 +59,8 @@ class CrawlLoop:
         # With all that the last crawl had, the judge may find that nothing has changed.
         self._seeds_go_first = tables.judging.judged_digest is not None
         self._done = self._errors = 0
-        self._fetched = load_fetched(db)
+        self.fetched = load_fetched(db)
         self._is_state_busy = False
-        self.has_had_304 = False
         self._tasks: dict[asyncio.Task[None], Job] = {}
         self._crashed: BaseException | None = None
         self._wake = asyncio.Event()
@@ -128,8 +127,8 @@ class CrawlLoop:
                 if not self._is_to_fetch(job):
                     if (skipped := skipped + 1) % 1000 == 0:
                         await asyncio.sleep(0)
-                elif not (is_capped := max_pages is not None and self._fetched >= max_pages):
-                    self._fetched += 1
+                elif not (is_capped := max_pages is not None and self.fetched >= max_pages):
+                    self.fetched += 1
                     task = asyncio.create_task(self._visit(job))
                     task.add_done_callback(self._finished)
                     self._tasks[task] = job
@@ -170,12 +169,12 @@ class CrawlLoop:
             self._watchers.progress(Progress(self._done, self._frontier.queued, self._errors))
 
     def _commit(self) -> None:
-        save_fetched(self._db, self._fetched - len(self._tasks))
+        save_fetched(self._db, self.fetched - len(self._tasks))
         self._db.commit()
 
     async def _check_site(self, deadline: float) -> None:
         def requeue(ids: Iterable[int]) -> None:
-            self._fetched -= self._frontier.choose(list(ids))
+            self.fetched -= self._frontier.choose(list(ids))
 
         with suppress(TimeoutError):
             async with asyncio.timeout(deadline - time.monotonic() + _WIND_DOWN_S if self._settings.max_time else None):
@@ -192,7 +191,7 @@ class CrawlLoop:
             return True
         while self._second_chances:
             if count := self._frontier.choose(self._second_chances.pop(0)()):
-                self._fetched -= count
+                self.fetched -= count
                 return True
         return await self._without_commits(self._rounds.next(is_last=True)) > 0
 
@@ -212,7 +211,6 @@ class CrawlLoop:
     async def _visit(self, job: Job) -> None:
         reply = await self._visitor.fetch(job)
         self._health.note(job, reply)
-        self.has_had_304 |= reply.status == 304
         await self._visitor.read(job, reply)
 
     async def _on_answer(self, job: Job, verdict: Verdict, page: StoredPage | None) -> None:

@@ -25,7 +25,7 @@ def most_unpromising(budget: int) -> int:
 
 def less_second_loads(max_pages: int, known: int) -> int:
     """A cap that cannot cover the site keeps room for the second loads that tell noise from edits."""
-    return max_pages - max_pages // SECOND_LOAD_SHARE if max_pages < known else max_pages
+    return max_pages - max(max_pages // SECOND_LOAD_SHARE, 2 * (max_pages >= 10)) if max_pages < known else max_pages
 
 
 def lively(hottest_first: Iterable[Candidate], budget: int) -> Iterator[int]:

@@ -112,8 +112,11 @@ class Site:
         return bool(self._render_only.match(path)) if self._render_only else self.settings.render
 
     async def rendered(self, reply: Reply) -> Reply:
-        is_wanted = self.settings.needs_browser and self.renders(split_origin(reply.url)[1])
-        return await self._tools.renderer.render(reply) if is_wanted else reply
+        """Every page passes here before it is read."""
+        if self.settings.needs_browser and self.renders(split_origin(reply.url)[1]):
+            reply = await self._tools.renderer.render(reply)
+        reply.body = self.fetcher.access.without_secrets(reply.body)
+        return reply
 
     async def parse(self, reply: Reply, wanted: Wanted = Wanted.FACTS) -> Parsed | str:
         """The page, or why it cannot be read."""

@@ -17,6 +17,7 @@ from crawler.page.digests import digest
 from crawler.page.facts import Parsed, Wanted
 from crawler.reasons import CUT_SHORT, FAILURES, MAX_REDIRECTS, MEMBERS_ONLY, Reason, Verdict
 from crawler.store.frontier import Job
+from crawler.store.judging import Probe
 from crawler.store.pages import StoredPage, pack_links
 from crawler.store.tables import Tables
 from crawler.store.urls import Seed
@@ -42,7 +43,7 @@ class Visitor:
     def __init__(self, site: Site, tables: Tables, on_answer: OnAnswer) -> None:
         self._site, self._tables, self._frontier, self._on_answer = site, tables, tables.frontier, on_answer
         self._walls, self._sessions, self._now = Walls[_Read](), SessionWatch(site), clock.now()
-        self._probed: set[str] = set()
+        self._probed: dict[str, tuple[Probe | None, Probe | None]] = {}  # By family: an earlier answer, and tonight's.
         self.notices = Notices()
 
     # Fetch.
@@ -126,17 +127,18 @@ class Visitor:
                 await self._believe(read, may_be_a_wall=replaced.has_shrunk)
 
     async def _is_error_page(self, read: _Read) -> bool:
-        """Deleted pages all show the same too. A made-up address may also get a wall, but a wall has no links.
-
-        The judge finds the made-up address's answer in the store.
-        """
-        name, store = family(identity(read.job.path)), self._tables.judging
+        """Deleted pages all show the same too, and so does a made-up address. A wall there is new, and has no links."""
+        name, store, parsed = family(identity(read.job.path)), self._tables.judging, read.parsed
         if name not in self._probed:
-            self._probed.add(name)
-            if probe := await probes.beside(self._site, read.job.path):
-                store.save_probe(name, probe)
-        probed = {each.text_digest for each in (self._site.profile.missing_page, store.probe(name)) if each}
-        return read.parsed.sounds_missing or (read.parsed.text_digest in probed and bool(read.parsed.links))
+            self._probed[name] = store.probe(name), await probes.beside(self._site, read.job.path)
+        earlier, probe = self._probed[name]
+        matches = [
+            each for each in (probe, self._site.profile.missing_page) if each and each.text_digest == parsed.text_digest
+        ]
+        is_error_page = bool(matches and (parsed.links or (earlier and earlier.text_digest == parsed.text_digest)))
+        if probe and (is_error_page or parsed.sounds_missing):
+            store.save_probe(name, probe)  # For the judge.
+        return is_error_page or parsed.sounds_missing
 
     async def _believe(self, read: _Read, *, may_be_a_wall: bool = False) -> None:
         job, reply, parsed, verdict = read

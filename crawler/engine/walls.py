@@ -20,7 +20,7 @@ class Replacement(NamedTuple):
 
     shows: int  # A digest that all the answers of one wall share.
     is_blatant: bool = False  # It has another title, or says noindex. Otherwise it may well be an edit.
-    is_a_wreck: bool = False  # It has lost its title, or has another and most of its text is gone.
+    is_a_wreck: bool = False  # It has lost its title, or has another and has lost most of its text and links.
     has_shrunk: bool = True
 
 
@@ -32,8 +32,8 @@ def replacement(before: StoredPage, parsed: Parsed) -> Replacement | None:
     is_untitled = is_retitled and parsed.title_digest == _NO_TITLE and not parsed.links
     if parsed.stock_digest is None:
         return Replacement(parsed.text_digest, True, True) if is_untitled and before.text_chars else None
+    has_lost_links = 2 * (len(parsed.links) + len(parsed.nofollow_links)) < before.link_count
     if before.text_chars is None:  # It was a document, or format 1 did not measure it.
-        has_lost_links = 2 * (len(parsed.links) + len(parsed.nofollow_links)) < before.link_count
         return Replacement(parsed.stock_digest, True) if before.body_digest is None or has_lost_links else None
     is_shorter = 2 * parsed.text_chars < before.text_chars
     is_hidden = parsed.noindex_from is not None and before.noindex_from is None
@@ -41,7 +41,7 @@ def replacement(before: StoredPage, parsed: Parsed) -> Replacement | None:
         return Replacement(parsed.stock_digest, is_hidden) if is_shorter else None
     # A wall with no links may quote the address or a random token, but its title stays the same.
     shows = parsed.stock_digest if parsed.links or not is_shorter else parsed.title_digest
-    return Replacement(shows, True, (is_shorter or is_untitled) and not is_hidden, is_shorter)
+    return Replacement(shows, True, ((is_shorter and has_lost_links) or is_untitled) and not is_hidden, is_shorter)
 
 
 class Walls(Generic[T]):

@@ -1,12 +1,14 @@
 """How we present ourselves: TLS, proxies, and which hosts get the user's credentials."""
 
+import re
 import ssl
 import sys
-from base64 import b64encode
+from base64 import b64decode, b64encode
 from contextlib import suppress
 from functools import lru_cache
+from html import escape
 from ipaddress import ip_address, ip_network
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote, urlsplit
 from urllib.request import getproxies, proxy_bypass
 
 from multidict import CIMultiDict
@@ -19,12 +21,15 @@ from crawler.urls.patterns import Patterns
 from crawler.urls.scope import twins, typed_url
 from crawler.urls.spelling import resolve, split_origin
 
+_TOKEN = re.compile(r".{20}|(?=.*\d)(?=.*[A-Za-z]).{8}")
+
 
 class Access:
     def __init__(self, settings: CrawlSettings) -> None:
         self._settings = settings
         self.site_headers = _site_headers(settings)
         self._plain_headers = {name: text for name, text in self.site_headers.items() if not is_credential(f"{name}:")}
+        self._secrets = _secrets_in(self.site_headers, f"{settings.url and settings.start_url} {settings.public_url}")
         self._always_list = Patterns(settings.always_list)
         self.is_stranger = False  # Then only files, and the pages that --always-list names, get the credentials.
         self.tls = _tls(settings)
@@ -53,6 +58,12 @@ class Access:
             return False
         page = resolve(CIMultiDict(request.headers or {}).get("Referer", ""))  # Of a script's request.
         return not self.is_stranger or bool(request.into or (page and self._always_list.match(split_origin(page)[1])))
+
+    def without_secrets(self, body: bytes) -> bytes:
+        """A debug bar may print our headers, and the page goes into the state."""
+        for secret in self._secrets:
+            body = body.replace(secret, b"secret")
+        return body
 
     def proxy_for(self, url: str) -> str | None:
         return self._proxy_of("/".join(url.split("/", 3)[:3]))
@@ -91,6 +102,27 @@ def _site_headers(settings: CrawlSettings) -> dict[str, str]:
     if auth := settings.auth or (not settings.folder and _credentials_in(settings.url)):
         headers["Authorization"] = "Basic " + b64encode(auth.encode(errors="surrogateescape")).decode()
     return headers
+
+
+def _secrets_in(headers: dict[str, str], address: str) -> list[bytes]:
+    """In the spellings that a page may give them, the longest first.
+
+    Blanking a word that links hold would lose pages. So lang=english is no secret, nor is the site's own `address`.
+    """
+    values = " ".join(value for name, value in headers.items() if is_credential(f"{name}:"))
+    names = set(re.findall(r"([^\s;=]+)=", headers.get("Cookie", "")))
+    secrets = [part for part in re.split(r'[\s;,"]+|=(?=[^=\s;])', values) if _TOKEN.match(part) and part not in names]
+    if (authorization := headers.get("Authorization", "")).startswith("Basic "):
+        with suppress(ValueError):
+            pair = b64decode(authorization[6:]).decode(errors="surrogateescape")
+            secrets += [authorization[6:], pair, *filter(_TOKEN.match, pair.split(":", 1)[1:])]
+    spellings = {
+        spelling
+        for each in secrets
+        for spelling in (each, escape(each), unquote(each), quote(each, safe="", errors="surrogateescape"))
+        if len(each) > 3 and each not in address
+    }
+    return sorted((each.encode(errors="surrogateescape") for each in spellings), key=len, reverse=True)
 
 
 def _credentials_in(url: str) -> str | None:

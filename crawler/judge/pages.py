@@ -76,6 +76,7 @@ class Pages:
         self.get: Callable[[int], Page | None] = lru_cache(maxsize=256)(self._load)
         self.id_of: Callable[[str], int] = lru_cache(maxsize=50_000)(self._urls.id_of_key)  # 0 if it is unknown.
         self._not_shown: array[int] = array("I")  # Compared pages whose texts are yet to be counted.
+        self._has_shown_sample = False
 
     def add_probe(self, family: str, probe: Probe) -> None:
         self.probes.pop(family, None)
@@ -134,9 +135,13 @@ class Pages:
         return _decode_outline(self._reader.unpack(packed))
 
     @cached_property
-    def template(self) -> frozenset[int | str]:
+    def _sample(self) -> list[int]:
         self.outline_all(ids := sample(self.store.indexable()))
-        return find_template([set(self.outline(url_id).parts()) for url_id in ids])
+        return ids
+
+    @cached_property
+    def template(self) -> frozenset[int | str]:
+        return find_template([set(self.outline(url_id).parts()) for url_id in self._sample])
 
     def compare(self, ids: Sequence[int]) -> None:
         """Adds pages to those that are compared with each other."""
@@ -159,6 +164,10 @@ class Pages:
     def first_shown(self, page: "Page") -> set[int]:
         """Those of its texts and pictures that no plainer page has."""
         content = page.content
+        if not self._has_shown_sample:  # So that a box's quote of the day is no news on a filter.
+            self._has_shown_sample = True
+            for each in self.each(self._sample):
+                self.compared.add_showing(each.digests(), rank(each.key), each.content if each.has(IS_COMPARED) else 0)
         if self._not_shown:
             ids, self._not_shown = self._not_shown, array("I")
             for each in self.each(ids):

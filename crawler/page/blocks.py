@@ -57,6 +57,7 @@ class _Box:
     kind: Kind
     is_margin: bool
     is_in_content: bool
+    is_in_sidebar: bool = False
     row: str = ""
     pieces: list[tuple[str, str | None]] = field(default_factory=list)  # Text, and the link that it is in.
 
@@ -173,7 +174,9 @@ class _Reader:
 
     def _add(self, box: _Box, kind: Kind, text: str, links: dict[str, str] | None = None) -> Block:
         """`links` has each one's words."""
-        block = Block(kind, ">".join(box.steps), text, row=box.row, is_margin=box.is_margin)
+        block = Block(
+            kind, ">".join(box.steps), text, row=box.row, is_margin=box.is_margin, is_in_sidebar=box.is_in_sidebar
+        )
         if links:
             block.links, block.link_words = tuple(links), tuple(links.values())
         self.blocks.append(block)
@@ -195,9 +198,9 @@ class _Reader:
             subjects = {subject for subject, _, _ in found}
             least = 2 if step.startswith(("tr", "li", "dt", "article")) else 3  # Two boxes may be a toolbar.
             if len(subjects) >= least and 2 * len(found) >= siblings[step]:
-                for _, start, end in found:
+                for subject, start, end in found:
                     for block in self.blocks[start:end]:
-                        block.is_in_card = True
+                        block.is_in_card, block.row = True, subject
 
     def _subject(self, start: int, end: int) -> str | None:
         """The other page that these blocks are about, if they are few and short."""
@@ -225,6 +228,7 @@ def _inner_box(outer: _Box, tag: str, attributes: dict[str, str | None]) -> _Box
         _KIND_OF_TAG.get(tag, outer.kind),
         is_margin and not is_in_content,
         is_in_content,
+        outer.is_in_sidebar or "sidebar" in (attributes.get("id"), *(attributes.get("class") or "").split()),
         outer.row,
     )
 

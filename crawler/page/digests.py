@@ -4,6 +4,7 @@ import re
 
 from xxhash import xxh3_64_intdigest
 
+DETAIL_BITS = 31
 # A number in any script, or a word that holds one, such as the token a8f3k.
 _NUMBER = re.compile(r"(?<![A-Za-z])[A-Za-z]*+\d[\dA-Za-z]*+(?:[.,:/٬٫-]\d++)*+")
 
@@ -13,9 +14,9 @@ def digest(data: str | bytes) -> int:
     return xxh3_64_intdigest(data.encode() if isinstance(data, str) else data) >> 1
 
 
-def short_digest(text: str) -> int:
-    """32 bits, for where there are many and a rare collision does no harm."""
-    return xxh3_64_intdigest(text.encode()) >> 32
+def joined_digest(main: str, details: str) -> int:
+    """Its bits above DETAIL_BITS depend on `main` alone."""
+    return digest(main) ^ digest(details) % (1 << DETAIL_BITS)
 
 
 def without_numbers(text: str) -> str:

@@ -68,8 +68,9 @@ class Block(Struct, array_like=True, gc=False):
     links: tuple[str, ...] = ()  # Keys of the site's URLs, and addresses elsewhere.
     link_words: tuple[str, ...] = ()  # One for each link.
     unlinked_text: str = ""  # What it says outside its links to the site's other pages.
-    row: str = ""  # The text of the first cell of its table row.
+    row: str = ""  # The text of the first cell of its table row, or the link of its card.
     is_margin: bool = False  # In a <nav>, <aside> or <footer> outside the main content.
+    is_in_sidebar: bool = False  # In a box that the theme itself names so.
     is_in_card: bool = False  # In one of a list's items, each of which is about another page.
     starts_with_link: bool = False
     image: str = ""  # The address of its image. A link may have one too.

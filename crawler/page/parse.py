@@ -11,7 +11,7 @@ from selectolax.lexbor import LexborNode
 from crawler.page.addresses import is_another_page, is_picture, media_path, steady_link, steady_media
 from crawler.page.blocks import Addresses, read_blocks
 from crawler.page.dates import parse_date
-from crawler.page.digests import digest
+from crawler.page.digests import digest, joined_digest
 from crawler.page.directives import Directives, Refresh, read_directives, read_refresh
 from crawler.page.facts import MAX_IMAGES, Block, Content, Details, Parsed, ParserSetup, Source, Wanted
 from crawler.page.head import query_encoding
@@ -94,7 +94,9 @@ class PageParser:
             body_digest=digest(source.body) if source.body else None,
             title_digest=digest(declared.title),
             text_digest=digest(f"{text.digest_without(source.path)} {media} {'' if text.words else links}"),
-            content_digest=digest(f"{text.digest} {media} {' '.join(anchors)}"),
+            content_digest=joined_digest(
+                f"{text.digest} {media} {' '.join(anchors)}", " ".join([*markup.anchor_hrefs, *map(media_path, images)])
+            ),
             text_chars=len(text.words),
             stock_digest=text.stock_digest(),
             is_blank=is_bare and not text.words and not declared.title,

@@ -1,15 +1,19 @@
-"""What becomes of the latest crawl once it has been published, refused or replaced."""
+"""What becomes of the latest crawl once it has been published, refused or replaced, or has crashed."""
 
 from collections.abc import Sequence
 
+import msgspec
 from msgspec.structs import replace
 
 from crawler import clock
+from crawler.page.outline import Outline
+from crawler.page.packing import Packer
+from crawler.reasons import Reason
 from crawler.store.checks import Checks
 from crawler.store.database import Database
 from crawler.store.frontier import clear_visits, end_run
-from crawler.store.judging import Judging
-from crawler.store.pages import Pages
+from crawler.store.judging import Judging, Probe
+from crawler.store.pages import Pages, unpack_details
 from crawler.store.record import forget_record, load_record, save_record
 from crawler.store.urls import Urls
 from crawler.store.versions import Versions
@@ -46,6 +50,25 @@ def forget_crawl(db: Database) -> None:
     forget_record(db)
     clear_visits(db)
     Judging(db).clear_verdicts()
+
+
+def check_packed_values(db: Database) -> None:
+    """Raises whatever reading them raises. A page's HTML is not among them: if it is damaged, it is only replaced."""
+    load_record(db)
+    is_url = bytearray(Urls(db).last_id + 1)
+    for url_id, path in db.execute("SELECT id, path FROM urls"):
+        is_url[url_id] = path.startswith("/")
+    if not all(link < len(is_url) and is_url[link] for link in Pages(db).all_links()):
+        raise ValueError("a link leads to no URL")
+    for details in db.column("SELECT details FROM pages"):
+        unpack_details(details)
+    for reason in db.column("SELECT reason FROM url_results UNION SELECT outcome FROM checks WHERE outcome NOT NULL"):
+        Reason(reason)
+    packer = Packer(Versions(db).sample_page() or b"")
+    for outline in db.column("SELECT outline FROM outlines WHERE length(outline)"):
+        msgspec.msgpack.decode(packer.unpack(outline), type=Outline)
+    for answer in db.column("SELECT answer FROM probes"):
+        msgspec.msgpack.decode(answer, type=Probe)
 
 
 def _forget_unused(db: Database) -> None:

@@ -10,6 +10,7 @@ from msgspec import Struct, json
 from msgspec.structs import replace
 
 from crawler.page.addresses import steady_media
+from crawler.page.digests import DETAIL_BITS
 from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.store.database import Database
@@ -31,7 +32,7 @@ class UrlResult(Struct, frozen=True):
     pattern: str | None = None  # The kind of URL that the crawl learned to leave alone, if this is one.
     is_failing: bool = False  # It fails, but not yet for 7 days, so a published entry should stay.
     rule: str = ""  # The name of the rule that gave the reason.
-    has_changed: bool = False  # Its content differs from what was last published.
+    has_changed: bool = False  # Its text, pictures or set of links differ from what was last published.
     title: str = ""
 
 
@@ -60,9 +61,10 @@ class EditEvidence(Struct, frozen=True):
     ignored: tuple[tuple[str, str], ...] = ()  # Why a change was no edit, and a few words of it.
 
 
-_URLS = """
+_URLS = f"""
 SELECT it.path, reason, detail, status, depth, parents.path, target_url, pattern, is_failing, rule,
-       it.id IN (SELECT id FROM baselines), details
+       EXISTS (SELECT 1 FROM baselines AS was JOIN versions USING (id)
+               WHERE id = it.id AND was.content_digest >> {DETAIL_BITS} != versions.content_digest >> {DETAIL_BITS}), details
 FROM url_results AS it LEFT JOIN urls AS parents ON parents.id = parent
 """
 _MENU_SAMPLE = 100
@@ -159,6 +161,9 @@ class Results:
             (limit,),
         )
         return [SkippedPattern(pattern, Reason(reason), *rest) for pattern, reason, *rest, _ in rows]
+
+    def header_dates_by_hour(self) -> Iterator[tuple[int, int]]:
+        return self._db.execute("SELECT header_date / 3600, count(*) FROM pages WHERE header_date NOT NULL GROUP BY 1")
 
     def has_unreached(self) -> bool:
         return bool(self._db.value("SELECT 1 FROM visits WHERE outcome IS NULL"))

@@ -39,6 +39,9 @@ CREATE TABLE edits (
     is_published INTEGER NOT NULL DEFAULT 0, PRIMARY KEY (id, fingerprint)
 ) WITHOUT ROWID;
 CREATE TABLE sample_page (body BLOB NOT NULL);
+-- The pages whose change is in doubt until another night, and the blocks that came to or left the whole site.
+CREATE TABLE held (id INTEGER PRIMARY KEY, since INTEGER NOT NULL);
+CREATE TABLE site_changes (digest INTEGER PRIMARY KEY, seen_at INTEGER NOT NULL);
 
 -- frontier.py: the latest crawl. A row without an outcome is still to be fetched, and one that is 'waiting' only if a
 -- round chooses it. `links_away` counts from the start page or, if `is_linked` is not set, from a seed. `answered_in`

@@ -82,7 +82,7 @@ class Compared:
     def add_showing(self, digests: Iterable[int], rank: int, content: int) -> None:
         self._db.execute(
             """INSERT INTO firsts SELECT value, ?, ? FROM json_each(?) WHERE true ON CONFLICT (digest)
-               DO UPDATE SET rank = excluded.rank, content = excluded.content WHERE excluded.rank < rank""",
+               DO UPDATE SET rank = excluded.rank, content = excluded.content WHERE excluded.rank <= rank""",
             (rank, content, str(list(digests))),
         )
 

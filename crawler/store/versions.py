@@ -15,6 +15,7 @@ from crawler.clock import DAY_S
 from crawler.store.database import Database
 
 RECENT_S = 14 * DAY_S  # For so long an edit is remembered, in case the page switches back and forth.
+_SITE_CHANGE_S = 90 * DAY_S  # A budget may take so long to reach every page.
 
 
 class Version(msgspec.Struct, gc=False):
@@ -36,8 +37,7 @@ class ChangedPage(NamedTuple):
     content_digest: int
     old: Body | None  # None for a document.
     new: Body | None
-    has_validator: bool
-    has_date_validator: bool
+    held_since: int | None
 
 
 VERSION_COLUMNS = (
@@ -103,13 +103,13 @@ class Versions:
         return array("I", self._db.column(changed))
 
     def changed_page(self, url_id: int) -> ChangedPage:
-        path, fingerprint, content, charset, packed, etag, date = self._db.execute(
-            """SELECT path, baselines.fingerprint, versions.content_digest, charset, packed, etag, last_modified
-               FROM baselines JOIN versions USING (id) JOIN urls USING (id) JOIN pages USING (id) WHERE id = ?""",
+        path, fingerprint, content, charset, packed, held_since = self._db.execute(
+            """SELECT path, baselines.fingerprint, versions.content_digest, charset, packed, since
+               FROM baselines JOIN versions USING (id) JOIN urls USING (id) LEFT JOIN held USING (id) WHERE id = ?""",
             (url_id,),
         ).fetchone()
         old = Body(path, charset, packed) if packed else None
-        return ChangedPage(url_id, path, fingerprint, content, old, self.body(url_id), bool(etag), bool(date))
+        return ChangedPage(url_id, path, fingerprint, content, old, self.body(url_id), held_since)
 
     def neighbours(self, url_id: int, count: int) -> list[int]:
         """Listed pages on either side of this one, in the order of their keys."""
@@ -119,6 +119,25 @@ class Versions:
         sides = (near.format("<", "DESC"), near.format(">", "ASC"))
         return [other for side in sides for other in self._db.column(side, (url_id, count))]
 
+    def is_unasked(self, url_id: int) -> bool:
+        """Whether its stored version is from before this run."""
+        return not self._db.value(
+            "SELECT 1 FROM visits WHERE id = ? AND outcome = 'ok' AND answered_in IS NULL", url_id
+        )
+
+    def site_changes(self) -> set[int]:
+        return set(self._db.column("SELECT digest FROM site_changes"))
+
+    def remember_site_changes(self, digests: Iterable[int], now: int) -> None:
+        self._db.execute("DELETE FROM site_changes WHERE abs(seen_at - ?) > ?", (now, _SITE_CHANGE_S))
+        self._db.executemany("REPLACE INTO site_changes VALUES (?, ?)", ((each, now) for each in digests))
+
+    def hold(self, url_id: int, now: int) -> None:
+        """Leaves its change to a later run, so that its baseline stays."""
+        since = self._db.value("SELECT since FROM held WHERE id = ?", url_id)
+        self.rule_unedited(url_id)
+        self._db.execute("INSERT INTO held VALUES (?, ?)", (url_id, since or now))
+
     def count_recent_edits(self, url_id: int, signature: int, now: int) -> int:
         recent = "SELECT count(*) FROM edits WHERE id = ? AND signature = ? AND is_published AND seen_at > ?"
         return int(self._db.value(recent, url_id, signature, now - RECENT_S))
@@ -127,6 +146,7 @@ class Versions:
         self._db.execute("UPDATE edits SET seen_at = ? WHERE id = ? AND signature = ?", (now, url_id, signature))
 
     def rule_edited(self, url_id: int, fingerprint: int, signature: int, quote: str, now: int) -> None:
+        self._db.execute("DELETE FROM held WHERE id = ?", (url_id,))
         self._db.execute("DELETE FROM edits WHERE id = ? AND NOT is_published", (url_id,))
         self._db.execute("REPLACE INTO edits VALUES (?, ?, ?, ?, ?, 0)", (url_id, fingerprint, signature, now, quote))
         self._db.execute(
@@ -135,6 +155,7 @@ class Versions:
         )
 
     def rule_unedited(self, url_id: int) -> None:
+        self._db.execute("DELETE FROM held WHERE id = ?", (url_id,))
         self._db.execute("DELETE FROM edits WHERE id = ? AND NOT is_published", (url_id,))
         self._db.execute(
             """UPDATE versions SET fingerprint = was.fingerprint, changed_at = was.changed_at FROM baselines AS was
@@ -150,7 +171,9 @@ class Versions:
     def accept(self, now: int, only: Iterable[int] | None = None) -> None:
         """The crawl is published, so the listed pages' next changes are judged against what they hold now."""
         db = self._db
-        done = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok'"
+        done = (
+            "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok' EXCEPT SELECT id FROM held"
+        )
         done += " UNION SELECT id FROM baselines WHERE id NOT IN (SELECT id FROM seeds)"
         if only is not None:
             done = f"SELECT id FROM ({done}) WHERE id IN ({', '.join(map(str, only))})"
@@ -166,5 +189,5 @@ class Versions:
         """A page that is gone keeps its version while it is a seed, so that it gets its date back if it returns."""
         gone = "SELECT id FROM versions WHERE id NOT IN (SELECT id FROM pages) AND id NOT IN (SELECT id FROM seeds)"
         if self._db.value(gone):
-            for table in ("bodies", "outlines", "baselines", "edits", "versions"):
+            for table in ("bodies", "outlines", "baselines", "held", "edits", "versions"):
                 self._db.execute(f"DELETE FROM {table} WHERE id IN ({gone})")

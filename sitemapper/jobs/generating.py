@@ -18,7 +18,7 @@ from sitemapper.downloads import crawl_download, direct_download
 from sitemapper.errors import PublishError
 from sitemapper.jobs import announcing, outcome, updating
 from sitemapper.jobs.moving import trace_old_host
-from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
+from sitemapper.jobs.publishing import adopt_live_sitemap, keeping_last_sitemap, prepare_ledger
 from sitemapper.publish.adopt import Adoption
 from sitemapper.publish.commit import reconcile
 from sitemapper.publish.publisher import OnChange, Publisher
@@ -59,6 +59,9 @@ async def _crawl_all(
             async with open_crawl(settings, db, restart=settings.restart) as crawl:
                 check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
                 adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state, may_have_moved=True)
+                adoption = adoption or await in_thread(
+                    adopt_live_sitemap, ledger, settings, crawl.scope, state, crawl_download(crawl)
+                )
                 await _add_seeds(crawl, ledger, adoption, settings)
                 others = await outcome.other_sitemaps(crawl) if ledger.is_empty and not adoption else []
                 result = await crawl.run(Watchers(progress=on_progress))

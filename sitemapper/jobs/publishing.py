@@ -8,11 +8,13 @@ from pathlib import Path
 from crawler import clock
 from crawler.errors import InputError, SiteError
 from crawler.urls.scope import Scope
+from crawler.urls.spelling import readable
 from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError
+from sitemapper.formats.read.reader import Download
 from sitemapper.publish.adopt import Adoption, read_listings, sources_of
 from sitemapper.publish.commit import open_folder, put_back_files
-from sitemapper.publish.folder import INDEX
+from sitemapper.publish.folder import INDEX, is_our_index
 from sitemapper.publish.guard import check_clock
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
@@ -50,6 +52,25 @@ def prepare_ledger(
     adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
     open_folder(ledger, settings, adoption).check_index_is_ours()
     return adoption
+
+
+def adopt_live_sitemap(
+    ledger: Ledger, settings: Settings, scope: Scope, state: Path, download: Download
+) -> Adoption | None:
+    """With no state and an empty folder, as on a new machine, our sitemap on the site is the only copy of the dates."""
+    url = (settings.served_at or scope.loc(scope.folder)).removesuffix(INDEX).rstrip("/") + "/" + INDEX
+    if not ledger.is_empty or settings.folder or scope.origin != scope.public_origin or not scope.locate(url):
+        return None
+    try:
+        with download(url) as index:
+            if not is_our_index(index):
+                return None
+    except SiteError:
+        return None
+    log.warning("There is no record of the sitemap at %s, so its URLs and dates are taken from there.", readable(url))
+    urls = ledger.begin_adoption()
+    urls.add(read_listings(url, download, scope, set(), force=True, may_have_moved=False))
+    return Adoption((), urls, frozenset(), state)
 
 
 @contextmanager

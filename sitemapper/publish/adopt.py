@@ -13,6 +13,7 @@ from xxhash import xxh3_64_hexdigest
 
 from crawler import clock
 from crawler.errors import InputError, SiteError
+from crawler.page.dates import PLAUSIBLE_YEARS
 from crawler.threads import interruptible
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, identity, readable, resolve, split_origin
@@ -113,7 +114,9 @@ def read_listings(
 
 
 def _listing(entry: Entry, key: str, loc: str) -> Listing | None:
-    lastmod = None if entry.lastmod and is_future(entry.lastmod, clock.moment()) else entry.lastmod
+    lastmod = entry.lastmod
+    if lastmod and (lastmod.year not in PLAUSIBLE_YEARS or is_future(lastmod, clock.moment())):
+        lastmod = None  # 1970-01-01 is how other tools say "unknown".
     try:
         entry = tidy(replace(entry, loc=loc, lastmod=lastmod, changefreq=None, priority=None))
     except InputError:

@@ -40,6 +40,10 @@ def index_comment(other_files: Iterable[str]) -> str:
     return f"{_MARK} Also ours: {names}" if names else _MARK
 
 
+def is_our_index(stream: IO[bytes]) -> bool:
+    return bool(_COMMENT.search(stream.read(1 << 20)))
+
+
 @dataclass(slots=True)
 class Manifest:
     """What the index on disk says is ours."""

@@ -15,6 +15,7 @@ class CrawledDates(NamedTuple):
     changed_at: datetime  # When that fingerprint was first seen.
     own_date: date | None
     header_date: datetime | None
+    is_header_its_own: bool = False  # Few other pages have that time, so it is no deployment's.
 
 
 class PublishedDates(NamedTuple):
@@ -42,8 +43,8 @@ def lastmod(page: CrawledDates, before: PublishedDates | None, now: datetime) ->
         return stated if stated and stated == page.own_date and stated != before.stated else now
     is_later = stated is not None and (before.lastmod is None or as_moment(stated) > as_moment(before.lastmod))
     if before.fingerprint is None:
-        # Whether the content changed is unknown. A header moves with every deployment, so only the page is believed.
-        return stated if is_later and stated == page.own_date else before.lastmod
+        # Whether the content changed is unknown. A header also moves with every deployment.
+        return stated if is_later and (stated == page.own_date or page.is_header_its_own) else before.lastmod
     if page.fingerprint == before.fingerprint:
         return before.lastmod
     if is_later and stated != before.stated:

@@ -110,6 +110,8 @@ class _Selection:
             datetime.fromtimestamp(page.header_date, UTC) if page.header_date else None,
         )
         old = self._ledger.last_published(page.key)
+        if old and old.fingerprint is None and page.header_date:
+            crawled = crawled._replace(is_header_its_own=self._result.is_rare_header_date(page.header_date))
         before = PublishedDates(old.as_crawled.lastmod, old.fingerprint, old.stated) if old else None
         entry = replace(
             self.extensions.entry(loc, details),

@@ -13,9 +13,10 @@ import msgspec
 from filelock import FileLock, Timeout
 
 from crawler import clock
-from crawler.errors import InputError
+from crawler.errors import Error, InputError
 from crawler.store import Database, connect
 from sitemapper.errors import BusyError, PublishError, remedy_for
+from sitemapper.state.damage import find_damage
 from sitemapper.state.location import pin_state, state_folder, tag_of
 from sitemapper.state.schema import upgrade
 
@@ -30,7 +31,8 @@ def reading(path: Path) -> Iterator[Database]:
     try:
         with closing(_connect_to_read(path)) as db:
             db.execute("BEGIN")  # One snapshot for all that is read.
-            yield db
+            with _blaming_damage(db):
+                yield db
     except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
         remedy = "The next crawl makes a new one." if _is_damage(error) else remedy_for(error)
         raise InputError(f"Cannot read the state {path}: {error}. {remedy}") from None
@@ -64,7 +66,7 @@ def holding(path: Path, out: Path | None) -> Iterator[Database]:
             remedy = remedy_for(error) if error.errno in (errno.EMFILE, errno.ENFILE) else "Choose another --state."
             raise InputError(f"Cannot keep the state at {path}: {error.strerror}. {remedy}") from None
         try:
-            with closing(_open(path)) as db:
+            with closing(_open(path)) as db, _blaming_damage(db):
                 yield db
         except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
             if _is_damage(error):
@@ -72,6 +74,20 @@ def holding(path: Path, out: Path | None) -> Iterator[Database]:
             raise PublishError(
                 f"Could not use the state {path}: {error}. The sitemap is still valid. {remedy_for(error)}"
             ) from None
+
+
+@contextmanager
+def _blaming_damage(db: Database) -> Iterator[None]:
+    """Turns a crash into a DatabaseError, if a bad value in the state explains it."""
+    try:
+        yield
+    except (Error, OSError):
+        raise
+    except Exception as error:
+        is_explained = isinstance(error, sqlite3.Error) and "decode" not in str(error)
+        if is_explained or not (damage := find_damage(db)):
+            raise
+        raise sqlite3.DatabaseError(f"a stored value is garbled: {damage}") from None
 
 
 def _open(path: Path) -> Database:
@@ -111,7 +127,7 @@ def _put_aside(path: Path, error: Exception) -> None:
     path.replace(aside)
     for file in _side_files(path, "-wal", "-shm"):
         file.unlink(missing_ok=True)
-    log.warning("The state %s is damaged (%s). It is now %s, and a new one starts.", path, str(error)[:80], aside.name)
+    log.error("The state %s is damaged (%s). It is now %s, and a new one starts.", path, str(error)[:80], aside.name)
 
 
 @contextmanager

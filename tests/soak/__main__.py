@@ -1,4 +1,4 @@
-"""`make soak`: a year of nights against a model, and 1,000 kills. Arguments: the seed, the nights and the kills."""
+"""`make soak`: nights against a model, and kills, for five seeds. Arguments: one seed, its nights and its kills."""
 
 import logging
 import random
@@ -24,7 +24,7 @@ def new_mapper():
         yield Mapper(site, Path(folder))
 
 
-def main(seed=1, nights=365, kills=1000):
+def main(seed, nights=120, kills=200):
     logging.disable()
     for shortcut in SHORTCUTS:
         setattr(*shortcut)
@@ -42,14 +42,13 @@ def main(seed=1, nights=365, kills=1000):
     settled, last = max(year.state_sizes[:_SETTLED_NIGHTS]), year.state_sizes[-1]
     if last > _MOST_GROWTH * settled:
         faults.append("the state keeps growing")
-    print(f"{year.nights.total()} nights, {year.model.edits} edits: {dict(year.nights)}")
+    print(f"Seed {seed}: {year.nights.total()} nights, {year.model.edits} edits: {dict(year.nights)}")
     print(f"{year.kills.total()} kills in those nights: {dict(year.kills)}")
     print(f"{upgrade_kills.total()} kills in upgrades: {dict(upgrade_kills)}")
     print(f"The state: {settled >> 10} KiB after {_SETTLED_NIGHTS} nights, {last >> 10} KiB at the end")
-    print(f"Known limits: {dict(year.model.limits)}")
     print(f"{len(faults)} disagreements", *faults, sep="\n")
     return bool(faults)
 
 
 if __name__ == "__main__":
-    sys.exit(main(*map(int, sys.argv[1:])))
+    sys.exit(main(*map(int, sys.argv[1:])) if sys.argv[1:] else sum(map(main, range(1, 6))))

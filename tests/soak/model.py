@@ -1,6 +1,5 @@
 """What should be published, by the rules of docs/cron.md. It reads the shop's records, never a page or the state."""
 
-from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime
 
@@ -15,7 +14,6 @@ _GONE = (Fault.NOINDEX, Fault.NOT_FOUND)
 class _Listed:
     content: Content
     lastmod: str | None
-    banner: str | None  # When the page was last read.
 
 
 class Model:
@@ -26,8 +24,7 @@ class Model:
         self._failing_since = {}
         self._earlier = []  # When each sitemap was replaced, and its size.
         self.rolled_back_at = {}  # Files that answer 304 although they differ.
-        self._banner = None  # At the last publication.
-        self.edits, self.limits = 0, Counter()
+        self.edits = 0
 
     def expected(self):
         """The paths of tonight's sitemap, or None if it must be refused. Call it once a crawl."""
@@ -45,31 +42,27 @@ class Model:
         losses = [(lost, len(self.listed)), *((size - len(paths), size) for size in recent if lost)]
         return any(gone >= 10 and gone > size / 5 for gone, size in losses)
 
-    def check(self, expected, lastmods, began, ended):
-        """Yields the disagreements, and goes on from what was published. The times are by the crawler's clock."""
+    def check(self, expected, lastmods, began, ended, *, is_partial=False):
+        """Yields the disagreements, and goes on from what was published. The times are by the crawler's clock.
+
+        A night that `is_partial` may leave news for the next. It may not lose a page or make any up.
+        """
+        if is_partial:
+            expected = (expected & self.listed.keys()) | (lastmods.keys() & (expected | self.listed.keys()))
         yield from (f"lost {path}" for path in expected - lastmods.keys())
         yield from (f"should not list {path}" for path in lastmods.keys() - expected)
         listed = {}
         for path in expected & lastmods.keys():
             before = self.listed.get(path) or self._removed.get(path, (0, None))[1]
-            content, lastmod = self._content_seen(path, before, lastmods[path]), lastmods[path]
-            fault = self._date_fault(path, before, content, lastmod, began, ended)
-            if limit := self._known_limit(fault, before, content):
-                self.limits[limit] += 1
-            elif fault:
+            lastmod = lastmods[path]
+            is_put_off = is_partial and before and lastmod == before.lastmod
+            content = before.content if is_put_off else self._content_seen(path, before, lastmod)
+            if fault := self._date_fault(path, before, content, lastmod, began, ended):
                 yield f"{fault}: {path} had {before and before.lastmod} and has {lastmod}"
-            listed[path] = _Listed(content, lastmod, before.banner if path in self._shop.faults else self._shop.banner)
+            listed[path] = _Listed(content, lastmod)
         self._removed |= {path: (self._shop.now, was) for path, was in self.listed.items() if path not in listed}
         self._earlier.append((self._shop.now, len(self.listed)))
-        self.listed, self._banner = listed, self._shop.banner
-
-    def _known_limit(self, fault, before, content):
-        """The two that docs/dates.md owns up to. They are counted, and do not fail the soak."""
-        if fault == "missed edit" and (before.content.page, before.content.prices) == (content.page, content.prices):
-            return "a list's item was only renamed"
-        if fault == "false date" and before.banner not in (None, self._banner):
-            return "the page was out of reach when the banner went"
-        return None
+        self.listed = listed
 
     def _content_seen(self, path, before, lastmod):
         if path in self._shop.faults:

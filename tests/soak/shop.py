@@ -11,7 +11,8 @@ from urllib.parse import parse_qsl
 from crawler.clock import DAY_S
 from tests.support.site import Answer, words
 
-CATEGORIES = ("/tea/", "/pots/", "/cups/")
+CATEGORIES = ("/tea/", "/pots/", "/cups/", "/jobs/")
+_WITH_ETAGS, _LOOK_ALIKES = "/pots/", "/jobs/"
 MANUAL = "/manual/"
 LISTS = ("/", MANUAL, *CATEGORIES)
 _VIEWS = ("sort=price", "sort=name", "colour=red", "colour=blue")
@@ -26,6 +27,8 @@ class Fault(Enum):
     NOINDEX_WALL = auto()
     SCRIPT_WALL = auto()
     HOLDING_PAGE = auto()
+    CONSENT_WALL = auto()
+    GARBAGE = auto()
     EMPTY = auto()
     CUT = auto()
     ERROR = auto()
@@ -61,7 +64,7 @@ class Shop:
         self.unlinked, self.faults = set(), {}
         self.answers_left = None  # Before the server goes down.
         self.theme, self.banner = 0, None
-        for folder in (*CATEGORIES, MANUAL) * 10:
+        for folder in (*CATEGORIES, MANUAL) * 8:
             self.add(folder)
 
     # The owner's work.
@@ -75,7 +78,9 @@ class Shop:
     def add(self, folder):
         path, chance = f"{folder}{self._words(1)}-{next(self._numbers)}", self._chance
         goods = () if folder == MANUAL else (chance.randrange(5, 90), self._words(1), chance.choice(["red", "blue"]))
-        self.pages[path] = Page(self._words(3), self._words(60), *goods)
+        job = chance.choice(["cook", "driver"])
+        title, text = (job, words(job, 60)) if folder == _LOOK_ALIKES else (self._words(3), self._words(60))
+        self.pages[path] = Page(title, text, *goods)
         self.edited_at[path] = self.now - 600
 
     def edit(self, path):
@@ -114,7 +119,9 @@ class Shop:
             return Answer("No such page", 404)
         if _is_file(path):
             return _file(request, self._html(path), self.edited_at[path])
-        return Answer(self._html(path, dict(parse_qsl(query))))
+        has_etag = path.startswith(_WITH_ETAGS) and path not in LISTS
+        headers = {"ETag": f'W/"{words(self.pages[path], 1)}"'} if has_etag else {}
+        return Answer(self._html(path, dict(parse_qsl(query))), headers=headers)
 
     def _faulty(self, request, path, fault):
         denial = f"<title>One moment</title><p>Checking your visit to {path}. Case {self._noise.getrandbits(64):x}</p>"
@@ -127,6 +134,10 @@ class Shop:
                 return Answer(denial + "<script>check()</script>")
             case Fault.HOLDING_PAGE:
                 return _file(request, self._themed("Closed", "<p>We will be back soon.</p>"), self.now - 60)
+            case Fault.CONSENT_WALL:
+                return Answer(f'<title>Your privacy</title><p>{words("cookies", 20)}</p><a href="/">I agree</a>')
+            case Fault.GARBAGE:
+                return Answer(self._noise.randbytes(4000))
             case Fault.EMPTY:
                 return Answer("")
             case Fault.CUT:

@@ -16,7 +16,7 @@ from tests.support.site import words
 
 _FIRST_NIGHT = int(datetime(2024, 1, 1, 3, tzinfo=UTC).timestamp())
 _SETTINGS = {"max_urls_per_file": 10, "format": "txt", "retries": 0}
-_WALLS = (Fault.WALL, Fault.NOINDEX_WALL, Fault.SCRIPT_WALL, Fault.HOLDING_PAGE)
+_WALLS = (Fault.WALL, Fault.NOINDEX_WALL, Fault.SCRIPT_WALL, Fault.HOLDING_PAGE, Fault.CONSENT_WALL)
 _PHASES = ("crawl", "crawl", "draft", "files", "renaming", "record")
 
 
@@ -37,7 +37,7 @@ class Year:
         self.shop.faults, self.shop.answers_left = {}, None
         self._night()
 
-    def _night(self, *, clock_error_days=0, is_edited=True):
+    def _night(self, *, clock_error_days=0, is_edited=True, max_pages=None):
         shop, mapper = self.shop, self._mapper
         shop.now += DAY_S + 60
         if is_edited:
@@ -45,13 +45,17 @@ class Year:
         clock.set_to(began := shop.now + clock_error_days * DAY_S)
         is_down = shop.answers_left is not None
         expected = None if is_down or clock_error_days < 0 else self.model.expected()
-        if self.model.listed and not is_down:
+        if self.model.listed and not is_down and not max_pages:
             self._kill_runs(expected)
         try:
-            mapper.crawl(**_SETTINGS)
+            mapper.crawl(**_SETTINGS, max_pages=max_pages)
             faults = [] if expected else ["published, and should not have"]
             faults += self.model.check(
-                expected or mapper.listed() & shop.pages.keys(), mapper.lastmods(), began, clock.now()
+                expected or mapper.listed() & shop.pages.keys(),
+                mapper.lastmods(),
+                began,
+                clock.now(),
+                is_partial=bool(max_pages),
             )
         except (SiteError, PublishError) as error:
             faults = [f"refused: {error}"] if expected or is_down != isinstance(error, SiteError) else []
@@ -122,7 +126,7 @@ class Year:
             self._night()
 
     def broken_answers(self):
-        for fault in (Fault.EMPTY, Fault.ERROR, Fault.NOT_FOUND, Fault.NOINDEX, Fault.SCRIPT_WALL):
+        for fault in (Fault.EMPTY, Fault.ERROR, Fault.NOT_FOUND, Fault.NOINDEX, Fault.SCRIPT_WALL, Fault.GARBAGE):
             self._strike(fault, 1)
         self._strike(Fault.CUT, 2, self._chance.choice(CATEGORIES))
         self._night()
@@ -134,6 +138,10 @@ class Year:
         self._night()
         self.shop.faults, self.shop.answers_left = {}, None
         self._night(is_edited=False)
+
+    def budget(self):
+        for _ in range(3):
+            self._night(max_pages=self._chance.choice([10, 25]))
 
     def slow_decay(self):
         for _ in range(3):
@@ -171,5 +179,5 @@ class Year:
 ACCIDENTS = (
     *(Year.calm, Year.redesign, Year.wall_on_some_pages, Year.wall_on_all_pages, Year.lasting_trouble),
     *(Year.broken_answers, Year.outage, Year.slow_decay, Year.file_rolled_back, Year.folder_wiped),
-    *(Year.folder_rolled_back, Year.clock_ahead, Year.clock_behind),
+    *(Year.folder_rolled_back, Year.clock_ahead, Year.clock_behind, Year.budget),
 )

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.dates.edits import Noise, compare, steady
-from crawler.dates.habits import Habits
+from crawler.dates.compare import Noise, compare
+from crawler.dates.habits import Habits, steady
 from crawler.page.facts import Wanted
 from tests.support.site import words
 from tests.support.theme import cards, link, links, parse, prose, themed
@@ -27,7 +27,7 @@ def compare_all(old, new, again=None, pages=PAGES):
     versions = [(blocks(n, old(n)), blocks(n, new(n))) for n in range(pages)]
     habits = Habits()
     for before, after in versions:
-        habits.add_page(after, before if before != after else None)
+        habits.add_page(after, before if before != after else after)
     for n in range(min(pages, 2)) if again else ():
         habits.add_second_load(f"/p{n}", versions[n][1], blocks(n, again(n)))
     return [compare(f"/p{n}", *version, habits) for n, version in enumerate(versions)]
@@ -79,8 +79,6 @@ def row(name, value):
         ('<p class="x">Next: <a href="/{0}-{n}">{0}</a></p>', "tea", "milk", False),
         ('<img src="/{n}.jpg?v={}">', "1", "2", False),
         ('<img src="//cdn{}.test/{n}.jpg">', "1", "2", False),
-        ('<img src="/{n}.{}.png">', "0a1b2c3d", "99887f66", False),
-        ('<img src="/static/version{}/{n}.png">', "1700000001", "1700009999", False),
         ('<img src="/get?file={n}&amp;X-Amz-Signature={}">', "a1", "b2", False),
         ('<p>{own} <a href="/like?{}">Like</a> it.</p>', "id=1&amp;_wpnonce=a1", "_wpnonce=b2&amp;id=1", False),
         ('<p>{own} <a href="{}/a">Here</a> it is.</p>', "https://shop.test", "https://www.shop.test", False),
@@ -114,6 +112,56 @@ def test_a_line_that_every_page_has_is_edited_on_one(form, one, other):
         return article(n, form.format(value, n=n))
 
     assert edited(lambda n: page(n, one), lambda n: page(n, other if n == 3 else one)) == [3]
+
+
+@pytest.mark.parametrize(
+    ("form", "one", "other"),
+    [("/{n}.{}.png", "0a1b2c3d", "99887f66"), ("/static/version{}/{n}.png", "1700000001", "1700009999")],
+)
+def test_a_new_stamp_is_a_new_picture_only_on_one_page_of_many(form, one, other):
+    def night(changed):
+        return lambda n: article(n, f'<img src="{form.format(other if n in changed else one, n=words(n, 1))}">')
+
+    assert edited(night([]), night([3])) == [3] * ("version" not in form)
+    assert edited(night([]), night(range(PAGES))) == []
+
+
+@pytest.mark.parametrize(
+    ("form", "one", "other", "is_edit"),
+    [
+        ("<h2>Adults</h2><p>{}</p><h2>Children</h2><p>{}</p>", ("£8", "£12"), ("£12", "£8"), True),
+        ("<p>{}</p><h2>Medium</h2><p>{}</p><h2>Large</h2><p>£15</p>", ("£10", "£10"), ("£10", "£15"), True),
+        ("<ol><li>{}</li><li>{}</li></ol>", ("Open it.", "Switch off."), ("Switch off.", "Open it."), True),
+        ('<p>Write to <a href="mailto:{}@shop.test">us</a> {}</p>', ("ann", "now"), ("bob", "now"), True),
+        ('<div class="by">{} wrote {}</div>', ("Ann", "24 days ago"), ("Ann", "about 1 month ago"), False),
+        ('<div class="by">{} wrote {}</div>', ("Ann", "yesterday"), ("Ann", "2 days ago"), False),
+        ('<div class="x">Users online: {}, {}</div>', ("ann", "bob"), ("eve", "joe"), False),
+        ("<p>We open {} {}.</p>", ("today", "and close at noon"), ("tomorrow", "and close at noon"), True),
+    ],
+)
+def test_one_page_alone_has_it(form, one, other, is_edit):
+    old, new = (lambda n, values=values: article(n, form.format(*values) * (n == 3)) for values in (one, other))
+    assert edited(old, new) == [3] * is_edit
+
+
+def test_a_list_is_edited_by_a_new_name_or_price_and_not_by_a_new_order():
+    def night(*items):
+        html = "".join(f"<li><h3>{link('/' + path, name)}</h3><p>£{price}</p></li>" for path, name, price in items)
+        return lambda n: themed("All", f"<ul>{html}</ul>") if n == 0 else article(n)
+
+    tea, pot, cup = (
+        ("t", "Green tea from the hills", 5),
+        ("p", "A round pot of clay", 9),
+        ("c", "A cup with no handle", 7),
+    )
+    assert edited(night(tea, pot, cup), night(cup, tea, pot)) == []
+    assert edited(night(tea, pot, cup), night(("t", "Black tea from the hills", 5), pot, cup)) == [0]
+    assert edited(night(tea, pot, cup), night((*tea[:2], 9), (*pot[:2], 5), cup)) == [0]
+
+
+def test_a_small_site_ignores_what_its_theme_calls_a_sidebar():
+    old, new = (lambda n, tip=tip: article(n, f'<div class="sidebar">{prose((tip, n))}</div>') for tip in "ab")
+    assert edited(old, new, pages=2) == []
 
 
 def test_an_age_that_takes_a_rare_unit_is_no_edit():

@@ -33,6 +33,6 @@ def test_non_pages_get_at_most_a_tenth_of_the_turns(page_ages, non_page_ages, or
     assert "".join("Pn"[url_id] for url_id in in_turn(pages, non_pages)) == order
 
 
-@pytest.mark.parametrize(("cap", "known", "left"), [(5_000, 50_000, 4_900), (10, 400, 10), (400, 400, 400)])
+@pytest.mark.parametrize(("cap", "known", "left"), [(5_000, 50_000, 4_900), (10, 400, 8), (9, 400, 9), (400, 400, 400)])
 def test_second_loads_come_out_of_a_tight_cap(cap, known, left):
     assert less_second_loads(cap, known) == left
