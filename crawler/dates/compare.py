@@ -130,6 +130,7 @@ class _Page:
         ]
         self._has_swapped_cards = not {link for link, _ in cards} <= {link for link, is_added in cards if is_added}
         self._sides = Counter((_steady_part(change.block), change.is_added) for change in changes)
+        self._texts = {(change.block.text, change.is_added) for change in changes}
 
     def verdicts(self, set_aside: set[tuple[object, bool]]) -> list[tuple[_Change, Noise | str]]:
         """For each change, why it is noise, or else what counts of it."""
@@ -166,7 +167,8 @@ class _Page:
                 without_stamps(name := block.text.rpartition("/")[2]) != name
             )  # A bundler names a file by its content.
             return Noise.STAMP if has_twin and (habits.are_pictures_restamped or not has_hash) else block.text
-        if has_twin and without_clocks(block.text) != block.text and not _states_a_fact(block):
+        has_ticked = without_clocks(block.text) != block.text and (block.text, not change.is_added) not in self._texts
+        if has_twin and has_ticked and not _states_a_fact(block):
             return Noise.LABEL
         if self._layouts[not change.is_added].has_elsewhere(block):
             return Noise.SAME_WORDS

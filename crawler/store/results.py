@@ -64,7 +64,8 @@ class EditEvidence(Struct, frozen=True):
 _URLS = f"""
 SELECT it.path, reason, detail, status, depth, parents.path, target_url, pattern, is_failing, rule,
        EXISTS (SELECT 1 FROM baselines AS was JOIN versions USING (id)
-               WHERE id = it.id AND was.content_digest >> {DETAIL_BITS} != versions.content_digest >> {DETAIL_BITS}), details
+               WHERE id = it.id AND was.content_digest >> {DETAIL_BITS} != versions.content_digest >> {DETAIL_BITS}),
+       details
 FROM url_results AS it LEFT JOIN urls AS parents ON parents.id = parent
 """
 _MENU_SAMPLE = 100
