@@ -16,6 +16,7 @@ CREATE TABLE old_addresses (
     problem TEXT, suggestion TEXT, evidence TEXT, UNIQUE (key, origin)
 )"""
 # An old page is known by the id of its address, a new one by its URL.
+# So those columns have no type. Compared with one that has, they could not use their index.
 _PAGE_TABLES = """
 CREATE TABLE matched_pages (
     is_new INTEGER, page, key TEXT, name TEXT, slug TEXT, PRIMARY KEY (is_new, page)
@@ -30,7 +31,7 @@ DELETE FROM matched_paragraphs
 CREATE INDEX paragraph_digests ON matched_paragraphs (digest, is_new);
 CREATE TABLE matched_sizes (is_new INTEGER, page, size INTEGER, PRIMARY KEY (is_new, page)) WITHOUT ROWID;
 INSERT INTO matched_sizes SELECT is_new, page, sum(size) FROM matched_paragraphs GROUP BY 1, 2;
-CREATE TABLE matched_pairs (old INTEGER, new TEXT, share REAL, PRIMARY KEY (old, new)) WITHOUT ROWID;
+CREATE TABLE matched_pairs (old, new, share REAL, PRIMARY KEY (old, new)) WITHOUT ROWID;
 INSERT INTO matched_pairs
     SELECT a.page, b.page, 1.0 * sum(a.size) / max(
         (SELECT size FROM matched_sizes WHERE is_new = 0 AND page = a.page),
