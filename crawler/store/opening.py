@@ -20,11 +20,17 @@ _CACHE_KIB = 24_000
 
 
 def connect(
-    path: Path | None, *, read_only: bool = False, is_still: bool = False, upgrade_others: Upgrade | None = None
+    path: Path | None,
+    *,
+    read_only: bool = False,
+    is_still: bool = False,
+    is_brief: bool = False,
+    upgrade_others: Upgrade | None = None,
 ) -> Database:
     """Opens or creates a state file; None is a scratch file that goes when it is closed.
 
     `is_still` promises a reader that nothing is writing, so it needs no file beside the state.
+    `is_brief` spares a writer the search for damage, which reads the whole file.
     Raises sqlite3.DatabaseError for a damaged file.
     """
     if sqlite3.sqlite_version_info < OLDEST_SQLITE:
@@ -41,7 +47,7 @@ def connect(
         db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if not read_only:
             _set_up_for_writing(db, is_scratch=path is None)
-            if found and (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
+            if found and not is_brief and (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
                 raise sqlite3.DatabaseError(verdict)
         elif found < FORMAT_VERSION:
             db = _scratch_copy(db)  # A reader holds no lock, so it must not migrate the file itself.

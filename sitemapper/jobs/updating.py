@@ -132,7 +132,7 @@ async def _serve(
 ) -> Summary | None:
     """Deals with every request that waits. None if there is none."""
     requests, out = Requests(state), Path(settings.out)
-    with requests.turn(), holding(state, out) as db, holding_folder(out):
+    with requests.turn(), holding(state, out, is_brief=True) as db, holding_folder(out):
         if not (waiting := requests.waiting()):
             return None
         paths = [path for some in waiting.values() for path in some]

@@ -50,8 +50,11 @@ def _connect_to_read(path: Path) -> Database:
 
 
 @contextmanager
-def holding(path: Path, out: Path | None) -> Iterator[Database]:
-    """Locks and opens the state of a run that publishes in `out`. A damaged one is put aside."""
+def holding(path: Path, out: Path | None, *, is_brief: bool = False) -> Iterator[Database]:
+    """Locks and opens the state of a run that publishes in `out`. A damaged one is put aside.
+
+    `is_brief` is for a run that touches little of a state that exists, and need not first check it all.
+    """
     if out and Path(os.path.realpath(path)).is_relative_to(os.path.realpath(out)):
         raise InputError(f"The state {path} would be served with the files in {out}. Give --state a place outside it.")
     with ExitStack() as stack:
@@ -66,7 +69,8 @@ def holding(path: Path, out: Path | None) -> Iterator[Database]:
             remedy = remedy_for(error) if error.errno in (errno.EMFILE, errno.ENFILE) else "Choose another --state."
             raise InputError(f"Cannot keep the state at {path}: {error.strerror}. {remedy}") from None
         try:
-            with closing(_open(path)) as db, _blaming_damage(db):
+            opened = connect(path, is_brief=True, upgrade_others=upgrade) if is_brief else _open(path)
+            with closing(opened) as db, _blaming_damage(db):
                 yield db
         except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
             if _is_damage(error):
