@@ -198,3 +198,30 @@ def test_or_by_the_next_hook(site, mapper, monkeypatch):
     with holding_state(mapper.state), pytest.raises(BusyError):
         mapper.crawl(changed=["/new"])
     assert "/new" in mapper.crawl(changed=["/page-0"]).listed()
+
+
+def test_an_interrupted_crawl_resumes_after_it(site, mapper):
+    paths = site.pages(30)
+    mapper.crawl().interrupted(at="/page-3", concurrency=1)
+    site.page("/new", ["/"])
+    assert mapper.crawl(changed=["/new"]).listed() == {*paths, "/new"}
+    assert len(site.seen) < 10
+    assert (mapper.crawl().listed(), counts(mapper)) == ({*paths, "/new"}, (0, 0, 0))
+
+
+def test_a_deleted_page_that_answers_200_leaves(site, mapper):
+    pages = {f"/{name}": themed(name, prose(name)) for name in words("names", 12).split()}
+    first = min(pages)
+    pages["/"] = themed("Home", links(pages))
+    site.serve(lambda path: pages.get(path) or themed("Oh dear", "<p>We have looked everywhere.</p>"))
+    mapper.crawl()
+    del pages[first]
+    assert (mapper.crawl(changed=[first]).listed(), mapper.reason(first)) == (set(pages), "soft_404")
+
+
+@pytest.mark.parametrize("typed", ["/چای", " /%DA%86%D8%A7%DB%8C\r\n", "/چای?utm_source=app#top"])
+def test_an_address_is_taken_as_people_type_it(site, mapper, typed):
+    site.pages(1)
+    mapper.crawl()
+    site.page("/%DA%86%D8%A7%DB%8C")
+    assert "/%DA%86%D8%A7%DB%8C" in mapper.crawl(changed=[typed]).listed()
