@@ -19,6 +19,10 @@ command = Command(
     run=run,
     own=[START_URL],
     settings=["Files", "Addresses", "Scope", "Speed", "Access", "Output", "Search engines", "JavaScript", "Messages"],
+    most_used=[
+        *("out", "dry_run", "quiet", "config", "adopt"),
+        *("exclude", "unlist", "always_list", "public_url", "render"),
+    ],
     examples=[
         "example.com",
         "https://example.com --out /var/www/html --quiet",

@@ -14,12 +14,7 @@ from sitemapper.configuration import load_settings
 from sitemapper.settings import Settings
 
 SHORT_FLAGS = {"out": "-o", "quiet": "-q", "verbose": "-v"}
-_CONFIG = typer.Option(
-    "--config",
-    metavar="FILE",
-    help="A TOML file of settings. Flags and `SITEMAPPER_*` variables override it.",
-    rich_help_panel="Files",
-)
+_CONFIG_HELP = "A TOML file of settings. Flags and `SITEMAPPER_*` variables override it."
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +26,7 @@ class Command:
     settings: Sequence[str]  # Groups and single names; `-name` takes one out again.
     examples: Sequence[str]
     own: Sequence[inspect.Parameter] = ()  # One named `url` is that setting.
+    most_used: Sequence[str] = ()  # The help opens with these settings, and groups the rest below.
     only_prints: bool = False  # It has nothing left to do once its reader has gone, as after `| head`.
 
     def options(self) -> Iterator[Option]:
@@ -51,11 +47,20 @@ class Command:
             )
             raise typer.Exit(code)
 
-        flags = [parameter("config", str | None, _CONFIG), *map(_flag_for, self.options())]
+        flags = self._flags()
         invoke.__signature__ = inspect.Signature([*self.own, *flags])  # type: ignore[attr-defined]
         invoke.__annotations__ = {each.name: each.annotation for each in [*self.own, *flags]}
         epilog = "\n\n".join(["Examples:", *(f"`sitemapper {self.name} {example}`" for example in self.examples)])
         app.command(self.name, cls=PlainCommand, help=inspect.getdoc(self.run), epilog=epilog)(invoke)
+
+    def _flags(self) -> list[inspect.Parameter]:
+        """Typer prints the flags that have no panel first."""
+        panel = None if "config" in self.most_used else "Files"
+        config = typer.Option("--config", metavar="FILE", help=_CONFIG_HELP, rich_help_panel=panel)
+        flags = {"config": parameter("config", str | None, config)}
+        for option in self.options():
+            flags[option.name] = _flag_for(option, None if option.name in self.most_used else option.group)
+        return [*map(flags.pop, self.most_used), *flags.values()]
 
 
 def parameter(name: str, kind: Any, info: Any, default: object = None) -> inspect.Parameter:
@@ -73,7 +78,7 @@ def site_argument(help: str) -> inspect.Parameter:
 START_URL = site_argument(options_of(Settings)["url"].help)
 
 
-def _flag_for(option: Option) -> inspect.Parameter:
+def _flag_for(option: Option, panel: str | None) -> inspect.Parameter:
     """Values are taken as text, so that flags, variables and the file are all checked in one place."""
     help = option.help.replace("*", r"\*") + (" Repeatable." if option.is_list else "")
     info = typer.Option(
@@ -82,7 +87,7 @@ def _flag_for(option: Option) -> inspect.Parameter:
         metavar=option.metavar or None,
         help=f"{help} Default: {option.default_text}." if option.default_text else help,
         show_default=False,
-        rich_help_panel=option.group,
+        rich_help_panel=panel,
     )
     if option.default is False:
         return parameter(option.name, bool, info, False)

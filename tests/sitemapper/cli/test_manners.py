@@ -6,6 +6,8 @@ from datetime import datetime
 
 import pytest
 
+from crawler.options import flag
+from sitemapper.cli import crawl
 from tests.support.site import Answer
 
 
@@ -38,6 +40,17 @@ def test_a_crawl_needs_no_standard_stream(site, command):
 def test_help_shows_no_python_types(command, arguments):
     assert "--help" in command.run(*arguments).stdout
     assert not re.search("<(bool|str)>", command.stdout)
+
+
+def test_the_help_of_crawl_opens_with_ten_flags_and_groups_the_rest(command):
+    panels = command.run("crawl", "--help").stdout.split("╭")[2:]  # After the usage and the argument.
+    first, *others = (re.findall(r"(?m)^│ (--[\w-]+)", panel) for panel in panels)
+    assert first == [
+        *("--out", "--dry-run", "--quiet", "--config", "--adopt"),
+        *("--exclude", "--unlist", "--always-list", "--public-url", "--render", "--help"),
+    ]
+    expected = {flag(option.name) for option in crawl.command.options()} - set(first)
+    assert sorted(name for panel in others for name in panel) == sorted(expected)
 
 
 def test_only_a_near_flag_is_suggested(command):
