@@ -66,23 +66,24 @@ def test_the_tables_of_reasons_and_exit_codes_are_exact():
 
 
 @pytest.mark.parametrize(
-    ("name", "terms"),
+    ("heading", "kinds"),
     [
-        ("cron.md", Summary.__struct_fields__),
-        (
-            "inspecting.md",
-            [
-                name
-                for kind in (PageRow, KindRow, Change, Explanation, SiteStatus, Run)
-                for name in kind.__struct_fields__
-            ],
-        ),
-        ("audit.md", Report.__struct_fields__),
-        ("api.md", crawler.__all__ + sitemapper.__all__),
+        ("crawl and build", [Summary]),
+        ("pages", [PageRow, KindRow]),
+        ("explain", [Explanation]),
+        ("changes", [Change]),
+        ("status", [SiteStatus, Run]),
+        ("audit", [Report]),
     ],
 )
-def test_every_key_and_export_is_documented(name, terms):
-    assert [term for term in terms if not re.search(rf"[`.]{term}\b", page(name))] == []
+def test_every_key_is_documented_under_its_command(heading, kinds):
+    section = page("output.md").split(f"\n## {heading}\n")[1].split("\n## ")[0]
+    assert [key for kind in kinds for key in kind.__struct_fields__ if f"`{key}`" not in section] == []
+
+
+def test_every_export_is_documented():
+    names = crawler.__all__ + sitemapper.__all__
+    assert [name for name in names if not re.search(rf"[`.]{name}\b", page("api.md"))] == []
 
 
 def test_the_state_is_documented():
