@@ -120,12 +120,18 @@ async def beside(site: Site, path: str) -> Probe | None:
     try:
         first = await _read(site, address := made_up(path), is_tried_once=True)
         probe = _probe(first, address)
-        if not first or probe.is_redirected or probe.sounds_missing or not await _is_generated(site, path, first):
+        if not first or probe.is_redirected or probe.sounds_missing:
+            return probe
+        if not (second := await _read(site, made_up(path, 1), is_tried_once=True)):
+            return probe
+        links = {*first.page.links} ^ {*second.page.links}
+        leads_to = tuple(sorted({family(identity(link)) for link in links - {first.path, second.path}}))
+        if family(identity(path)) not in leads_to and not await _differ(site, first, second):
             return probe
     except _ProbeError:
         return None
-    outline = await site.parse_content(first.reply, Wanted.OUTLINE)
-    return replace(probe, is_generated=True, packed_outline=outline.packed_outline) if outline.packed_outline else probe
+    outline = (await site.parse_content(first.reply, Wanted.OUTLINE)).packed_outline
+    return replace(probe, is_generated=True, packed_outline=outline, leads_to=leads_to) if outline else probe
 
 
 def _probe(answer: _Answer | None, asked: str) -> Probe:
@@ -135,20 +141,8 @@ def _probe(answer: _Answer | None, asked: str) -> Probe:
     return Probe(answer.page.text_digest, is_redirected, answer.page.sounds_missing)
 
 
-async def _is_generated(site: Site, path: str, first: _Answer) -> bool:
-    """Whether another made-up address gets another page. An error page or the latest comic is the same for all."""
-
-    def neighbours(answer: _Answer) -> set[str]:
-        return {
-            link
-            for link in answer.page.links
-            if link != answer.path and family(identity(link)) == family(identity(path))
-        }
-
-    if not (second := await _read(site, made_up(path, 1), is_tried_once=True)):
-        return False
-    if neighbours(first) != neighbours(second):
-        return True
+async def _differ(site: Site, first: _Answer, second: _Answer) -> bool:
+    """Whether two made-up addresses get two pages. An error page or the latest comic is the same for all."""
     if first.page.text_digest == second.page.text_digest:
         return False
     again = await _read(site, first.path, is_tried_once=True)  # The difference may be mere noise.

@@ -69,7 +69,8 @@ class Pages:
         self.marks, self.links_to = bytearray(), array("I")
         self.titles, self.looks = array("I"), array("I")  # Short digests: of the title, and of all but the links.
         self.probes: dict[str, Probe] = {}  # By family, those that got a page.
-        self.generated: set[str] = set()  # The families for which the site makes up a page at any address.
+        # The families for which the site makes up a page at any address. While all are dead ends, none counts.
+        self.generated: set[str] = set()
         for family, probe in self.store.probes_with_a_page().items():
             self.add_probe(family, probe)
         self.is_password_rare, self.has_histories = self.store.count_titles_with_password() < DOZEN, False
@@ -80,11 +81,10 @@ class Pages:
 
     def add_probe(self, family: str, probe: Probe) -> None:
         self.probes.pop(family, None)
-        self.generated.discard(family)
         if probe.text_digest is not None:
             self.probes[family] = probe
-        if probe.is_generated:
-            self.generated.add(family)
+        generated = {name: each for name, each in self.probes.items() if each.is_generated}
+        self.generated = set(generated) if any(each.leads_to for each in generated.values()) else set()
 
     def begin_round(self) -> None:
         missing = self._urls.last_id + 1 - len(self.marks)

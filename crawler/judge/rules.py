@@ -198,12 +198,12 @@ def _is_an_error(page: Page, probe: Probe) -> bool:
 def looks_made_up(page: Page) -> bool:
     """Whether it shows only what its family's made-up address shows, numbers apart."""
     site = page.site
-    probe = site.probes.get(page.family) if site.probes and page.row.is_html else None
-    if not probe or not probe.is_generated:
+    if not site.generated or page.family not in site.generated or not page.row.is_html:
         return False
+    probe = site.probes[page.family]
     shown = site.unpack(probe.packed_outline)
     wordings = {each for text in shown.texts for each in (text.wording, text.undated)}
-    families = {page.family, *(family(link) for link in shown.links if not site.id_of(link))}
+    families = {*probe.leads_to, *(family(link) for link in shown.links if not site.id_of(link))}
     return (
         page.pictures <= shown.pictures
         and all(text.wording in wordings or text.undated in wordings for text in page.texts)

@@ -129,8 +129,8 @@ class Judgement:
         if self._store.probe(page.family) and not (again and self._store.has_changed(page.id)):
             return
         if probe := self._reader.probe(page.row.path):
-            self.has_new_run |= probe.is_generated
             self.site.add_probe(page.family, probe)
+            self.has_new_run |= page.family in self.site.generated
 
     def _canonicals(self, ids: Sequence[int]) -> dict[int, str]:
         """Returns those whose canonical is ignored, and why. The others are no longer indexable."""

@@ -22,7 +22,7 @@ from crawler.threads import interruptible
 from crawler.urls.params import parameters
 from crawler.urls.relations import address, counts_on, family, location, place, section
 
-LONGEST_RUN = 10_000  # Pages of one family that lead to each other, on a site that makes up such pages on request.
+LONGEST_RUN = 10_000  # Pages of one family that lead to each other, where made-up ones lead on too.
 _OPEN_FAMILIES = 5_000
 # Beside its kinds, a URL that no listed page links draws on its section, so that ever new kinds end too.
 _SECTION, _RUN, _BRED = "section ", "run ", "bred "
@@ -143,8 +143,9 @@ class Tries:
         """None if it is sure to be wanted."""
         if url.is_seed:
             return []
-        generated, parent = self._site.generated, self._site.get(url.parent or 0)
-        is_in_run = generated and parent and parent.family in generated and parent.family == family(url.key)
+        parent = self._site.get(url.parent or 0)
+        probe = parent and self._site.probes.get(parent.family)
+        is_in_run = parent and probe and parent.family in probe.leads_to and parent.family == family(url.key)
         if is_in_run and self._judgement.run_lengths[family(url.key)] >= LONGEST_RUN:
             return [_RUN + family(url.path)]
         if is_linked:

@@ -79,6 +79,7 @@ class Probe(msgspec.Struct, frozen=True):
     sounds_missing: bool = False
     is_generated: bool = False  # Another made-up address gets another page, as a calendar gives each year its own.
     packed_outline: bytes = b""
+    leads_to: tuple[str, ...] = ()  # The families of the links that it makes up in turn. Without any, it is a dead end.
 
 
 class Judging:

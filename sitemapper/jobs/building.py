@@ -26,7 +26,7 @@ from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure, Draft
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_path
-from sitemapper.url_lists.entries import LeftOut, read_list
+from sitemapper.url_lists.entries import LeftOut, as_entry, read_list
 
 
 def run_build(source: str, settings: Settings, on_change: OnChange | None = None) -> Summary:
@@ -38,7 +38,7 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
         raise SiteError(
             f"{'Standard input' if source == '-' else source} holds no URL to list, so nothing was published."
         )
-    origin = split_origin(first.loc)[0]
+    origin = split_origin(as_entry(first).loc)[0]
     scope = Scope(origin, split_origin(typed_url(settings.public_url or origin, "--public-url"))[0])
     state = state_path(settings, origin)
     with recorded_run(state, scope.loc("/"), settings) as run:
@@ -58,11 +58,16 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
         return run.finish(summary)
 
 
-def _draft(ledger: Ledger, entries: Iterator[Entry], scope: Scope, settings: Settings) -> Draft:
+def _draft(ledger: Ledger, items: Iterator[Entry | str], scope: Scope, settings: Settings) -> Draft:
     if scope.origin != scope.public_origin:
-        entries = (_moved(entry, scope) for entry in entries)
+        items = (_moved(as_entry(item), scope) for item in items)
+    elif settings.rule:
+        items = map(as_entry, items)
     draft, shaper, path_starts = ledger.begin_draft(), Shaper(settings, clock.moment()), len(scope.public_origin)
-    draft.add_unsorted(shaper.listing(identity(entry.loc[path_starts:]), entry) for entry in entries)
+    draft.add_unsorted(
+        item[path_starts:] if isinstance(item, str) else shaper.listing(identity(item.loc[path_starts:]), item)
+        for item in items
+    )
     draft.note_departures(lambda _: Departure("not in the list"))
     shaper.warn()
     return draft

@@ -145,7 +145,7 @@ class OutputFolder:
 
     def keep(self, name: str, digest: str | None) -> bool:
         """In place of `stage`, for a file that is known to have this content. False if the one there has not."""
-        if not digest or self.digest_on_disk(name) != digest:
+        if not digest or name not in self._named or self.digest_on_disk(name) != digest:
             return False
         self.digests[name] = digest
         return True

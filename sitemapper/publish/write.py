@@ -20,9 +20,10 @@ from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
 from sitemapper.formats.write.feeds import feed
 from sitemapper.formats.write.html import Group, alphabetical, html_pages, label_of
-from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_xml, urlset_head
+from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_line, url_xml, urlset_head
 from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
-from sitemapper.state.draft import ChunkId, Draft, DraftChunks, Span
+from sitemapper.state.draft import ChunkId, Draft, DraftChunks, EntryRow, Span
+from sitemapper.state.listing import as_entry
 
 T = TypeVar("T")
 
@@ -169,17 +170,20 @@ def page_chunks(chunks: DraftChunks, layout: Layout, spans: dict[ChunkId, Span])
     overlap = any(one.last_key > other.first_key for one, other in pairwise(spans.values()))
     with chunks.indexed() if overlap else nullcontext():
         for chunk, span in interruptible(spans.items()):
-            yield layout.chunk_name(chunk.number, chunk.section), urlset(_blocks(chunks.entries(chunk, span)))
+            yield layout.chunk_name(chunk.number, chunk.section), urlset(_blocks(chunks.rows(chunk, span)))
 
 
 def all_pages(chunks: DraftChunks, spans: dict[ChunkId, Span], comment: str) -> Iterator[bytes]:
     """The one file of --flat."""
-    return urlset(_blocks(chain.from_iterable(starmap(chunks.entries, spans.items()))), comment)
+    return urlset(_blocks(chain.from_iterable(starmap(chunks.rows, spans.items()))), comment)
 
 
-def _blocks(entries: Iterator[Entry]) -> Iterator[bytes]:
-    while block := b"".join(map(page_xml, islice(entries, _ENTRIES_PER_BLOCK))):
-        yield block
+def _blocks(rows: Iterator[EntryRow]) -> Iterator[bytes]:
+    while lines := [
+        page_xml(as_entry(loc, lastmod, extras)).decode() if extras else url_line(loc, lastmod)
+        for loc, lastmod, extras in islice(rows, _ENTRIES_PER_BLOCK)
+    ]:
+        yield "".join(lines).encode()
 
 
 def news_chunks(draft: Draft, layout: Layout) -> Iterator[File]:

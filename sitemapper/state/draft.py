@@ -3,12 +3,15 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from itertools import starmap
-from typing import Literal, NamedTuple
+from itertools import groupby, islice, starmap
+from typing import Literal, NamedTuple, cast
+
+import msgspec
 
 from crawler.reasons import Reason
 from crawler.store import Database
 from sitemapper.formats.entry import Entry
+from sitemapper.formats.write.xml import url_line
 from sitemapper.state.listing import READ_COLUMNS, WRITE_COLUMNS, WRITE_VALUES, Listing, as_entry, as_listing, as_row
 
 _UNPLACED = "SELECT key, size FROM draft WHERE section = ? AND key > ? AND chunk < 0 ORDER BY key LIMIT ?"
@@ -20,6 +23,7 @@ CHANGES: dict[ChangeKind, str] = {
     "removed": "FROM published AS it WHERE NOT EXISTS (SELECT 1 FROM draft WHERE key = it.key)",
 }
 _BATCH = 1_000
+EntryRow = tuple[str, str | None, bytes | None]  # What `as_entry` takes.
 
 
 class ChunkId(NamedTuple):
@@ -43,12 +47,13 @@ class DraftChunks:
 
     def untouched(self, chunks: Iterable[ChunkId]) -> set[ChunkId]:
         """Those that are sure to hold what they held. Call it when every listing has its chunk."""
-        if not self.is_partial:
+        if not self._db.value("SELECT 1 FROM published"):
             return set()
-        touched = "SELECT section, chunk FROM {} WHERE key IN touched"
-        return set(chunks).difference(
-            self._db.execute(f"{touched.format('draft')} UNION {touched.format('published')}")
-        )
+        differing = f"""SELECT DISTINCT section, chunk FROM {{}} AS it WHERE {"key IN touched AND" * self.is_partial}
+                        NOT EXISTS (SELECT 1 FROM {{}} WHERE key = it.key AND (section, chunk, loc, lastmod, extras, size)
+                                    IS (it.section, it.chunk, it.loc, it.lastmod, it.extras, it.size))"""
+        both = differing.format("draft", "published"), differing.format("published", "draft")
+        return set(chunks).difference(*map(self._db.execute, both))
 
     def carry_over(self) -> None:
         """Gives each published URL its age and, if it stays in its section, its chunk."""
@@ -98,15 +103,15 @@ class DraftChunks:
 
     @contextmanager
     def indexed(self) -> Iterator[None]:
-        """Makes `entries` quick for chunks whose ranges of keys overlap."""
+        """Makes `rows` quick for chunks whose ranges of keys overlap."""
         self._db.execute("CREATE INDEX by_chunk ON draft (section, chunk)")
         yield
         self._db.execute("DROP INDEX by_chunk")
 
-    def entries(self, chunk: ChunkId, span: Span) -> Iterator[Entry]:
+    def rows(self, chunk: ChunkId, span: Span) -> Iterator[EntryRow]:
         query = """SELECT loc, lastmod, extras FROM draft
                    WHERE section = ? AND chunk = ? AND key BETWEEN ? AND ? ORDER BY key"""
-        return starmap(as_entry, self._db.execute(query, (*chunk, span.first_key, span.last_key)))
+        return self._db.execute(query, (*chunk, span.first_key, span.last_key))
 
 
 class HreflangLink(NamedTuple):
@@ -192,12 +197,21 @@ class Draft:
         """For listings that come about in the order of their keys. Of those with one key, the first counts."""
         self._write("INSERT OR IGNORE INTO draft", listings)
 
-    def add_unsorted(self, listings: Iterable[Listing]) -> None:
-        """Sorting first is several times as fast as inserting in random order."""
-        self._db.execute(f"CREATE TEMP TABLE unsorted ({WRITE_COLUMNS})")
-        self._write("INSERT INTO unsorted", listings)
-        self._db.execute(f"INSERT OR IGNORE INTO draft ({WRITE_COLUMNS}) SELECT * FROM unsorted ORDER BY key")
-        self._db.execute("DROP TABLE unsorted")
+    def add_unsorted(self, items: Iterable[Listing | str]) -> None:
+        """A text is the key of a bare URL, which the origin and that key spell. There are often millions of those."""
+        db, bare_size = self._db, len(url_line(self._origin))
+        bare = (
+            "INSERT INTO unsorted (key, size, section, chunk) SELECT value, length(value) + ?, '', -1 FROM json_each(?)"
+        )
+        db.execute(f"CREATE TEMP TABLE unsorted ({WRITE_COLUMNS})")
+        for kind, run in groupby(items, type):
+            if kind is Listing:
+                self._write("INSERT INTO unsorted", cast(Iterator[Listing], run))
+            while keys := list(islice(run, _BATCH)):
+                db.execute(bare, (bare_size, msgspec.json.encode(keys).decode()))
+        # Sorting first is several times as fast as inserting in random order.
+        db.execute(f"INSERT OR IGNORE INTO draft ({WRITE_COLUMNS}) SELECT * FROM unsorted ORDER BY key")
+        db.execute("DROP TABLE unsorted")
 
     def add_all_published(self) -> None:
         self._db.execute(f"INSERT INTO draft ({WRITE_COLUMNS}) SELECT {READ_COLUMNS} FROM published")

@@ -65,9 +65,10 @@ class LeftOut:
 
 def read_list(
     source: str, download: Download, *, params: ParamFilter | None = None, left_out: LeftOut | None = None
-) -> Iterator[Entry]:
+) -> Iterator[Entry | str]:
     """The entries of a path, `-` (standard input) or a sitemap's URL: tidy, on one origin, but perhaps repeated.
 
+    A line that holds only a URL, in characters that need no thought, comes as that text.
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
     return _checked(source, read_rows(source, download), _Checker(params or ParamFilter(), left_out or LeftOut()))
@@ -83,15 +84,19 @@ def read_old_list(
 ) -> Iterator[Entry]:
     """For --adopt: a sitemap's entries as they stand, or a list's on any host. Paths are taken to be on `origin`."""
     rows = read_rows(source, download, on_file=on_file, on_unreadable=on_unreadable)
-    return _checked(source, rows, _Checker(ParamFilter(), LeftOut(), origin))
+    return map(as_entry, _checked(source, rows, _Checker(ParamFilter(), LeftOut(), origin)))
 
 
-def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Entry]:
+def as_entry(item: Entry | str) -> Entry:
+    return Entry(item) if isinstance(item, str) else item
+
+
+def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Entry | str]:
     name = "standard input" if source == "-" else printable(resolve(source) or source)
     faults: list[str] = []
     for number, row in with_settled_dates(rows):
         if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
-            yield Entry(row)  # There are often millions of these, so they take no further step.
+            yield row  # There are often millions of these, so they take no further step.
             continue
         place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
         try:

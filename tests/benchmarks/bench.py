@@ -98,24 +98,52 @@ def budget(_):
 
 
 def latency(work):
-    with servers.slow_site() as url:
-        rate = servers.SLOW_PAGES / crawl(url, work, servers.SLOW_PAGES)[0].seconds
-    share = rate / (32 / servers.SLOW_LATENCY_S)
-    report("12,000 pages of 50 ms", f"{rate:.0f} pages/s, {share:.0%} of what the latency allows", "90%", share >= 0.9)
+    for names in ("words", "numbers"):
+        with servers.slow_site(names) as url:
+            rate = servers.SLOW_PAGES / crawl(url, work / names, servers.SLOW_PAGES)[0].seconds
+        share = rate / (32 / servers.SLOW_LATENCY_S)
+        figure = f"{rate:.0f} pages/s, {share:.0%} of what the latency allows"
+        report(f"12,000 pages of 50 ms that differ in {names}", figure, "90%", share >= 0.9)
+
+
+def report_memory(what, run):
+    report(what, f"{run.seconds:.0f} s, {run.mib:.0f} MiB", "under 300 MiB", run.mib < 300)
+
+
+def report_growth(small, large):
+    growth = large.seconds / small.seconds / 10
+    report("Time per URL, large to small", f"{growth:.2f}", "at most 1.3", growth <= 1.3)
+
+
+def shop(work):
+    runs = []
+    for levels, shelves in ((3, 1_111), (4, 11_111)):
+        with servers.shop(levels) as url:
+            run, summary = crawl(url, work / str(levels), 6 * shelves, memory=True)
+            report_memory(f"Shop of {18 * shelves:,} URLs, {summary['requests']:,} requests", run)
+            runs.append(run)
+            report_memory("The same, unchanged", crawl(url, work / str(levels), 6 * shelves, memory=True)[0])
+    report_growth(*runs)
+
+
+def table(work):
+    for rows in (240_000, 300_000):
+        page = "".join(f"<tr><td>Part {n:07}</td><td>{n:08}</td></tr>\n" for n in range(rows))
+        with LocalSite() as site:
+            site.page("/", links=["/parts"])
+            site.routes["/parts"] = Answer(f"<title>Parts</title><table>{page}</table>")
+            run, _ = crawl(site.url(), work / str(rows), 2, memory=True)
+        report(f"A table of {rows:,} rows, {len(page) / 1e6:.1f} MB", f"{run.seconds:.1f} s, {run.mib:.0f} MiB")
 
 
 def million(work):
-    def report_memory(what, run):
-        report(what, f"{run.seconds:.0f} s, {run.mib:.0f} MiB", "at most 400 MiB", run.mib <= 400)
-
     with servers.tree(5) as url:
         small, _ = crawl(url, work / "small", 111_111, memory=True)
     report_memory("111,111 pages", small)
     with servers.tree(6) as url:
         large, summary = crawl(url, work, 1_111_111, memory=True)
         report_memory(f"1,111,111 pages in {len(summary['files']) - 1} chunks", large)
-        growth = large.seconds / small.seconds / 10
-        report("Time per page, large to small", f"{growth:.2f}", "at most 1.3", growth <= 1.3)
+        report_growth(small, large)
         report_memory("Re-crawl", crawl(url, work, 1_111_111, memory=True)[0])
         report("State", f"{(work / 'state.db').stat().st_size / 2**20:.0f} MiB")
         seconds = measure(SITEMAPPER, "explain", url + "n/987654", *where(work)).seconds
@@ -207,7 +235,9 @@ def version(_):
     report("--version", f"{median(measure(SITEMAPPER, '--version').seconds for _ in range(11)) * 1000:.0f} ms")
 
 
-BENCHMARKS = {each.__name__: each for each in (version, java, latency, budget, changed, lists, logs, render, million)}
+BENCHMARKS = {
+    each.__name__: each for each in (version, java, latency, budget, changed, lists, logs, render, table, shop, million)
+}
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(BENCHMARKS):

@@ -12,7 +12,7 @@ from pathlib import Path
 
 JAVA_MANUAL = Path("/usr/share/doc/openjdk-17-doc/api")
 SLOW_PAGES, SLOW_LATENCY_S = 12_000, 0.05
-_DIGITS_TO_LETTERS = str.maketrans("0123456789", "abcdefghij")  # Pages that differ only in numbers look like a trap.
+_DIGITS_TO_LETTERS = str.maketrans("0123456789", "abcdefghij")
 
 
 def _free_port():
@@ -78,9 +78,33 @@ def tree(levels, files=None):
     )
 
 
-def slow_site():
+def shop(levels):
+    """11...1 shelves of 18 URLs: the shelf, five products that a parameter selects, and twelve views of the shelf."""
+    menu = '<nav><a href="/">Shop</a>' + "".join(f'<a href="/shelf/{n}">Aisle {n}</a>' for n in range(10)) + "</nav>"
+    products = "".join(f'<li><a href="?item={n}">Product $n-{n}</a> for {n}9 EUR</li>' for n in range(1, 6))
+    sorts, colours = ("name", "price", "age", "stars"), ("red", "green", "blue", "grey")
+    queries = [*(f"sort={x}" for x in sorts), *(f"colour={x}" for x in colours)]
+    queries += (f"colour={colour}&amp;sort={sort}" for colour, sort in zip(colours, sorts, strict=True))
+    views = "".join(f'<a href="?{query}">{query}</a>' for query in queries)
+    children = "".join(f'<a href="/shelf/${{n}}{digit}">Shelf ${{n}}{digit}</a>' for digit in range(10))
+    product = f"<title>Product $n-$arg_item</title>{menu}<main><h1>Product $n-$arg_item</h1>"
+    product += '<p>Article $n-$arg_item is sent within two days.</p><img src="/pictures/$n-$arg_item.png"></main>'
+
+    def answer(links):
+        shelf = f"<title>Shelf $n</title>{menu}<main><h1>Shelf $n</h1>{views}<ul>{products}</ul>{links}</main>"
+        return f"{{ if ($arg_item ~ ^[1-5]$) {{ return 200 '{product}'; }} return 200 '{shelf}'; }}"
+
+    return _nginx(
+        f'default_type text/html; location ~ "^/(?<n>)$" {answer("")} '
+        f'location ~ "^/shelf/(?<n>\\d{{{levels}}})$" {answer("")} '
+        f'location ~ "^/shelf/(?<n>\\d{{1,{levels}}})$" {answer(children)} location / {{ return 404; }}'
+    )
+
+
+def slow_site(names):
+    """Its pages are named in "words", or differ only in "numbers"."""
     port = _free_port()
-    return _serving([sys.executable, __file__, str(port)], port)
+    return _serving([sys.executable, __file__, str(port), names], port)
 
 
 class _SlowPages(asyncio.Protocol):
@@ -94,7 +118,7 @@ class _SlowPages(asyncio.Protocol):
             status, body = 404, ""
             if path.isdigit():
                 children = range(int(path) * 20 + 1, min(int(path) * 20 + 21, SLOW_PAGES))
-                name = path.translate(_DIGITS_TO_LETTERS)
+                name = path.translate(_DIGITS_TO_LETTERS) if sys.argv[2] == "words" else path
                 body = f"<title>On {name}</title><p>{f'A few words about {name}. ' * 10}</p>"
                 status, body = 200, body + "".join(f'<a href="/{child}">on</a>' for child in children)
             answer = f"HTTP/1.1 {status} -\r\nContent-Type: text/html\r\nContent-Length: {len(body)}\r\n\r\n{body}"

@@ -18,12 +18,7 @@ _MINUTE = timedelta(minutes=1)
 
 def url_xml(entry: Entry) -> bytes:
     """One `<url>` on one line. The entry must be sound, as `tidy` returns it."""
-    loc = entry.loc
-    if "&" in loc or "'" in loc:  # Percent-escaping leaves no other character that XML minds.
-        loc = escaped(loc)
     rest = ""
-    if entry.lastmod:
-        rest = f"<lastmod>{w3c(entry.lastmod)}</lastmod>"
     if entry.changefreq:
         rest += f"<changefreq>{entry.changefreq}</changefreq>"
     if entry.priority is not None:
@@ -39,7 +34,15 @@ def url_xml(entry: Entry) -> bytes:
         rest += "".join(map(_video_xml, entry.videos))
     if entry.news:
         rest += _news_xml(entry.news)
-    return f"<url><loc>{loc}</loc>{rest}</url>\n".encode()
+    return url_line(entry.loc, entry.lastmod and w3c(entry.lastmod), rest).encode()
+
+
+def url_line(loc: str, lastmod: str | None = None, rest: str = "") -> str:
+    if "&" in loc or "'" in loc:  # Percent-escaping leaves no other character that XML minds.
+        loc = escaped(loc)
+    if lastmod:
+        return f"<url><loc>{loc}</loc><lastmod>{lastmod}</lastmod>{rest}</url>\n"
+    return f"<url><loc>{loc}</loc>{rest}</url>\n"
 
 
 def index_xml(children: Iterable[tuple[str, datetime | None]], comment: str = "") -> bytes:
