@@ -1,4 +1,4 @@
-"""The way of one URL: it is fetched, read and recorded, and what it leads to is queued. Nothing is learned here."""
+"""The way of one URL: it is fetched, read and recorded, and what it leads to is queued. No page is judged here."""
 
 from collections.abc import Awaitable, Callable
 from typing import NamedTuple

@@ -22,6 +22,7 @@ from crawler.urls.spelling import folded
 
 TOOL_NAMES = {"basket", "cart", "checkout", "edit", "history", "login", "password", "preferences", "prefs", "register"}
 TOOL_NAMES |= {"search"}
+_TOOL_NAME = re.compile("|".join(TOOL_NAMES))
 LISTED = Verdict(Reason.OK)
 WHOLE_SITE = ""  # In place of a family, for the one made-up address that every crawl asks for.
 
@@ -212,7 +213,7 @@ def looks_made_up(page: Page) -> bool:
 
 
 def _has_tool_name(page: Page) -> bool:
-    name = _words(page.address.names[-1]) if page.address.names else set()
+    name = _words(page.address.names[-1]) if _TOOL_NAME.search(page.key.lower()) and page.address.names else set()
     return len(name) <= 2 and not name.isdisjoint(TOOL_NAMES)
 
 

@@ -71,7 +71,7 @@ class PageParser:
         if (images or thumbnails) and not directives.noimageindex:
             details = msgspec.structs.replace(details, images=images, thumbnails=thumbnails)
         missed = missed_by_googlebot(source, markup)
-        anchors = without_fragments(markup.anchor_hrefs)
+        anchors, all_hrefs = without_fragments(markup.anchor_hrefs), "\n".join(["", *markup.anchor_hrefs])
         links, nofollow_links = self._links(markup, base, anchors, refresh, is_nofollow=directives.nofollow)
         if self._setup.with_anchor_texts:
             anchor_texts = self._anchor_texts(markup, base)
@@ -82,7 +82,8 @@ class PageParser:
         players = [*markup.frame_sources, *(clip.media or clip.player for clip in details.clips)]
         media = " ".join([*map(steady_media, images), *map(steady_link, players)])
         is_bare = not links and not media and len(text.words) < _SHELL_TEXT_CHARS and not has_visible_form(markup.tree)
-        is_framed_shell = text.is_short and not media and has_only_a_mount_point(markup.tree, _SHELL_TEXT_CHARS)
+        may_be_shell = markup.has_scripts and text.is_short and not media
+        is_framed_shell = may_be_shell and has_only_a_mount_point(markup.tree, _SHELL_TEXT_CHARS)
         moved_to = redirect_target(markup.tree, refresh, is_stub=not media and len(text.words) < STUB_TEXT_CHARS)
         return Parsed(
             links=links,
@@ -95,7 +96,7 @@ class PageParser:
             title_digest=digest(declared.title),
             text_digest=digest(f"{text.digest_without(source.path)} {media} {'' if text.words else links}"),
             content_digest=joined_digest(
-                f"{text.digest} {media} {' '.join(anchors)}", " ".join([*markup.anchor_hrefs, *map(media_path, images)])
+                f"{text.digest} {media} {' '.join(anchors)}", " ".join([all_hrefs, *map(media_path, images)])
             ),
             text_chars=len(text.words),
             stock_digest=text.stock_digest(),
@@ -106,7 +107,7 @@ class PageParser:
             and not self._resolver.paths(anchors, base.url, base.encoding),
             sounds_missing=text.sounds_missing,
             asks_for_password=markup.asks_for_password,
-            has_fragment_routes=_has_fragment_routes(markup.anchor_hrefs),
+            has_fragment_routes=bool(_FRAGMENT_ROUTE.search(all_hrefs)),
             missed_by_googlebot=missed,
             details=msgspec.msgpack.encode(details),
             packed_body=self._packer.pack(source.body) if source.wanted is Wanted.FACTS_AND_BODY else None,
@@ -224,7 +225,3 @@ def _details(source: Source, markup: Markup, base: _Base, directives: Directives
 def _language(markup: Markup) -> str:
     root = markup.tree.root
     return (root and root.attrs.sget("lang")) or markup.declared.meta.get("content-language", "")
-
-
-def _has_fragment_routes(hrefs: list[str]) -> bool:
-    return bool(_FRAGMENT_ROUTE.search("\n" + "\n".join(hrefs)))

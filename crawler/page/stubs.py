@@ -32,11 +32,11 @@ def redirect_target(tree: LexborHTMLParser, refresh: Refresh | None, *, is_stub:
     """Where the page sends every visitor, as written. A stub has little text and no image or video of its own."""
     if refresh and refresh.delay_s <= _UNREADABLE_DELAY_S:
         return refresh.target
-    if not is_stub or has_visible_form(tree):
+    if not is_stub or not (refresh or b"location" in tree.raw_html) or has_visible_form(tree):
         return None
     if refresh and refresh.delay_s <= _MAX_STUB_DELAY_S:
         return refresh.target
-    return _script_target(tree.raw_html) if b"location" in tree.raw_html else None
+    return _script_target(tree.raw_html)
 
 
 def has_visible_form(tree: LexborHTMLParser) -> bool:
@@ -46,7 +46,7 @@ def has_visible_form(tree: LexborHTMLParser) -> bool:
 def has_only_a_mount_point(tree: LexborHTMLParser, max_chars: int) -> bool:
     """Whether all that stands within the site's frame is an element for a script to fill. The margins must be cut."""
     main = tree.css_first("main") or tree.body
-    if main is None or main.css_first(f"a[href], {_VISIBLE_FIELD}") or len(main.text(strip=True)) >= max_chars:
+    if main is None or len(main.text(strip=True)) >= max_chars or main.css_first(f"a[href], {_VISIBLE_FIELD}"):
         return False
     return any(_WAITING.fullmatch(node.text(strip=True)) for node in main.css("div[id], main[id]"))
 

@@ -29,7 +29,9 @@ def run(settings: Settings, max_age: str | None, check: bool) -> int:
     sites = site_statuses(settings, max_age=max_age, check=check)
     troubled = [site for site in sites if site.problems]
     if not sites:
-        tell("No run is on record for this user. Run this as the user who crawls, or give --state.")
+        tell(
+            "No run is on record; dry runs do not count. Crawl first, run this as the user who crawls, or give --state."
+        )
     if settings.json:
         print_json({"sites": sites})
     elif shown := troubled if settings.quiet else sites:

@@ -50,8 +50,8 @@ class DraftChunks:
         if not self._db.value("SELECT 1 FROM published"):
             return set()
         differing = f"""SELECT DISTINCT section, chunk FROM {{}} AS it WHERE {"key IN touched AND" * self.is_partial}
-                        NOT EXISTS (SELECT 1 FROM {{}} WHERE key = it.key AND (section, chunk, loc, lastmod, extras, size)
-                                    IS (it.section, it.chunk, it.loc, it.lastmod, it.extras, it.size))"""
+                        NOT EXISTS (SELECT 1 FROM {{}} WHERE key = it.key AND section = it.section AND chunk = it.chunk
+                                    AND (loc, lastmod, extras, size) IS (it.loc, it.lastmod, it.extras, it.size))"""
         both = differing.format("draft", "published"), differing.format("published", "draft")
         return set(chunks).difference(*map(self._db.execute, both))
 

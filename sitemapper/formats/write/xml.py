@@ -34,7 +34,7 @@ def url_xml(entry: Entry) -> bytes:
         rest += "".join(map(_video_xml, entry.videos))
     if entry.news:
         rest += _news_xml(entry.news)
-    return url_line(entry.loc, entry.lastmod and w3c(entry.lastmod), rest).encode()
+    return url_line(entry.loc, w3c(entry.lastmod) if entry.lastmod else None, rest).encode()
 
 
 def url_line(loc: str, lastmod: str | None = None, rest: str = "") -> str:

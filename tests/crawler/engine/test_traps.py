@@ -63,6 +63,19 @@ def test_a_run_that_no_request_can_settle_ends_and_stays_listed(site, mapper, mo
     assert mapper.crawl().listed() == first
 
 
+@pytest.mark.parametrize("name", [str, words], ids=["numbers", "words"])
+def test_a_family_that_answers_for_any_number_is_no_trap_if_that_leads_nowhere(site, mapper, monkeypatch, name):
+    def numbered(path):
+        number = int(path[3:])
+        children = [f"/n/{child}" for child in range(3 * number + 1, min(3 * number + 4, 150))]
+        return Answer(document(f"All about {name(number)}", children))
+
+    monkeypatch.setattr("crawler.judge.tries.LONGEST_RUN", 40)
+    site.page("/", ["/n/0"])
+    serve(site, "/n/", numbered)
+    assert mapper.crawl().summary.listed == 151
+
+
 @pytest.mark.parametrize("fallback", [None, "/rates/60"], ids=["404", "the latest"])
 def test_an_archive_of_numbers_is_no_trap(site, mapper, fallback):
     for day in range(1, 61):
