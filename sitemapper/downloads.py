@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 from msgspec.structs import replace
 
 from crawler.errors import SiteError
-from crawler.reasons import Reason
+from crawler.reasons import WORTH_RETRYING, Reason
 from crawler.settings import CrawlSettings
 from crawler.threads import interruptible
 from crawler.urls.spelling import printable, readable, resolve, split_origin
-from sitemapper.errors import AbsentError
+from sitemapper.errors import AbsentError, UnavailableError
 from sitemapper.files import ScratchFile
 from sitemapper.formats.read.reader import Download
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 MAX_DOWNLOAD_BYTES = 100_000_000
 
 
-def crawl_download(crawl: "Crawl") -> Download:
+def crawl_download(crawl: "Crawl", *, is_anonymous: bool = False) -> Download:
     """For a thread beside a running crawl: its pace and credentials hold, and the public address is the local one."""
     loop, scope = asyncio.get_running_loop(), crawl.scope
 
@@ -32,7 +32,7 @@ def crawl_download(crawl: "Crawl") -> Download:
         url = _resolved(address)
         if scope.origin != scope.public_origin and scope.path_of(url) is not None:
             url = scope.origin + split_origin(url)[1]
-        fetching = asyncio.run_coroutine_threadsafe(_download(crawl.fetcher, url), loop)
+        fetching = asyncio.run_coroutine_threadsafe(_download(crawl.fetcher, url, is_anonymous=is_anonymous), loop)
         try:
             for _ in interruptible(iter(fetching.done, True)):
                 wait([fetching], timeout=0.1)
@@ -83,12 +83,13 @@ def _resolved(address: str) -> str:
     raise SiteError(f"{printable(address[:200])} is not an http(s) URL.")
 
 
-async def _download(fetcher: "Fetcher", url: str) -> BinaryIO:
+async def _download(fetcher: "Fetcher", url: str, *, is_anonymous: bool = False) -> BinaryIO:
     with ExitStack() as on_failure:
         file = cast("BinaryIO", on_failure.enter_context(ScratchFile()))
-        reply = await fetcher.file(url, file, MAX_DOWNLOAD_BYTES)
+        reply = await fetcher.file(url, file, MAX_DOWNLOAD_BYTES, is_anonymous=is_anonymous)
         if reply.reason:
-            kind = AbsentError if reply.reason is Reason.NOT_FOUND else SiteError
+            is_passing = reply.reason in WORTH_RETRYING and reply.status != 500  # That is a script that is broken.
+            kind = AbsentError if reply.reason is Reason.NOT_FOUND else UnavailableError if is_passing else SiteError
             raise kind(f"Cannot fetch {readable(url)}: {reply.trouble()}")
         if reply.is_cut_short:
             raise SiteError(f"{readable(url)} is over the limit of 100 MB. Split it into files under an index.")

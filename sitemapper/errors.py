@@ -10,6 +10,10 @@ class AbsentError(SiteError):
     """The site says that it has no such file."""
 
 
+class UnavailableError(SiteError):
+    """The site cannot give a file just now."""
+
+
 class PublishError(Error):
     """The guard refused, a file is somebody else's, or a write failed."""
 

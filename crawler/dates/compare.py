@@ -247,7 +247,7 @@ def _is_list(own: list[Block], habits: Habits) -> bool:
 def _is_a_wreck(old: list[Block], new: list[Block]) -> bool:
     """As when a database error stands in the theme's frame. One paragraph that is cut down in its place is none."""
     before, after = ({block.text: block.place for block in each if block.kind is not Kind.TITLE} for each in (old, new))
-    size, is_rewritten = sum(map(len, after)), len(before) == 1 and set(before.values()) == set(after.values())
+    size, is_rewritten = sum(map(len, after)), len(before) == 1 and set(before.values()) <= set(after.values())
     return not is_rewritten and before.keys().isdisjoint(after) and size < min(_ERROR_CHARS, sum(map(len, before)) / 2)
 
 

@@ -88,8 +88,8 @@ class _Check:
                     visit.cancel()
             await self._visitor.release_held()
             await in_thread(judge_some, self._tables, self._site.rules, self._reader, array("I", self.keys))
-            # What a page redirects to may have changed with it, so that is asked though it is known.
-            targets = [row.target for row in store.rows(ids) if row.target and row.target not in self.keys]
+            # What a page redirects to may have changed with it, and what it seems to copy may be its old address.
+            targets = [target for target in store.targets(ids) if target not in self.keys]
             new = frontier.new_links(each for each in ids if each in named or not store.is_left_out(each))
             if len(new) > room:
                 log.warning("Over %d new URLs are linked. The rest are left for the next whole crawl.", MAX_NEW_URLS)

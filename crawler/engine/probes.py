@@ -119,19 +119,28 @@ async def beside(site: Site, path: str) -> Probe | None:
     """What a made-up address of this page's family gets. None if the site failed."""
     try:
         first = await _read(site, address := made_up(path), is_tried_once=True)
-        probe = _probe(first, address)
-        if not first or probe.is_redirected or probe.sounds_missing:
-            return probe
-        if not (second := await _read(site, made_up(path, 1), is_tried_once=True)):
-            return probe
-        links = {*first.page.links} ^ {*second.page.links}
-        leads_to = tuple(sorted({family(identity(link)) for link in links - {first.path, second.path}}))
-        if family(identity(path)) not in leads_to and not await _differ(site, first, second):
-            return probe
+        if first and (generated := await _as_generated(site, path, first)):
+            return generated
+        # With only its year changed, /2026/05/12345 may still be post 12345.
+        if first and (other := made_up(path, as_date=False)) != address:
+            return _probe(await _read(site, other, is_tried_once=True), other)
+        return _probe(first, address)
     except _ProbeError:
         return None
+
+
+async def _as_generated(site: Site, path: str, first: _Answer) -> Probe | None:
+    probe = _probe(first, made_up(path))
+    if probe.is_redirected or probe.sounds_missing:
+        return None
+    if not (second := await _read(site, made_up(path, 1), is_tried_once=True)):
+        return None
+    links = {*first.page.links} ^ {*second.page.links}
+    leads_to = tuple(sorted({family(identity(link)) for link in links - {first.path, second.path}}))
+    if family(identity(path)) not in leads_to and not await _differ(site, first, second):
+        return None
     outline = (await site.parse_content(first.reply, Wanted.OUTLINE)).packed_outline
-    return replace(probe, is_generated=True, packed_outline=outline, leads_to=leads_to) if outline else probe
+    return replace(probe, is_generated=True, packed_outline=outline, leads_to=leads_to) if outline else None
 
 
 def _probe(answer: _Answer | None, asked: str) -> Probe:

@@ -115,7 +115,7 @@ class Site:
         """Every page passes here before it is read."""
         if self.settings.needs_browser and self.renders(split_origin(reply.url)[1]):
             reply = await self._tools.renderer.render(reply)
-        reply.body = self.fetcher.access.without_secrets(reply.body)
+        self.fetcher.access.blank_secrets(reply)
         return reply
 
     async def parse(self, reply: Reply, wanted: Wanted = Wanted.FACTS) -> Parsed | str:

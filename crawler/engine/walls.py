@@ -39,8 +39,10 @@ def replacement(before: StoredPage, parsed: Parsed) -> Replacement | None:
     is_hidden = parsed.noindex_from is not None and before.noindex_from is None
     if not is_retitled:
         return Replacement(parsed.stock_digest, is_hidden) if is_shorter else None
-    # A wall with no links may quote the address or a random token, but its title stays the same.
-    shows = parsed.stock_digest if parsed.links or not is_shorter else parsed.title_digest
+    if parsed.links and not (is_shorter or has_lost_links):
+        shows = parsed.text_digest  # With its numbers and pictures, since "Photo 2 of 5" may become "Photo 2 of 6".
+    else:  # A wall with no links may quote the address or a random token, but its title stays the same.
+        shows = parsed.stock_digest if parsed.links or not is_shorter else parsed.title_digest
     return Replacement(shows, True, ((is_shorter and has_lost_links) or is_untitled) and not is_hidden, is_shorter)
 
 

@@ -14,6 +14,7 @@ from urllib.request import getproxies, proxy_bypass
 from multidict import CIMultiDict
 
 from crawler.errors import InputError
+from crawler.fetch.reply import Reply
 from crawler.fetch.request import Request
 from crawler.settings import CrawlSettings, is_credential
 from crawler.urls.actions import is_action, is_write
@@ -59,11 +60,13 @@ class Access:
         page = resolve(CIMultiDict(request.headers or {}).get("Referer", ""))  # Of a script's request.
         return not self.is_stranger or bool(request.into or (page and self._always_list.match(split_origin(page)[1])))
 
-    def without_secrets(self, body: bytes) -> bytes:
-        """A debug bar may print our headers, and the page goes into the state."""
+    def blank_secrets(self, reply: Reply) -> None:
+        """A debug bar may print our headers, and the page goes into the state. What a stranger sees is no secret."""
+        if not self._secrets or (self.is_stranger and not self._always_list.match(split_origin(reply.url)[1])):
+            return
         for secret in self._secrets:
-            body = body.replace(secret, b"secret")
-        return body
+            reply.body = reply.body.replace(secret, b"secret")
+            reply.location = reply.location and reply.location.replace(secret.decode(errors="replace"), "secret")
 
     def proxy_for(self, url: str) -> str | None:
         return self._proxy_of("/".join(url.split("/", 3)[:3]))
@@ -111,7 +114,8 @@ def _secrets_in(headers: dict[str, str], address: str) -> list[bytes]:
     """
     values = " ".join(value for name, value in headers.items() if is_credential(f"{name}:"))
     names = set(re.findall(r"([^\s;=]+)=", headers.get("Cookie", "")))
-    secrets = [part for part in re.split(r'[\s;,"]+|=(?=[^=\s;])', values) if _TOKEN.match(part) and part not in names]
+    parts = re.split(r'[\s;,"]+|=(?=[^=\s;])', values)
+    secrets = [part for part in parts if _TOKEN.match(unquote(part)) and part not in names]
     if (authorization := headers.get("Authorization", "")).startswith("Basic "):
         with suppress(ValueError):
             pair = b64decode(authorization[6:]).decode(errors="surrogateescape")
@@ -119,7 +123,10 @@ def _secrets_in(headers: dict[str, str], address: str) -> list[bytes]:
     spellings = {
         spelling
         for each in secrets
-        for spelling in (each, escape(each), unquote(each), quote(each, safe="", errors="surrogateescape"))
+        for spelling in (
+            *(each, escape(each), unquote(each), each.replace("/", "\\/")),
+            quote(each, safe="", errors="surrogateescape"),
+        )
         if len(each) > 3 and each not in address
     }
     return sorted((each.encode(errors="surrogateescape") for each in spellings), key=len, reverse=True)

@@ -123,9 +123,9 @@ class Fetcher:
 
         return (await follow_redirects(get, url, lambda target, _: may_request(target)))[-1]
 
-    async def file(self, url: str, into: BinaryIO, max_bytes: int) -> Reply:
+    async def file(self, url: str, into: BinaryIO, max_bytes: int, *, is_anonymous: bool = False) -> Reply:
         """Downloads a body of any type, following redirects to any host."""
-        get = partial(self._get, into=into, max_bytes=max_bytes)
+        get = partial(self._get, into=into, max_bytes=max_bytes, is_anonymous=is_anonymous)
         return (await follow_redirects(get, url, lambda *_: True))[-1]
 
     async def probe(self, url: str) -> Reply:
@@ -141,13 +141,19 @@ class Fetcher:
         return await self._client.send(request)
 
     async def _get(
-        self, url: str, headers: Mapping[str, str] | None, into: BinaryIO | None = None, max_bytes: int = MAX_PAGE_BYTES
+        self,
+        url: str,
+        headers: Mapping[str, str] | None,
+        into: BinaryIO | None = None,
+        max_bytes: int = MAX_PAGE_BYTES,
+        *,
+        is_anonymous: bool = False,
     ) -> Reply:
         async def attempt() -> Reply:
             if into:
                 into.seek(0)
                 into.truncate()
-            return await self.send(Request(url, headers, max_bytes=max_bytes, into=into))
+            return await self.send(Request(url, headers, max_bytes=max_bytes, into=into, is_anonymous=is_anonymous))
 
         return await with_retries(attempt, self._settings.retries)
 

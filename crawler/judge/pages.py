@@ -76,6 +76,7 @@ class Pages:
         self.is_password_rare, self.has_histories = self.store.count_titles_with_password() < DOZEN, False
         self.get: Callable[[int], Page | None] = lru_cache(maxsize=256)(self._load)
         self.id_of: Callable[[str], int] = lru_cache(maxsize=50_000)(self._urls.id_of_key)  # 0 if it is unknown.
+        self.has_other_text = lru_cache(maxsize=256)(self.store.has_other_text)
         self._not_shown: array[int] = array("I")  # Compared pages whose texts are yet to be counted.
         self._has_shown_sample = False
 
@@ -96,6 +97,7 @@ class Pages:
     def forget_caches(self) -> None:
         self.get.cache_clear()  # type: ignore[attr-defined]
         self.id_of.cache_clear()  # type: ignore[attr-defined]
+        self.has_other_text.cache_clear()
 
     def _load(self, url_id: int) -> "Page | None":
         return next(self.each([url_id]), None)

@@ -6,6 +6,7 @@ A URL with a title of its own, or with something new to say, is a page. When in 
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import filterfalse, islice
 from typing import TypeAlias
 from urllib.parse import unquote
 
@@ -17,7 +18,7 @@ from crawler.page.outline import SENTENCE_CHARS, Text
 from crawler.reasons import Reason, Verdict
 from crawler.store.judging import Probe
 from crawler.store.scratch import Counts
-from crawler.urls.relations import family, has_number, plainness
+from crawler.urls.relations import family, has_number, location, plainness
 from crawler.urls.spelling import folded
 
 TOOL_NAMES = {"basket", "cart", "checkout", "edit", "history", "login", "password", "preferences", "prefs", "register"}
@@ -75,9 +76,10 @@ def tool(page: Page, judge: "Judge") -> Verdict | None:
     in_sentences = sum(size for size in sizes if size >= SENTENCE_CHARS)
     if not (asks or _has_tool_name(page)) or in_sentences > 3 * SENTENCE_CHARS or sum(sizes) > DOZEN * SENTENCE_CHARS:
         return None
-    is_empty = (
-        len(page.items) < 3 and not in_sentences and sum(sizes) < 2 * SENTENCE_CHARS and not page.pictures & page.new
-    )
+    pictures = page.pictures & page.new
+    if not asks and (pictures - page.outline.teasers or _is_like_its_neighbours(page)):
+        return None  # Such as a picnic basket, or books on history.
+    is_empty = len(page.items) < 3 and not in_sentences and sum(sizes) < 2 * SENTENCE_CHARS and not pictures
     if (is_empty and len(page.address.names) == 1) or page.site.compared.has_fields_at(page.place):
         return Verdict(Reason.FORM)
     return None
@@ -138,8 +140,10 @@ def next_page(page: Page, judge: "Judge") -> Verdict | None:
     if any(judge.verdict(base).reason is Reason.VIEW for base in page.bases):
         return None
     for base in page.bases:
-        (name, value), *more = page.address.pairs - base.address.pairs
-        if not more and value[:1].isdigit() and _turns(page, base, name):
+        if len(added := page.address.pairs - base.address.pairs) != 1:
+            continue
+        [(name, value)] = added
+        if value[:1].isdigit() and _turns(page, base, name):
             before = [each.shown for each in page.bases if each is base or judge.verdict(each).rule == "next_page"]
             # Some links only pass the page's number on.
             return (
@@ -192,6 +196,9 @@ def _is_an_error(page: Page, probe: Probe) -> bool:
         return True
     if probe.is_redirected:
         return not page.site.links_to[page.id]
+    is_by_query = "?" in page.key and probe is not page.site.probes.get(WHOLE_SITE)
+    if is_by_query and not page.site.has_other_text(location(page.key), probe.text_digest):
+        return False  # The page takes no notice of its parameters.
     ways_back = {"/", *(each.key for each in [*page.site.some([page.site.start]), *page.bases])}
     return page.items <= ways_back and not page.pictures and _size(page.said) < DOZEN * SENTENCE_CHARS
 
@@ -215,6 +222,15 @@ def looks_made_up(page: Page) -> bool:
 def _has_tool_name(page: Page) -> bool:
     name = _words(page.address.names[-1]) if _TOOL_NAME.search(page.key.lower()) and page.address.names else set()
     return len(name) <= 2 and not name.isdisjoint(TOOL_NAMES)
+
+
+def _is_like_its_neighbours(page: Page) -> bool:
+    """Whether its fields also stand on an ordinary page of its folder, which is linked beside it."""
+    site = page.site
+    if not page.fields or len(page.address.names) < 2 or not (parent := site.get(page.row.parent or 0)):
+        return False
+    linked = (each for each in site.each(parent.link_ids) if each.has(IS_INDEXABLE) and each.family == page.family)
+    return any(each.fields == page.fields for each in islice(filterfalse(may_be_tool, linked), 3))
 
 
 def may_be_tool(page: Page) -> bool:

@@ -20,7 +20,7 @@ from crawler.store.judging import Waiting
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
 from crawler.urls.params import parameters
-from crawler.urls.relations import address, counts_on, family, location, place, section
+from crawler.urls.relations import address, counts_on, family, has_number, location, place, section
 
 LONGEST_RUN = 10_000  # Pages of one family that lead to each other, where made-up ones lead on too.
 _OPEN_FAMILIES = 5_000
@@ -216,8 +216,11 @@ def _choice(key: str) -> str:
 
 
 def _is_a_miss(page: Page) -> bool:
-    """A dead link, a picture or a passing failure says nothing of the pages of its kind, and leads no further."""
-    outcome = page.row.outcome
+    """A dead link, an expired item, a picture or a passing failure says nothing of the other pages of its kind."""
+    outcome, (names, _, pairs) = page.row.outcome, page.address
+    is_numbered = all(has_number(value) for _, value in pairs) if pairs else has_number("".join(names[-1:]))
+    if outcome == Reason.NOINDEX and is_numbered and len(pairs) < 2 and page.has(IS_LINKED):
+        return False
     is_media = outcome == Reason.NOT_A_PAGE and (page.row.detail or "").startswith(_MEDIA_TYPES)
     return not (is_media or outcome == Reason.NOT_FOUND or outcome in WORTH_RETRYING)
 

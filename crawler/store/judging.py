@@ -155,6 +155,18 @@ class Judging:
     def is_left_out(self, url_id: int) -> bool:
         return bool(self._db.value("SELECT reason FROM url_results WHERE id = ?", url_id) != "ok")
 
+    def has_other_text(self, location: str, text_digest: int | None) -> bool:
+        """Whether a page with this path, and any parameters, shows something else."""
+        query = """SELECT 1 FROM urls CROSS JOIN pages USING (id)
+                   WHERE (key = ?1 OR key BETWEEN ?1 || '?' AND ?1 || '@') AND text_digest != ?2"""
+        return bool(self._db.value(query, location, text_digest))
+
+    def targets(self, ids: Sequence[int]) -> list[int]:
+        """Of their redirects and canonicals, and the pages that they are copies of."""
+        query = """SELECT target FROM url_results
+                   WHERE id IN (SELECT value FROM json_each(?)) AND target NOT NULL AND reason != 'view'"""
+        return list(self._db.column(query, (str(list(ids)),)))
+
     def listed_namesakes(self, url_id: int, limit: int) -> list[int]:
         """The latest pages with its <title>."""
         query = """SELECT id FROM pages CROSS JOIN url_results USING (id) WHERE reason = 'ok'

@@ -129,7 +129,6 @@ class Versions:
         return set(self._db.column("SELECT digest FROM site_changes"))
 
     def remember_site_changes(self, digests: Iterable[int], now: int) -> None:
-        self._db.execute("DELETE FROM site_changes WHERE abs(seen_at - ?) > ?", (now, _SITE_CHANGE_S))
         self._db.executemany("REPLACE INTO site_changes VALUES (?, ?)", ((each, now) for each in digests))
 
     def hold(self, url_id: int, now: int) -> None:
@@ -179,6 +178,7 @@ class Versions:
             done = f"SELECT id FROM ({done}) WHERE id IN ({', '.join(map(str, only))})"
         db.execute(f"UPDATE edits SET is_published = 1 WHERE id IN ({done})")
         db.execute(f"DELETE FROM baselines WHERE id IN ({done})")
+        db.execute("DELETE FROM site_changes WHERE abs(seen_at - ?) > ?", (now, _SITE_CHANGE_S))
         db.execute(
             """DELETE FROM edits
                WHERE seen_at < ? AND fingerprint != (SELECT fingerprint FROM versions WHERE id = edits.id)""",

@@ -14,7 +14,8 @@ _FAR_AWAY = 987_654_321
 _FAR_YEAR = "9025"  # Date libraries accept it, and it is seldom the number of a real page.
 _MOST_PARAMETERS_COMBINED = 8
 _DIGIT = re.compile(r"\d")
-_NUMBER = re.compile(rf"{ESCAPE.pattern}|([0-9]+)")  # The digits of an escape are no number.
+# In Latin, Persian or Arabic digits. Those of any other escape are no number.
+_NUMBER = re.compile(rf"((?:[0-9]|%DB%B[0-9]|%D9%A[0-9])+)|{ESCAPE.pattern}", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(?:1[3-9]|2[01])\d\d(?:[01]\d(?:[0-3]\d)?)?")  # 1404, 202601, 20260131
 _ENDING = re.compile(r"\.[a-z]{2,4}$")
 
@@ -109,14 +110,15 @@ def section(key: str) -> str:
     return f"/{names[0]}/*" if len(names) > 1 and not has_number(names[0]) else "/*"
 
 
-def made_up(path: str, variant: int = 0) -> str:
+def made_up(path: str, variant: int = 0, *, as_date: bool = True) -> str:
     """An address of the same family that the site cannot really have.
 
-    Numbers are changed where there are any, since /post/12/anything may well be post 12.
+    Numbers are changed where there are any, since /post/12/anything may well be post 12. With `as_date`, a year
+    alone is changed, since a calendar wants its months as they are.
     """
     if numbers := [match for match in _NUMBER.finditer(path) if match[1]]:
         year = next((match for match in numbers if _YEAR_FIRST.fullmatch(match[1])), None)
-        if year:
+        if year and as_date:
             return f"{path[: year.start()]}{int(_FAR_YEAR) + variant}{path[year.start() + 4 :]}"
         return _NUMBER.sub(lambda match: str(_FAR_AWAY + 100 * variant) if match[1] else match[0], path)
     name = MADE_UP + "x" * variant

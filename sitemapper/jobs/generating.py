@@ -59,8 +59,9 @@ async def _crawl_all(
             async with open_crawl(settings, db, restart=settings.restart) as crawl:
                 check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
                 adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state, may_have_moved=True)
+                download = crawl_download(crawl, is_anonymous=crawl.fetcher.access.is_stranger)
                 adoption = adoption or await in_thread(
-                    adopt_live_sitemap, ledger, settings, crawl.scope, state, crawl_download(crawl)
+                    adopt_live_sitemap, ledger, settings, crawl.scope, state, download, crawl.robots.sitemaps
                 )
                 await _add_seeds(crawl, ledger, adoption, settings)
                 others = await outcome.other_sitemaps(crawl) if ledger.is_empty and not adoption else []

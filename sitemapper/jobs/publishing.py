@@ -1,7 +1,7 @@
 """The steps that `crawl` and `build` share."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -10,7 +10,7 @@ from crawler.errors import InputError, SiteError
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import readable
 from sitemapper.downloads import direct_download
-from sitemapper.errors import PublishError
+from sitemapper.errors import PublishError, UnavailableError
 from sitemapper.formats.read.reader import Download
 from sitemapper.publish.adopt import Adoption, read_listings, sources_of
 from sitemapper.publish.commit import open_folder, put_back_files
@@ -55,9 +55,12 @@ def prepare_ledger(
 
 
 def adopt_live_sitemap(
-    ledger: Ledger, settings: Settings, scope: Scope, state: Path, download: Download
+    ledger: Ledger, settings: Settings, scope: Scope, state: Path, download: Download, named: Collection[str]
 ) -> Adoption | None:
-    """With no state and an empty folder, as on a new machine, our sitemap on the site is the only copy of the dates."""
+    """With no state and an empty folder, as on a new machine, our sitemap on the site is the only copy of the dates.
+
+    `named` are the sitemaps that robots.txt names.
+    """
     url = (settings.served_at or scope.loc(scope.folder)).removesuffix(INDEX).rstrip("/") + "/" + INDEX
     if not ledger.is_empty or settings.folder or scope.origin != scope.public_origin or not scope.locate(url):
         return None
@@ -65,11 +68,13 @@ def adopt_live_sitemap(
         with download(url) as index:
             if not is_our_index(index):
                 return None
-    except SiteError:
+    except SiteError as error:
+        if isinstance(error, UnavailableError) and url in named and not settings.force:
+            raise SiteError(f"{error} Its URLs and dates would be lost. Try again, or add --force.") from None
         return None
     log.warning("There is no record of the sitemap at %s, so its URLs and dates are taken from there.", readable(url))
     urls = ledger.begin_adoption()
-    urls.add(read_listings(url, download, scope, set(), force=True, may_have_moved=False))
+    urls.add(read_listings(url, download, scope, set(), force=settings.force, may_have_moved=False))
     return Adoption((), urls, frozenset(), state)
 
 

@@ -7,7 +7,7 @@ from email.utils import formatdate
 
 import pytest
 
-from sitemapper import PublishError
+from sitemapper import PublishError, SiteError
 from tests.support.site import Answer, words
 from tests.support.theme import prose, themed
 
@@ -130,7 +130,19 @@ def test_a_new_machine_takes_the_dates_from_the_live_sitemap(site, mapper):
     site.routes |= {f"/{name}": Answer(data, content_type="application/xml") for name, data in mapper.files().items()}
     mapper.state.unlink()
     shutil.rmtree(mapper.folder)
+    site.text("/robots.txt", f"Sitemap: {site.url('/sitemap.xml')}")
+    for name in ("/sitemap.xml", "/sitemap-00001.xml.gz"):
+        served, site.routes[name] = site.routes[name], Answer(status=502)
+        with pytest.raises(SiteError, match="dates would be lost"):
+            mapper.crawl(retries=0)
+        site.routes[name] = served
     assert (mapper.crawl().lastmods(), dated(mapper)) == (before, ["/page-0"])
+
+
+def test_a_cookie_does_not_blank_the_links_of_a_public_site(site, mapper):
+    site.page("/", ["/author/ali1370x"])
+    site.page("/author/ali1370x")
+    assert mapper.crawl(cookie="user=ali1370x").listed() == {"/", "/author/ali1370x"}
 
 
 @pytest.mark.parametrize(
@@ -141,9 +153,12 @@ def test_a_secret_that_pages_echo_is_not_stored(site, mapper, given):
 
     def echo(request):
         sent = request.headers["Cookie"] or request.headers["Authorization"]
-        return Answer(themed(request.path, f"<p>{sent} {secret}</p>", menu=["/english"]), 200 if sent else 403)
+        return Answer(
+            themed(request.path, f"<p>{sent} {secret}</p>", menu=["/english", "/panel"]), 200 if sent else 403
+        )
 
     site.routes = {"/": echo, "/english": echo}
+    site.redirect("/panel", f"/sso?ticket={secret}")
     assert mapper.crawl(**{name: value.format(secret) for name, value in given.items()}).listed() == {"/", "/english"}
     [(sample,)] = mapper.sql("SELECT body FROM sample_page")
     assert b" secret</p>" in sample

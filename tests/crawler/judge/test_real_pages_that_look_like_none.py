@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.site import words
-from tests.support.theme import cards, link, links, prose, themed
+from tests.support.theme import NOINDEX, cards, link, links, prose, themed
 
 ITEMS = [f"/item/{words(number, 1)}" for number in range(12)]
 COMMENT = '<form><p>Your address is not shown.</p><textarea name="text"></textarea><input name="name"></form>'
@@ -78,6 +78,14 @@ GROUPS = {
         "/word": themed("Dictionary", links(f"/word?is=w{n}x" for n in range(20))),
         **numbered("/word?is=w{}x", lambda n: themed(words(n, 1), line(n, 2)), 20),
     },
+    "products with a tool's word in their names": {
+        f"/product/{name}": themed(name, f'<img src="/{name}.jpg">{line(name)}<input name="quantity">')
+        for name in ("picnic-basket", "golf-cart")
+    },
+    "a category with the fields of its neighbours": {
+        f"/books/{name}": themed(name, '<input name="price">' + cards(ITEMS[n : n + 4]))
+        for n, name in enumerate(["history", "poetry"])
+    },
     "a long chain of short verses": numbered(
         "/verse/{}", lambda n: themed(f"Verse {n}", line(n) + line(-n - 1) + link(f"/verse/{n + 1}")), 120
     ),
@@ -93,3 +101,38 @@ def test_all_are_listed(site, mapper, name):
     pages["/"] = themed("Welcome", prose("home") + links([*ITEMS, *entries]))
     site.serve(pages.get)
     assert sorted(pages.keys() - mapper.crawl().listed()) == []
+
+
+def test_a_dozen_expired_items_do_not_hide_the_live_ones(site, mapper):
+    pages = {f"/ads/{n}": themed(words(n, 2), prose(n), head=NOINDEX * (n < 100)) for n in range(80, 110)}
+    pages |= {"/ads": themed("Ads", links(pages, "Details")), "/": themed("Welcome", link("/ads"))}
+    site.serve(pages.get)
+    assert mapper.crawl().listed() == {"/", "/ads", *(f"/ads/{n}" for n in range(100, 110))}
+
+
+@pytest.mark.parametrize("path", ["/news/57/budget-1404", "/news/1404/57", "/news/%DB%B5%DB%B7/budget"])
+def test_a_made_up_address_does_not_land_on_the_page_itself(site, mapper, path):
+    article = themed("Budget", prose("budget") + "<p>هنوز دیدگاهی وجود ندارد.</p>")
+    site.serve(lambda asked: article if {"57", "%DB%B5%DB%B7"} & set(asked.split("/")) else None)
+    site.page("/", [path])
+    assert mapper.crawl().listed() == {"/", path}
+
+
+def test_a_short_page_that_ignores_its_parameter_is_listed_once(site, mapper):
+    site.serve(lambda path: themed("Contact", line("address")) if path.startswith("/contact?") else None)
+    site.page("/", [f"/contact?from={n}" for n in range(1, 5)])
+    assert mapper.crawl().listed() == {"/", "/contact?from=1"}
+
+
+def test_a_gallery_that_grows_is_no_wall(site, mapper):
+    for count in (5, 6):
+        photos = {f"/photo/{n}": themed(f"Photo {n} of {count}", f'<img src="/{n}.jpg">') for n in range(count)}
+        site.serve((photos | {"/": themed("Welcome", prose("home") + links(photos))}).get)
+        assert (mapper.crawl().summary.listed, mapper.summary.failing) == (count + 1, 0)
+
+
+def test_an_escaped_slash_is_no_further_page(site, mapper):
+    pages = {path: themed(words(path, 2), prose(path)) for path in ITEMS}
+    pages |= {"/tag": themed("Tags", links([*ITEMS[:3], "/tag/%2F"])), "/tag/%2F": themed("Tags", links(ITEMS[:2]))}
+    site.serve((pages | {"/": themed("Welcome", links([*ITEMS, "/tag"]))}).get)
+    assert mapper.crawl().listed() == {"/", "/tag", *ITEMS}

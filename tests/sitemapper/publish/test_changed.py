@@ -225,3 +225,13 @@ def test_an_address_is_taken_as_people_type_it(site, mapper, typed):
     mapper.crawl()
     site.page("/%DA%86%D8%A7%DB%8C")
     assert "/%DA%86%D8%A7%DB%8C" in mapper.crawl(changed=[typed]).listed()
+
+
+def test_a_hook_that_names_only_the_new_address_of_a_page_finds_the_move(site, mapper):
+    post = Answer(themed("A post", prose("post")))
+    site.page("/", ["/a"])
+    site.routes["/a"] = post
+    mapper.crawl()
+    site.routes["/a-better-name"] = post
+    site.redirect("/a", "/a-better-name")
+    assert (mapper.crawl(changed=["/a-better-name"]).listed(), mapper.summary.moved) == ({"/", "/a-better-name"}, 1)
