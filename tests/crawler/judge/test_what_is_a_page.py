@@ -95,6 +95,16 @@ def old_versions(path):
     return themed(title, prose(name, 4 - bool(version)) + prose(path) * bool(version) + others)
 
 
+@kind(*ITEMS[:6], requests=80)
+def versions_behind_a_history(path):
+    name = next((each for each in ITEMS[:6] if path.startswith(each)), None)
+    if path == f"{name}/history":
+        return themed("History", '<input type="radio" name="to">' + links([f"{name}/1/show", f"{name}/2/show"]))
+    if name and path.endswith("/show"):
+        return themed(f"{words(name, 2)} as of {words(path, 1)}", prose(path))
+    return home(*ITEMS[:6]) if path == "/" else item(path, link(f"{path}/history"))
+
+
 @kind(*ITEMS, requests=80, junk="=log")
 def histories_that_recent_changes_names(path):
     name = path.partition("?")[0]
