@@ -149,6 +149,7 @@ RULE_MEANINGS = {
     "own_title": "it has a title of its own",
     "says_more": "it has text, a picture or a language that plainer pages lack",
     "next_page": "it continues a list",
+    "only_way": "it is a list, and nothing else links some of its pages",
     "adds_nothing": "it has no title of its own, and nothing new to say",
     "no_tries": "it was not fetched, since a dozen or more URLs of its kind gave no page",
     "long_run": "it was not fetched, since the site makes up such pages without end",

@@ -61,7 +61,8 @@ def compare(path: str, old: Sequence[Block], new: Sequence[Block], habits: Habit
     for is_new, blocks in enumerate((old, new)):
         theirs = set(map(key_of, old if is_new else new))
         for block, noise in _with_frame(path, blocks, habits):
-            if not noise:
+            is_suspect = noise is Noise.SHARED and key_of(block) not in theirs
+            if not noise or (is_suspect and _is_restyled_state(block, old if is_new else new, habits)):
                 own[is_new].append(block)
             elif block.text and key_of(block) not in theirs:
                 if noise is Noise.SHARED and any(map(str.isdigit, block.text)):  # Several pages may be of one age.
@@ -101,6 +102,15 @@ def _with_frame(path: str, blocks: Sequence[Block], habits: Habits) -> Iterator[
         numbers[block.place] += 1
 
 
+def _is_restyled_state(block: Block, others: Sequence[Block], habits: Habits) -> bool:
+    """As when `p.status.open` becomes `p.status.closed`: each place has only one text, so it looks shared."""
+    if block.kind is not Kind.TEXT or block.is_in_card or block.place.rpartition(">")[2].count(".") < 2:
+        return False
+    stem = block.place.rpartition(".")[0]
+    places = {other.place for other in others if other.place.rpartition(".")[0] == stem}
+    return bool(places) and block.place not in places and habits.seldom_changes(block)
+
+
 def _only_in(blocks: list[Block], others: list[Block], *, is_added: bool) -> Iterator[_Change]:
     """A price that now stands twice is one more, though it is nothing new."""
     theirs = Counter(map(key_of, others))
@@ -120,7 +130,9 @@ class _Page:
         habits: Habits,
     ) -> None:
         self._path, self._changes, self._habits = path, changes, habits
-        self._is_list = any(_is_list(blocks, habits) for blocks in own)
+        self._is_list = any(
+            _is_list(ours, habits.repeated_places(blocks), habits) for ours, blocks in zip(own, versions, strict=True)
+        )
         self._layouts = [_Layout(blocks) for blocks in versions]
         titles = [change.block for change in changes if change.block.kind is Kind.TITLE]
         self._is_site_renamed = len(titles) == 2 and habits.is_shared_title_change(*titles)
@@ -128,7 +140,8 @@ class _Page:
         cards = [
             (link, change.is_added) for change in changes if change.block.is_in_card for link in change.block.links
         ]
-        self._has_swapped_cards = not {link for link, _ in cards} <= {link for link, is_added in cards if is_added}
+        has_swapped = not {link for link, _ in cards} <= {link for link, is_added in cards if is_added}
+        self._swaps = {block.place for block, is_added in changes if has_swapped and not is_added}
         self._sides = Counter((_steady_part(change.block), change.is_added) for change in changes)
         self._texts = {(change.block.text, change.is_added) for change in changes}
 
@@ -176,7 +189,7 @@ class _Page:
             return Noise.SHARED if self._is_site_renamed else block.text
         if block.kind is Kind.LINK:
             return self._weigh_link(block)
-        if block.is_in_card and not self._is_list and (self._has_swapped_cards or len(block.text) < _COMMENT_CHARS):
+        if block.is_in_card and not self._is_list and (block.place in self._swaps or len(block.text) < _COMMENT_CHARS):
             return Noise.OTHER_PAGE
         if _states_a_fact(block) or len(block.text) > LABEL_CHARS or ">h1" in block.place or ">pre" in block.place:
             return " ".join([block.text, *block.links])
@@ -230,8 +243,10 @@ def _is_datum(block: Block) -> bool:
     return len(words_of(block.text)) <= (0 if names_itself else 1)
 
 
-def _is_list(own: list[Block], habits: Habits) -> bool:
+def _is_list(own: list[Block], repeated: set[str], habits: Habits) -> bool:
     items = [block for block in own if block.kind is Kind.LINK or block.is_in_card]
+    if any(block.kind is Kind.TEXT and not block.is_in_card and len(block.text) > LABEL_CHARS for block in own):
+        items = [block for block in items if block.place not in repeated]  # A box beside an article.
     if len({block.links[0] for block in items if block.links}) < _LEAST_ITEMS:
         return False
     rest = [block for block in own if not block.is_in_card and block.kind in (Kind.TEXT, Kind.CELL, Kind.MEDIA)]

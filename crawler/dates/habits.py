@@ -51,6 +51,7 @@ class _Place:
     forms: Counter[str] = field(default_factory=Counter)  # Short texts without their numbers.
     changed_forms: Counter[str] = field(default_factory=Counter)
     words: Counter[str] = field(default_factory=Counter)  # Of short texts.
+    wholes: Counter[int] = field(default_factory=Counter)  # All that a page has there.
     has_prose: bool = False
 
 
@@ -85,6 +86,7 @@ class Habits:
             place.changes.update(set(map(key_of, ours)) ^ set(map(key_of, theirs)))
             place.before.update(set(map(key_of, theirs)))
             place.now.update(set(map(key_of, ours)) if blocks else ())
+            place.wholes.update({_whole(ours), _whole(theirs)})
             place.forms.update(_forms(new) | _forms(old))
             place.changed_forms.update(_forms(new - old) | _forms(old - new))
             place.words.update({word for text in new | old for word in words_of(text)})
@@ -129,6 +131,11 @@ class Habits:
             return True
         return bool(self._site_changes) and digest(repr(key)) in self._site_changes
 
+    def repeated_places(self, blocks: Sequence[Block]) -> set[str]:
+        """Those that other pages fill in just the same way, as with the latest news of one section."""
+        places = by_place(blocks).items()
+        return {name for name, ours in places if self._places[name].wholes[_whole(ours)] >= MANY_PAGES}
+
     def site_changes(self) -> Iterator[int]:
         """Digests of the blocks that came to many pages tonight, or left them, and of the places that never rest."""
         yield from (digest(repr(spot)) for spot in self._restless if self._is_restless_everywhere(spot))
@@ -168,6 +175,9 @@ class Habits:
         place, form, words = self._places[block.place], without_numbers(block.text), words_of(block.text)
         if self._is_prose(block, len(words)):
             return None
+        is_named_cell = block.kind is Kind.CELL and not block.is_in_card and block.row not in ("", block.text)
+        if is_named_cell and "#" not in form and not self.changes_on_most_pages(block.place):
+            return None  # "Material | Oak", among weights and widths.
         if len(words) <= 4 and self._holds_counting_labels(block.place):
             return []  # "gestern", where other pages have "vor 3 Tagen".
         if place.forms[form] >= MANY_PAGES:
@@ -193,6 +203,10 @@ class Habits:
             counting = sum(count for form, count in place.forms.items() if "#" in form and count >= MANY_PAGES)
             self._is_for_labels[name] = not place.has_prose and 2 * counting >= place.forms.total() > 0
         return self._is_for_labels[name]
+
+
+def _whole(blocks: list[Block]) -> int:
+    return hash(frozenset((block.text, block.links) for block in blocks))
 
 
 def _is_usual(place: _Place, key: Key) -> bool:

@@ -15,14 +15,15 @@ _MEASURE = re.compile(
     r"\d ?(?:[mµk]?g|m?l|[mck]m|[MGT]B|k?W|mAh|V|oz|lbs?|°[CF]|گرم|کیلوگرم|میلی‌گرم|سانتی‌متر|متر|لیتر)\b"
 )
 # A sum without its currency, a version, a share, a date, a time of day or a telephone number. No counter looks so.
-_FIGURE = re.compile(r"\d[.,٫]\d\d(?!\d)|\d\.\d+\.\d\d?(?!\d)|\d ?[%٪]|\d[-/:]\d\d|\d{7}")
+_FIGURE = re.compile(r"\d[.,٫]\d\d(?!\d)|\d[.,٬][0۰٠]{3}|\d\.\d+\.\d\d?(?!\d)|\d ?[%٪]|\d[-/:]\d\d|\d{7}")
 _COUNTER_NAME = re.compile(r"(?i)(?:page ?)?(?:views|hits|visits|reads|likes|downloads)\W*|(?:تعداد )?بازدید(?:ها)?\W*")
 # For sites too small to learn from: clocks, ages, counters, who is online, the © year and a page's making time.
 _AGE = r"(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]*"
 _CHANGES_BY_ITSELF = re.compile(
     r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
     r"|\b(?:[Yy]esterday|[Tt]oday|just now|دیروز|امروز)(?=\W*$| at | ساعت)"
-    r"|(?:[Oo]nline(?: now| users| members)?|آنلاین|[Bb]rowsing this \w+) ?:.*|\d+ (?:\w+ )?(?:online|آنلاین)\b"
+    r"|(?:[Oo]nline(?: now| users| members)?|آنلاین|[Bb]rowsing this \w+) ?:(?!.*[.!?؟](?: |$)).*"
+    r"|\d+ (?:\w+ )?(?:online|آنلاین)\b"
     rf"|\b(?:(?:about|over|almost|less than) )?(?:{_AGE},? ){{1,3}}ago\b"
     r"|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
     r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"

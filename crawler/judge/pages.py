@@ -71,23 +71,25 @@ class Pages:
         self.probes: dict[str, Probe] = {}  # By family, those that got a page.
         # The families for which the site makes up a page at any address. While all are dead ends, none counts.
         self.generated: set[str] = set()
+        self._varied: set[str] | None = None
         for family, probe in self.store.probes_with_a_page().items():
             self.add_probe(family, probe)
-        self.is_password_rare, self.has_histories = self.store.count_titles_with_password() < DOZEN, False
+        self.is_password_rare, self.has_histories = self.store.count_texts_with_password() < DOZEN, False
         self.get: Callable[[int], Page | None] = lru_cache(maxsize=256)(self._load)
         self.id_of: Callable[[str], int] = lru_cache(maxsize=50_000)(self._urls.id_of_key)  # 0 if it is unknown.
-        self.has_other_text = lru_cache(maxsize=256)(self.store.has_other_text)
         self._not_shown: array[int] = array("I")  # Compared pages whose texts are yet to be counted.
         self._has_shown_sample = False
 
     def add_probe(self, family: str, probe: Probe) -> None:
         self.probes.pop(family, None)
+        self._varied = None
         if probe.text_digest is not None:
             self.probes[family] = probe
         generated = {name: each for name, each in self.probes.items() if each.is_generated}
         self.generated = set(generated) if any(each.leads_to for each in generated.values()) else set()
 
     def begin_round(self) -> None:
+        self._varied = None
         missing = self._urls.last_id + 1 - len(self.marks)
         self.marks += bytes(missing)
         for numbers in (self.links_to, self.titles, self.looks):
@@ -97,7 +99,15 @@ class Pages:
     def forget_caches(self) -> None:
         self.get.cache_clear()  # type: ignore[attr-defined]
         self.id_of.cache_clear()  # type: ignore[attr-defined]
-        self.has_other_text.cache_clear()
+
+    def differs_from_its_probe(self, family: str) -> bool:
+        """Whether any page of the family shows something else than its made-up address does."""
+        if self._varied is None:
+            pages = (page for page in self.each(None) if page.row.has_content and page.family in self.probes)
+            self._varied = {
+                each.family for each in pages if each.row.text_digest != self.probes[each.family].text_digest
+            }
+        return family in self._varied
 
     def _load(self, url_id: int) -> "Page | None":
         return next(self.each([url_id]), None)

@@ -18,7 +18,7 @@ from crawler.page.outline import SENTENCE_CHARS, Text
 from crawler.reasons import Reason, Verdict
 from crawler.store.judging import Probe
 from crawler.store.scratch import Counts
-from crawler.urls.relations import family, has_number, location, plainness
+from crawler.urls.relations import family, has_number, plainness
 from crawler.urls.spelling import folded
 
 TOOL_NAMES = {"basket", "cart", "checkout", "edit", "history", "login", "password", "preferences", "prefs", "register"}
@@ -117,6 +117,8 @@ def says_more(page: Page, judge: "Judge") -> Verdict | None:
     pictures = page.pictures & page.new
     if pictures - page.outline.teasers or (pictures and not page.items - base.items - {base.key}):
         return LISTED
+    if _is_previewed_on(base, page, judge):
+        return LISTED
     new = [text for text in page.added if text.digest in page.new]
     has_own_path = page.address.names != base.address.names
     is_new_as_whole = page.whole_text in page.new and (has_own_path or not page.leads_to_pages)
@@ -139,6 +141,8 @@ def next_page(page: Page, judge: "Judge") -> Verdict | None:
         return LISTED if has_number(page.address.names[-1]) and page.items - nearest.items - {nearest.key} else None
     if any(judge.verdict(base).reason is Reason.VIEW for base in page.bases):
         return None
+    if _comes_with_other_parameters(page, nearest):
+        return LISTED
     for base in page.bases:
         if len(added := page.address.pairs - base.address.pairs) != 1:
             continue
@@ -152,18 +156,39 @@ def next_page(page: Page, judge: "Judge") -> Verdict | None:
     return None
 
 
+def only_way(page: Page, judge: "Judge") -> Verdict | None:
+    """It is a list, and nothing else links some of its pages."""
+    site = page.site
+    if not page.is_list or page.is_combination:
+        return None
+    alone = [
+        each for each in map(site.id_of, page.items) if site.links_to[each] == 1 and site.marks[each] & IS_INDEXABLE
+    ]
+    return LISTED if len(alone) > 1 else None
+
+
 def adds_nothing(page: Page, judge: "Judge") -> Verdict | None:
     return _view(page)
 
 
 RULES: list[Rule] = [
     *(start, always_list, same_content, error_page, endless, tool, not_derived),
-    *(old_version, own_title, says_more, next_page, adds_nothing),
+    *(old_version, own_title, says_more, next_page, only_way, adds_nothing),
 ]
 
 
 def _view(page: Page) -> Verdict:
     return Verdict(Reason.VIEW, target=page.bases[-1].row.path)
+
+
+def _is_previewed_on(base: Page, page: Page, judge: "Judge") -> bool:
+    """As a gallery shows a photo's own file, scaled down, or the start page prints its latest articles in full."""
+    if page.is_list or page.id not in base.link_ids:
+        return False
+    if (page.pictures - page.outline.teasers) & base.outline.teasers:
+        return True
+    is_a_part = 2 * SENTENCE_CHARS < _size(page.said) < _size(base.said) / 2 + SENTENCE_CHARS
+    return is_a_part and judge.original(base).id == page.site.start
 
 
 def _has_title_of(base: Page, page: Page) -> bool:
@@ -196,9 +221,11 @@ def _is_an_error(page: Page, probe: Probe) -> bool:
         return True
     if probe.is_redirected:
         return not page.site.links_to[page.id]
-    is_by_query = "?" in page.key and probe is not page.site.probes.get(WHOLE_SITE)
-    if is_by_query and not page.site.has_other_text(location(page.key), probe.text_digest):
-        return False  # The page takes no notice of its parameters.
+    is_its_own_probe = probe is not page.site.probes.get(WHOLE_SITE) and (
+        "?" in page.key or has_number(unquote(page.key))
+    )
+    if is_its_own_probe and not page.site.differs_from_its_probe(page.family):
+        return False  # The page takes no notice of what we changed.
     ways_back = {"/", *(each.key for each in [*page.site.some([page.site.start]), *page.bases])}
     return page.items <= ways_back and not page.pictures and _size(page.said) < DOZEN * SENTENCE_CHARS
 
@@ -249,10 +276,19 @@ def _not_from_its_items(texts: list[Text], page: Page) -> list[Text]:
     return texts
 
 
+def _comes_with_other_parameters(page: Page, base: Page) -> bool:
+    """?cat=5&page=2 where there is no ?cat=5: a list under another title than its base's, and of other things."""
+    added = page.address.pairs - base.address.pairs
+    if len(added) < 2 or page.is_combination or not page.is_list or _has_title_of(base, page):
+        return False
+    return any(has_number(value) for _, value in added) and bool(page.items - base.items - {base.key})
+
+
 def _turns(page: Page, base: Page, name: str) -> bool:
     """Whether every number of this parameter shows other things than the base does. Page 1 may be the base again."""
     others = page.site.some(page.site.compared.variations(base.id, name, DOZEN))
     turns = [page, *(each for each in others if not each.address.pairs & {(name, "0"), (name, "1")})]
+    turns = [each for each in turns if each is page or each.items - {base.key}]  # Not the empty one past the end.
     steady = set.intersection(base.shown, *(each.shown for each in turns))
     if base.shown <= page.shown:
         return False

@@ -115,9 +115,9 @@ class Judging:
         shared = "SELECT text_digest FROM pages GROUP BY 1 HAVING count(*) > 1"
         return self._db.execute(f"SELECT text_digest, id, key {pages} AND text_digest IN ({shared}) ORDER BY 1")
 
-    def count_titles_with_password(self) -> int:
-        titles = "SELECT count(DISTINCT title_digest) FROM pages JOIN visits USING (id) WHERE asks_for_password"
-        return int(self._db.value(titles))
+    def count_texts_with_password(self) -> int:
+        texts = "SELECT count(DISTINCT text_digest) FROM pages JOIN visits USING (id) WHERE asks_for_password"
+        return int(self._db.value(texts))
 
     def has_changed(self, url_id: int) -> bool:
         """Whether the page is new or different since the last published crawl."""
@@ -154,12 +154,6 @@ class Judging:
 
     def is_left_out(self, url_id: int) -> bool:
         return bool(self._db.value("SELECT reason FROM url_results WHERE id = ?", url_id) != "ok")
-
-    def has_other_text(self, location: str, text_digest: int | None) -> bool:
-        """Whether a page with this path, and any parameters, shows something else."""
-        query = """SELECT 1 FROM urls CROSS JOIN pages USING (id)
-                   WHERE (key = ?1 OR key BETWEEN ?1 || '?' AND ?1 || '@') AND text_digest != ?2"""
-        return bool(self._db.value(query, location, text_digest))
 
     def targets(self, ids: Sequence[int]) -> list[int]:
         """Of their redirects and canonicals, and the pages that they are copies of."""

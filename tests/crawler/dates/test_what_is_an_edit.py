@@ -338,3 +338,43 @@ def test_any_one_word_of_a_pages_prose_counts(position, word):
     changed = words(3).split()
     changed[position] = word
     assert edited(article, lambda n: article(n).replace(words(3), " ".join(changed)), pages=4) == [3]
+
+
+def specification(n, material):
+    cells = {"Weight": f"{100 + n} g", "Width": f"{20 + n} cm", "Material": material}
+    return (
+        "<table>" + "".join(f"<tr><th>{name}</th><td>{value}</td></tr>" for name, value in cells.items()) + "</table>"
+    )
+
+
+def comments(n, is_new):
+    said = (
+        f"<li><div>{link(f'/user/{k}', words(k, 1))}</div><p>{words((n, k), 25)}.</p></li>" for k in range(2 + is_new)
+    )
+    related = (f"<li>{link(f'/p{n + k + is_new}', words(n + k + is_new, 2))}</li>" for k in (1, 2, 3))
+    return f'{prose(("more", n), 4)}<ol>{"".join(said)}</ol><div class="related"><ul>{"".join(related)}</ul></div>'
+
+
+EDITS = {
+    "a word among measures": lambda n, is_new: specification(n, "Solid walnut" if is_new else ["Oak", "Steel"][n % 2]),
+    "a paragraph that names its paper": lambda n, is_new: f"<p>همشهری آنلاین: {words((n, is_new), 60)}.</p>",
+    "a state with a class of its own": lambda n, is_new: '<p class="status {0}">Status: {0}</p>'.format(
+        "closed" if n > 7 or is_new else "open"
+    ),
+    "a round sum with no currency": lambda n, is_new: f"<div><span>{120 + n + 30 * is_new},000</span></div>",
+    "a comment beside new related links": comments,
+}
+
+
+@pytest.mark.parametrize("name", EDITS)
+def test_an_edit_that_looks_like_noise(name):
+    extra = EDITS[name]
+    assert edited(lambda n: article(n, extra(n, False)), lambda n: article(n, extra(n, n == 3))) == [3]
+
+
+def test_the_latest_news_of_a_section_is_no_edit_of_its_short_articles():
+    def page(n, first):
+        latest = (f"<li>{link(f'/news/{n % 3}-{k}', words((n % 3, k), 9))}</li>" for k in range(first, first + 10))
+        return article(n, f'<div class="latest"><ul>{"".join(latest)}</ul></div>')
+
+    assert edited(lambda n: page(n, 0), lambda n: page(n, 1)) == []

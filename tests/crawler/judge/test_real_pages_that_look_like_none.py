@@ -30,7 +30,30 @@ def team(name):
     }
 
 
+def paged(paths, name):
+    """A list of five stories a page, which nothing else links."""
+    pages = {}
+    for n, path in enumerate(paths):
+        stories = {f"/story/{words((path, k), 1)}": themed(words((path, k), 3), prose((path, k))) for k in range(5)}
+        pages |= stories | {path: themed(name, links(stories) + links(paths[n + 1 : n + 2]))}
+    return pages
+
+
 GROUPS = {
+    "a category whose first page has a number too": paged(["/?cat=5&page=1", "/?cat=5&page=2"], "Sport"),
+    "further pages by offset and limit": paged(["/news", "/news?start=5&limit=5", "/news?start=10&limit=5"], "News"),
+    "lists of one title in two towns": {
+        **paged(["/tehran/cars"], "Cars"),
+        **paged(["/shiraz/cars"], "Cars"),
+        **{f"/{town}": themed(town, link(f"/{town}/cars")) for town in ("tehran", "shiraz")},
+    },
+    "advertisements beside a sign-in box": numbered(
+        "/ad?id={}", lambda n: themed(words(n, 3), f'{SIGN_IN}<img src="/{n}.jpg">{line(n)}', title="Bazaar"), 12
+    ),
+    "photos that are their own thumbnails": {
+        "/gallery": themed("Gallery", "".join(link(f"/gallery?at={n}", f'<img src="/{n}.jpg">') for n in range(8))),
+        **numbered("/gallery?at={}", lambda n: themed("Gallery", f'<img src="/{n}.jpg">')),
+    },
     "articles named like tools": {
         f"/blog/{name}": themed(name, prose(name) + COMMENT) for name in ("register", "search", "basket", "query")
     },
@@ -118,10 +141,28 @@ def test_a_made_up_address_does_not_land_on_the_page_itself(site, mapper, path):
     assert mapper.crawl().listed() == {"/", path}
 
 
-def test_a_short_page_that_ignores_its_parameter_is_listed_once(site, mapper):
-    site.serve(lambda path: themed("Contact", line("address")) if path.startswith("/contact?") else None)
-    site.page("/", [f"/contact?from={n}" for n in range(1, 5)])
-    assert mapper.crawl().listed() == {"/", "/contact?from=1"}
+@pytest.mark.parametrize("form", ["/contact?from={}", "/menu/{}/contact", "/index.php?menu={}&page=contact"])
+def test_a_short_page_that_ignores_a_number_is_listed_once(site, mapper, form):
+    site.serve(lambda path: themed("Contact", line("address")) if "contact" in path else None)
+    site.page("/", [*map(form.format, range(1, 5)), "/index.php?page=about"])
+    site.page("/index.php?page=about")
+    assert mapper.crawl().listed() == {"/", "/index.php?page=about", form.format(1)}
+
+
+def test_an_empty_page_past_the_end_of_a_list_costs_no_other(site, mapper):
+    pages = {path: themed(words(path, 2), prose(path)) for path in ITEMS}
+    paths = ["/news", *(f"/news?page={n}" for n in (2, 3, 4))]
+    for n, path in enumerate(paths):
+        pages[path] = themed("News", cards(ITEMS[4 * n : 4 * n + 4]) + links(paths[n + 1 : n + 2]))
+    site.serve((pages | {"/": themed("Welcome", links([*ITEMS, "/news"]))}).get)
+    assert mapper.crawl().listed() == {"/", *ITEMS, *paths[:3]}
+
+
+def test_articles_that_the_start_page_prints_in_full_are_listed(site, mapper):
+    pages = {f"/?id={n}": themed("", prose(n), title="Daily") for n in range(8)}
+    front = "".join(f"<div>{link(path, words(path, 5))}{prose(n) * (n < 3)}</div>" for n, path in enumerate(pages))
+    site.serve((pages | {"/": themed("", front, title="Daily")}).get)
+    assert mapper.crawl().listed() == {"/", *pages}
 
 
 def test_a_gallery_that_grows_is_no_wall(site, mapper):
