@@ -287,7 +287,8 @@ def _comes_with_other_parameters(page: Page, base: Page) -> bool:
 def _turns(page: Page, base: Page, name: str) -> bool:
     """Whether every number of this parameter shows other things than the base does. Page 1 may be the base again."""
     others = page.site.some(page.site.compared.variations(base.id, name, DOZEN))
-    turns = [page, *(each for each in others if not each.address.pairs & {(name, "0"), (name, "1")})]
+    firsts = {(name, digit) for digit in "01۰۱٠١"}
+    turns = [page, *(each for each in others if not each.address.pairs & firsts)]
     turns = [each for each in turns if each is page or each.items - {base.key}]  # Not the empty one past the end.
     steady = set.intersection(base.shown, *(each.shown for each in turns))
     if base.shown <= page.shown:

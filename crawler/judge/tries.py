@@ -219,7 +219,8 @@ def _is_a_miss(page: Page) -> bool:
     """A dead link, an expired item, a picture or a passing failure says nothing of the other pages of its kind."""
     outcome, (names, _, pairs) = page.row.outcome, page.address
     is_numbered = all(has_number(value) for _, value in pairs) if pairs else has_number("".join(names[-1:]))
-    if outcome == Reason.NOINDEX and is_numbered and len(pairs) < 2 and page.has(IS_LINKED):
+    is_sent_back = outcome == Reason.REDIRECT and page.row.target in (page.site.start, *(up.id for up in page.bases))
+    if (outcome == Reason.NOINDEX or is_sent_back) and is_numbered and len(pairs) < 2 and page.has(IS_LINKED):
         return False
     is_media = outcome == Reason.NOT_A_PAGE and (page.row.detail or "").startswith(_MEDIA_TYPES)
     return not (is_media or outcome == Reason.NOT_FOUND or outcome in WORTH_RETRYING)

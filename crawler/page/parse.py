@@ -99,7 +99,7 @@ class PageParser:
                 f"{text.digest} {media} {' '.join(anchors)}", " ".join([all_hrefs, *map(media_path, images)])
             ),
             text_chars=len(text.words),
-            stock_digest=text.stock_digest(),
+            stock_digest=text.stock_digest(media),
             is_blank=is_bare and not text.words and not declared.title,
             is_script_shell=(is_bare or is_framed_shell) and markup.has_scripts,
             is_bare_script=text.is_short

@@ -41,5 +41,5 @@ class PageText:
             text = text.replace(spelling, "") if len(spelling) > 3 or spelling[:1] == "/" else text
         return digest((without_numbers(text) if self.sounds_missing else text).replace(" ", ""))
 
-    def stock_digest(self) -> int | None:
-        return digest(without_numbers(self._text)) if self.is_short else None
+    def stock_digest(self, media: str) -> int | None:
+        return digest(f"{without_numbers(self._text)} {media}") if self.is_short else None

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
-from urllib.parse import parse_qsl, unquote
+from urllib.parse import parse_qsl, quote, unquote
 
-from crawler.urls.spelling import ESCAPE
+from crawler.urls.spelling import ESCAPE, folded
 
 MADE_UP = "sitemapper-no-such-page-5f3a9c"
 _FAR_AWAY = 987_654_321
-_FAR_YEAR = "9025"  # Date libraries accept it, and it is seldom the number of a real page.
+_FAR_YEAR = 3025  # Date libraries accept it (Solar Hijri ones may end at 3177), and it is seldom a page's number.
 _MOST_PARAMETERS_COMBINED = 8
 _DIGIT = re.compile(r"\d")
 # In Latin, Persian or Arabic digits. Those of any other escape are no number.
@@ -32,7 +32,9 @@ class Address(NamedTuple):
 def address(key: str) -> Address:
     path, _, query = key.partition("?")
     names = tuple(filter(None, unquote(path).split("/")))
-    pairs = frozenset(parse_qsl(query, keep_blank_values=True) if query else ())
+    # Words in an older encoding, such as windows-1256, need not be readable, but they must stay distinct.
+    encoding = "latin-1" if "\ufffd" in unquote(query) else "utf-8"
+    pairs = frozenset(parse_qsl(query, keep_blank_values=True, encoding=encoding) if query else ())
     return Address(names, "/" if names and path.endswith("/") else "", pairs)
 
 
@@ -117,9 +119,12 @@ def made_up(path: str, variant: int = 0, *, as_date: bool = True) -> str:
     alone is changed, since a calendar wants its months as they are.
     """
     if numbers := [match for match in _NUMBER.finditer(path) if match[1]]:
-        year = next((match for match in numbers if _YEAR_FIRST.fullmatch(match[1])), None)
+        year = next((match for match in numbers if _YEAR_FIRST.fullmatch(folded(match[1]))), None)
         if year and as_date:
-            return f"{path[: year.start()]}{int(_FAR_YEAR) + variant}{path[year.start() + 4 :]}"
+            digits = unquote(year[1])
+            zero = ord(digits[0]) - int(digits[0])  # The site's own digits may be the only ones that it reads.
+            far = "".join(chr(zero + int(digit)) for digit in str(_FAR_YEAR + variant))
+            return path[: year.start()] + quote(far + digits[4:]) + path[year.end() :]
         return _NUMBER.sub(lambda match: str(_FAR_AWAY + 100 * variant) if match[1] else match[0], path)
     name = MADE_UP + "x" * variant
     if "?" in path:

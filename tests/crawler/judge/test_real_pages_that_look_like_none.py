@@ -1,5 +1,7 @@
 """Real pages that are easily taken for forms, copies or views. Each group stands on a site of ordinary pages."""
 
+from urllib.parse import quote
+
 import pytest
 
 from tests.support.site import words
@@ -126,10 +128,13 @@ def test_all_are_listed(site, mapper, name):
     assert sorted(pages.keys() - mapper.crawl().listed()) == []
 
 
-def test_a_dozen_expired_items_do_not_hide_the_live_ones(site, mapper):
+@pytest.mark.parametrize("expired", ["noindex", "redirect"])
+def test_a_dozen_expired_items_do_not_hide_the_live_ones(site, mapper, expired):
     pages = {f"/ads/{n}": themed(words(n, 2), prose(n), head=NOINDEX * (n < 100)) for n in range(80, 110)}
     pages |= {"/ads": themed("Ads", links(pages, "Details")), "/": themed("Welcome", link("/ads"))}
     site.serve(pages.get)
+    for n in range(80, 100) if expired == "redirect" else ():
+        site.redirect(f"/ads/{n}", "/ads")
     assert mapper.crawl().listed() == {"/", "/ads", *(f"/ads/{n}" for n in range(100, 110))}
 
 
@@ -149,13 +154,15 @@ def test_a_short_page_that_ignores_a_number_is_listed_once(site, mapper, form):
     assert mapper.crawl().listed() == {"/", "/index.php?page=about", form.format(1)}
 
 
-def test_an_empty_page_past_the_end_of_a_list_costs_no_other(site, mapper):
+@pytest.mark.parametrize("digits", ["1234", "۱۲۳۴"])
+def test_a_pager_that_names_its_first_page_and_one_past_the_end(site, mapper, digits):
     pages = {path: themed(words(path, 2), prose(path)) for path in ITEMS}
-    paths = ["/news", *(f"/news?page={n}" for n in (2, 3, 4))]
+    paths = [f"/news?page={quote(digit)}" for digit in digits]
     for n, path in enumerate(paths):
-        pages[path] = themed("News", cards(ITEMS[4 * n : 4 * n + 4]) + links(paths[n + 1 : n + 2]))
+        pages[path] = themed("News", cards(ITEMS[4 * n : 4 * n + 4]) + links(paths))
+    pages["/news"] = pages[paths[0]]
     site.serve((pages | {"/": themed("Welcome", links([*ITEMS, "/news"]))}).get)
-    assert mapper.crawl().listed() == {"/", *ITEMS, *paths[:3]}
+    assert mapper.crawl().listed() == {"/", "/news", *ITEMS, *paths[1:3]}
 
 
 def test_articles_that_the_start_page_prints_in_full_are_listed(site, mapper):
@@ -170,6 +177,13 @@ def test_a_gallery_that_grows_is_no_wall(site, mapper):
         photos = {f"/photo/{n}": themed(f"Photo {n} of {count}", f'<img src="/{n}.jpg">') for n in range(count)}
         site.serve((photos | {"/": themed("Welcome", prose("home") + links(photos))}).get)
         assert (mapper.crawl().summary.listed, mapper.summary.failing) == (count + 1, 0)
+
+
+def test_a_new_name_and_a_shorter_menu_are_no_wall(site, mapper):
+    for name, menu in (("Old", ITEMS), ("New", ["/"])):
+        photos = {f"/photo/{n}": themed("", f'<img src="/{n}.jpg">', title=f"{name} {n}", menu=menu) for n in range(3)}
+        site.serve((photos | {"/": themed("Welcome", prose("home") + links(photos))}).get)
+        assert (mapper.crawl().summary.listed, mapper.summary.failing) == (4, 0)
 
 
 def test_an_escaped_slash_is_no_further_page(site, mapper):

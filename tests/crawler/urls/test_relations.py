@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from crawler.urls.patterns import Patterns
-from crawler.urls.relations import MADE_UP, counts_on, family, made_up, place, plainness, with_fewer_parameters
+from crawler.urls.relations import MADE_UP, address, counts_on, family, made_up, place, plainness, with_fewer_parameters
 from crawler.urls.spelling import identity
 
 
@@ -25,21 +25,22 @@ def test_a_place_is_a_pattern_for_its_urls(key, base, pattern):
 
 
 @pytest.mark.parametrize(
-    ("key", "pattern", "address"),
+    ("key", "pattern", "asked"),
     [
         ("/shop/tea", "/shop/*", f"/shop/{MADE_UP}"),
         ("/shop/tea.html", "/shop/*.html", f"/shop/{MADE_UP}.html"),
         ("/post/12/tea/", "/post/*/tea/", "/post/987654321/tea/"),
-        ("/cal/1404/7", "/cal/*/*", "/cal/9025/7"),
-        ("/c?d=20260605", "/c?d=*", "/c?d=90250605"),
+        ("/cal/1404/7", "/cal/*/*", "/cal/3025/7"),
+        ("/cal/%DB%B1%DB%B4%DB%B0%DB%B4/7", "/cal/*/*", "/cal/%DB%B3%DB%B0%DB%B2%DB%B5/7"),
+        ("/c?d=20260605", "/c?d=*", "/c?d=30250605"),
         ("/go?do=read&id=5", "/go?do=read&id=*", "/go?do=read&id=987654321"),
         ("/weather?city=Yazd", "/weather?city=*", f"/weather?city={MADE_UP}"),
         ("/%D8%B3/x", "/س/*", f"/%D8%B3/{MADE_UP}"),
     ],
 )
-def test_a_family_and_its_made_up_address(key, pattern, address):
-    assert (family(key), made_up(key)) == (pattern, address)
-    assert made_up(key, 1) != address
+def test_a_family_and_its_made_up_address(key, pattern, asked):
+    assert (family(key), made_up(key)) == (pattern, asked)
+    assert made_up(key, 1) != asked
 
 
 @pytest.mark.parametrize(
@@ -56,3 +57,7 @@ def test_fewer_parameters_make_plainer_keys(pairs):
     fewer = list(with_fewer_parameters(key))
     assert fewer[0] == "/shop"
     assert all(identity(each) == each and plainness(each) < plainness(key) for each in fewer)
+
+
+def test_values_in_an_older_encoding_stay_distinct():
+    assert address("/?p=%CA%E4%ED%D3").pairs != address("/?p=%CF%C7%D1%CA").pairs
