@@ -18,11 +18,6 @@ def most_lively(budget: int) -> int:
     return max(budget // _LIVELY_SHARE, min(budget // 2, _LIVELY_ON_A_SMALL_BUDGET))
 
 
-def most_unpromising(budget: int) -> int:
-    """How many new URLs may go before the known pages, if their kind has mostly given no page."""
-    return -(-budget // _NON_PAGE_SHARE)
-
-
 def less_second_loads(max_pages: int, known: int) -> int:
     """A cap that cannot cover the site keeps room for the second loads that tell noise from edits."""
     return max_pages - max(max_pages // SECOND_LOAD_SHARE, 2 * (max_pages >= 10)) if max_pages < known else max_pages

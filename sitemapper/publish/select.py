@@ -22,7 +22,8 @@ from sitemapper.publish.media import Extensions
 from sitemapper.publish.moves import moved_listings
 from sitemapper.publish.shape import Shaper
 from sitemapper.settings import Settings
-from sitemapper.state.draft import CheckedLink, Departure, Draft, HreflangLink, HreflangLinks
+from sitemapper.state.draft import Departure, Draft
+from sitemapper.state.hreflang import CheckedLink, HreflangLink, HreflangLinks
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.listing import Listing, read_date
 

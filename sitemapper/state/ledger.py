@@ -11,7 +11,8 @@ from crawler.store import Database
 from crawler.urls.scope import twins
 from crawler.urls.spelling import split_origin
 from sitemapper.state.change_log import ChangeLog
-from sitemapper.state.draft import CHANGES, Draft, HreflangLinks
+from sitemapper.state.draft import CHANGES, Draft
+from sitemapper.state.hreflang import HreflangLinks
 from sitemapper.state.listing import (
     READ_COLUMNS,
     WRITE_COLUMNS,
