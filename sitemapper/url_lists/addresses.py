@@ -62,7 +62,7 @@ def read_listed_urls(
     name = "standard input" if source == "-" else printable(resolve(source) or source)
     usable = False
     skipped, first_skipped, doubts, first_doubt = 0, 0, 0, ""
-    for number, row in read_rows(source, download, _zipped_rows):
+    for number, row in _line_by_line(read_rows(source, download, _zipped_rows)):
         if isinstance(row, AuditReport):
             usable = True
         elif (text := _address(row)) is None:
@@ -91,6 +91,11 @@ def read_listed_urls(
         )
     if doubts:
         log.warning("%s: the clicks of %s rows are not counted. The first is at %s", name, f"{doubts:,}", first_doubt)
+
+
+def _line_by_line(rows: ListRows) -> ListRows:
+    for number, row in rows:
+        yield from enumerate(row.split("\n"), number) if isinstance(row, str) else [(number, row)]
 
 
 def _resolved(cell: str, origin: str, place: str) -> list[str]:
@@ -144,7 +149,7 @@ def _zipped_rows(file: TextInput) -> ListRows:
                 with archive.open(table) as stream:  # It yields no more than `file_size`.
                     if stream.peek(2).startswith(b"\x1f\x8b"):  # type: ignore[attr-defined]
                         raise zipfile.BadZipFile("a table is compressed twice")
-                    for line, row in text_rows(TextInput(stream, f"{file.name}/{table.filename}")):
+                    for line, row in _line_by_line(text_rows(TextInput(stream, f"{file.name}/{table.filename}"))):
                         if isinstance(row, BadRow) or WEB_ADDRESS.match(_address(row) or ""):
                             yield line, row
     except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:

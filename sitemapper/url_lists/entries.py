@@ -3,9 +3,10 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from itertools import chain
 from typing import Any
 
 import msgspec
@@ -41,7 +42,8 @@ MAX_BAD_ROWS = 20
 
 _MAX_NAMED_COLUMNS = 10
 # What needs no resolving, cleaning or escaping of either kind, and is its own identity.
-_CLEAN_PATH = r"(?:/(?!\.)[A-Za-z0-9_~.,:@!$=-]*+(?:%(?:[89A-F][0-9A-F]|20)[A-Za-z0-9_~.,:@!$=-]*+)*+)++"
+_PLAIN = "[A-Za-z0-9_~,:@!$=/-]*+"
+_CLEAN_PATH = rf"/{_PLAIN}(?:(?:\.(?<!/\.)|%[89A-F][0-9A-F]|%20){_PLAIN})*+"
 _MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s\d{4}-\d\d-\d\d(?:T|\s|$)")
 _BETWEEN_IMAGES = re.compile(r"[|\n]|(?<=[^\s,;])[\s,;]++(?=https?://|/)", re.IGNORECASE)
 _NESTED_FIELDS = ("videos", "news", "alternates")
@@ -71,7 +73,8 @@ def read_list(
     A line that holds only a URL, in characters that need no thought, comes as that text.
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
-    return _checked(source, read_rows(source, download), _Checker(params or ParamFilter(), left_out or LeftOut()))
+    checker = _Checker(params or ParamFilter(), left_out or LeftOut())
+    return chain.from_iterable(_checked(source, read_rows(source, download), checker))
 
 
 def read_old_list(
@@ -84,18 +87,18 @@ def read_old_list(
 ) -> Iterator[Entry]:
     """For --adopt: a sitemap's entries as they stand, or a list's on any host. Paths are taken to be on `origin`."""
     rows = read_rows(source, download, on_file=on_file, on_unreadable=on_unreadable)
-    return map(as_entry, _checked(source, rows, _Checker(ParamFilter(), LeftOut(), origin)))
+    return map(as_entry, chain.from_iterable(_checked(source, rows, _Checker(ParamFilter(), LeftOut(), origin))))
 
 
 def as_entry(item: Entry | str) -> Entry:
     return Entry(item) if isinstance(item, str) else item
 
 
-def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Entry | str]:
+def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Sequence[Entry | str]]:
     name = "standard input" if source == "-" else printable(resolve(source) or source)
     faults: list[str] = []
-    for number, row in with_settled_dates(rows):
-        if type(row) is str and checker.is_clean(row) and MIN_LOC_CHARS <= len(row) <= MAX_LOC_CHARS:
+    for number, row in checker.sorted_out(with_settled_dates(rows)):
+        if isinstance(row, list):
             yield row  # There are often millions of these, so they take no further step.
             continue
         place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
@@ -108,7 +111,7 @@ def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Entry
                 break
         else:
             if entry:
-                yield entry
+                yield [entry]
     if faults:
         raise InputError("\n  ".join([f"Cannot use {name}:", *faults]))
     checker.notes.warn()
@@ -121,7 +124,7 @@ class _Checker:
 
     def __init__(self, params: ParamFilter, left_out: LeftOut, base: str | None = None) -> None:
         """With a `base`, a URL may be a path, or on any host."""
-        self.is_clean: Callable[[str], object] = lambda _: False
+        self._clean_lines = re.compile("(?!)")  # None is clean until the origin is known.
         self.notes = Notes()
         self._params, self._left_out, self._base = params, left_out, base
         self._origin = ""
@@ -129,6 +132,20 @@ class _Checker:
         self._ignored: dict[str, None] = {}
         self._dropped: Counter[str] = Counter()
         self._first_dropped: dict[str, str] = {}
+
+    def sorted_out(self, rows: ListRows) -> Iterator[tuple[int, ListRow | list[str]]]:
+        """A plain list's lines one by one, but each run of clean URLs as a list, which one match finds."""
+        for number, row in rows:
+            if not isinstance(row, str):
+                yield number, row
+                continue
+            text, start, line = row + "\n", 0, number
+            while start < len(text):
+                clean = self._clean_lines.match(text, start)
+                end = clean.end() - 1 if clean else text.index("\n", start)
+                lines = text[start:end].split("\n")
+                yield line, lines if clean else lines[0]
+                start, line = end + 1, line + len(lines)
 
     def entry(self, row: ListRow, place: str) -> Entry | None:
         if isinstance(row, str):
@@ -169,7 +186,7 @@ class _Checker:
             )
 
     def _loc(self, text: str) -> str:
-        if self.is_clean(text) and MIN_LOC_CHARS <= len(text) <= MAX_LOC_CHARS:
+        if "\n" not in text and self._clean_lines.match(text + "\n"):
             return text
         if not text:
             raise InputError("there is no URL. Give one under the name url, or remove the row.")
@@ -182,7 +199,8 @@ class _Checker:
             return loc
         if not self._origin:
             self._origin = origin
-            self.is_clean = re.compile(re.escape(origin) + _CLEAN_PATH).fullmatch
+            length = f"(?=.{{{MIN_LOC_CHARS},{MAX_LOC_CHARS}}}+\n)"
+            self._clean_lines = re.compile(f"(?:{length}{re.escape(origin)}{_CLEAN_PATH}\n)++")
         elif origin != self._origin:
             raise InputError(
                 f"{loc[:200]} is not on {self._origin}, as the first URL is. "

@@ -3,7 +3,6 @@
 import csv
 import re
 from collections.abc import Callable, Iterator
-from itertools import islice
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
@@ -52,7 +51,7 @@ class ReportedFinding(NamedTuple):
 
 Fields = dict[str, Any]
 ListRow = str | Fields | Entry | BadRow | AuditReport | ReportedFinding
-"""A `str` is a line of a plain list, as it stands."""
+"""A `str` is one or more lines of a plain list, as they stand."""
 ListRows = Iterator[tuple[int, ListRow]]
 """Each with its line, or, in a sitemap, its position. A fault of a whole file has 0."""
 
@@ -104,10 +103,9 @@ def text_rows(file: TextInput) -> ListRows:
         return map(_json_row, line_values(file.lines()) if start["lines"] else streamed_values(file.texts()))
     named_csv = file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     layout = find_layout(re.split(r"\r\n|\r|\n", file.head), named_csv=named_csv)
-    lines = islice(file.lines(), layout.skip, None)
     if not layout.separator:
-        return enumerate(lines, layout.skip + 1)
-    rows = _table_rows(lines, layout, layout.separator)
+        return file.blocks(layout.skip)
+    rows = _table_rows(file.lines(layout.skip), layout, layout.separator)
     is_report = layout.columns[:2] == ("finding", "loc") or {"finding", "'anchor_text'"} <= set(layout.columns)
     return _csv_report_rows(rows) if is_report else rows
 

@@ -29,20 +29,22 @@ class TextInput:
         blocks = iter(partial(self.stream.read, _BLOCK_BYTES), b"")
         return webencodings.iter_decode(blocks, "utf-8", errors)[0]
 
-    def lines(self) -> Iterator[str]:
-        return chain.from_iterable(self._line_batches())
+    def lines(self, skip: int = 0) -> Iterator[str]:
+        return chain.from_iterable(block.split("\n") for _, block in self.blocks(skip))
 
-    def _line_batches(self) -> Iterator[list[str]]:
-        count = 0
+    def blocks(self, skip: int = 0) -> Iterator[tuple[int, str]]:
+        """Many lines at a time, with the number of the first."""
+        number = 1
         for block in whole_lines(self.texts()):
-            lines = block.split("\n")
-            if len(lines[0]) > MAX_LINE_CHARS:  # Only the first can be longer than a block.
+            if len(block.partition("\n")[0]) > MAX_LINE_CHARS:  # Only the first can be longer than a block.
                 raise InputError(
-                    f"{self.name}, line {count + 1}: longer than the limit of {MAX_LINE_CHARS:,} characters. "
+                    f"{self.name}, line {number}: longer than the limit of {MAX_LINE_CHARS:,} characters. "
                     "Put each URL on a line of its own."
                 )
-            count += len(lines)
-            yield lines
+            skipped = max(0, skip + 1 - number)
+            for rest in block.split("\n", skipped)[skipped:]:
+                yield number + skipped, rest
+            number += block.count("\n") + 1
 
 
 @contextmanager

@@ -247,3 +247,12 @@ def test_one_date_tells_the_order_of_its_column(read, days):
 def test_a_column_that_does_not_tell_one_order(read, days, message):
     with pytest.raises(InputError, match=message):
         read("url,lastmod\n" + "".join(f"{A},{day}\n" for day in days))
+
+
+def test_odd_lines_among_many_clean_ones_are_cleaned_or_named_by_their_line(read):
+    lines = [f"{SITE}/page-{n}.html" for n in range(20_000)]
+    odd = {f"{SITE}/x/../a": A, f"{A}?utm_source=x": A, f"{A} b": f"{A}%20b", f"{SITE}/./a": A, SITE: f"{SITE}/"}
+    found = read("\r\n".join(["Pages", "URL", *lines, *odd, *lines]))
+    assert [entry.loc for entry in found] == [*lines, *odd.values(), *lines]
+    with pytest.raises(InputError, match=r"(?s)line 20002: .*line 40003: .* is not on"):
+        read("\n".join(["URL", *lines, A + "a" * 2048, *lines, f"{SITE}.example/a"]))
