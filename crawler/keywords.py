@@ -11,21 +11,21 @@ StrPath: TypeAlias = str | os.PathLike[str]
 
 class CrawlKeywords(TypedDict, total=False):
     # `make docs` writes the rest from the settings.
-    public_url: str | None
     include: OneOrMany[str] | None
     exclude: OneOrMany[str] | None
     exclude_regex: OneOrMany[str] | None
     max_depth: int | None
+    unlist: OneOrMany[str] | None
+    always_list: OneOrMany[str] | None
+    not_trap: OneOrMany[str] | None
+    public_url: str | None
     max_pages: int | None
     max_time: float | None
     strip_param: OneOrMany[str] | None
     keep_param: OneOrMany[str] | None
     follow_nofollow: bool | None
     ignore_robots: bool | None
-    unlist: OneOrMany[str] | None
-    always_list: OneOrMany[str] | None
     ignore_content: OneOrMany[str] | None
-    not_trap: OneOrMany[str] | None
     concurrency: int | None
     rate: float | None
     timeout: float | None

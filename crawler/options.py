@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from typing import Any, TypeVar
@@ -32,8 +31,7 @@ def option(group: str, help: str, metavar: str = "", *, secret: bool = False, **
     return msgspec.Meta(extra={"group": group, "help": help, "metavar": metavar, "is_secret": secret}, **limits)
 
 
-@dataclass(frozen=True, kw_only=True)
-class Option:
+class Option(msgspec.Struct, frozen=True, kw_only=True):
     name: str
     kind: Any
     default: object

@@ -38,13 +38,8 @@ def names_folder(url: str) -> bool:
     return bool(_PATH_START.match(url) or (_RELATIVE_PATH_START.match(url) and os.path.isdir(url)))  # noqa: PTH112
 
 
-class CrawlSettings(Struct, frozen=True, kw_only=True):
-    url: Annotated[
-        str, option("Files", "The page to start from, such as https://example.com, or a built site's ./folder.", "URL")
-    ] = ""
-    public_url: Annotated[
-        str | None, option("Addresses", "Crawl a local or staging copy, but list its pages at this address.", "URL")
-    ] = None
+class UrlSettings(Struct, frozen=True, kw_only=True):
+    """The settings that choose URLs. The state keeps them, so that `explain` can apply them too."""
 
     include: Annotated[
         Many[str], option("Scope", "Crawl only paths that match, written as in robots.txt: /blog/*.", "PATTERN")
@@ -54,28 +49,6 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
     ] = ()
     exclude_regex: Annotated[Many[str], option("Scope", "Skip URLs that match this regular expression.", "REGEX")] = ()
     max_depth: Annotated[Count | None, option("Scope", "Go at most this many clicks from the start page.", "N")] = None
-    max_pages: Annotated[
-        Annotated[int, Meta(ge=1)] | None,
-        option(
-            "Scope",
-            "Fetch at most this many URLs a run. New and often edited pages go first.",
-            "N",
-        ),
-    ] = None
-    max_time: Annotated[
-        Positive | None,
-        option(
-            "Scope",
-            "Stop fetching after this long. The next run continues from there.",
-            "SECONDS",
-        ),
-    ] = None
-    strip_param: Annotated[Many[str], option("Scope", "Remove this query parameter from URLs.", "NAME")] = ()
-    keep_param: Annotated[
-        Many[str], option("Scope", "Keep this parameter, though it looks like a session or tracking ID.", "NAME")
-    ] = ()
-    follow_nofollow: Annotated[bool, option("Scope", "Follow nofollow links too.")] = False
-    ignore_robots: Annotated[bool, option("Scope", "Do not read or obey robots.txt.")] = False
     unlist: Annotated[
         Many[str], option("Scope", "Follow the links on paths that match, but do not list those paths.", "PATTERN")
     ] = ()
@@ -83,11 +56,34 @@ class CrawlSettings(Struct, frozen=True, kw_only=True):
         Many[str],
         option("Scope", "List paths that match, even if they look like filters, forms, copies or errors.", "PATTERN"),
     ] = ()
-    ignore_content: Annotated[
-        Many[str], option("Scope", "Never move a date for a change in these elements, such as '#weather'.", "CSS")
-    ] = ()
     not_trap: Annotated[
         Many[str], option("Scope", "Fetch every URL that matches, however many of its kind gave no page.", "PATTERN")
+    ] = ()
+
+
+class CrawlSettings(UrlSettings, frozen=True, kw_only=True):
+    url: Annotated[
+        str, option("Files", "The page to start from, such as https://example.com, or a built site's ./folder.", "URL")
+    ] = ""
+    public_url: Annotated[
+        str | None, option("Addresses", "Crawl a local or staging copy, but list its pages at this address.", "URL")
+    ] = None
+
+    max_pages: Annotated[
+        Annotated[int, Meta(ge=1)] | None,
+        option("Scope", "Fetch at most this many URLs a run. New and often edited pages go first.", "N"),
+    ] = None
+    max_time: Annotated[
+        Positive | None, option("Scope", "Stop fetching after this long. The next run continues from there.", "SECONDS")
+    ] = None
+    strip_param: Annotated[Many[str], option("Scope", "Remove this query parameter from URLs.", "NAME")] = ()
+    keep_param: Annotated[
+        Many[str], option("Scope", "Keep this parameter, though it looks like a session or tracking ID.", "NAME")
+    ] = ()
+    follow_nofollow: Annotated[bool, option("Scope", "Follow nofollow links too.")] = False
+    ignore_robots: Annotated[bool, option("Scope", "Do not read or obey robots.txt.")] = False
+    ignore_content: Annotated[
+        Many[str], option("Scope", "Never move a date for a change in these elements, such as '#weather'.", "CSS")
     ] = ()
 
     concurrency: Annotated[int, option("Speed", "The most requests at once.", "N", ge=1, le=512)] = 8

@@ -90,14 +90,8 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
         ),
     ] = ()
     max_loss: Annotated[
-        float,
-        option(
-            "Output",
-            "Publish nothing if more than this percentage of the listed URLs would be removed.",
-            "PERCENT",
-            ge=0,
-            le=100,
-        ),
+        Annotated[float, Meta(ge=0, le=100)],
+        option("Output", "Publish nothing if over this percentage of the listed URLs would be removed.", "PERCENT"),
     ] = 20.0
     force: Annotated[
         bool, option("Output", "Publish despite --max-loss, or over files that another program wrote.")

@@ -4,10 +4,8 @@ import re
 from collections.abc import Callable
 from urllib.parse import unquote
 
-from msgspec import Struct
-
 from crawler.reasons import Reason, Verdict
-from crawler.settings import CrawlSettings
+from crawler.settings import CrawlSettings, UrlSettings
 from crawler.urls.actions import is_action
 from crawler.urls.loops import repeats_itself
 from crawler.urls.patterns import Patterns
@@ -17,17 +15,8 @@ from crawler.urls.scope import Scope
 MAX_URL_CHARS = 2_047
 
 
-class Filters(Struct, frozen=True):
-    """The settings that choose URLs. The state keeps them, so that `explain` can apply them too."""
-
-    include: tuple[str, ...] = ()
-    exclude: tuple[str, ...] = ()
-    exclude_regex: tuple[str, ...] = ()
-    max_depth: int | None = None
-    not_trap: tuple[str, ...] = ()
-    always_list: tuple[str, ...] = ()
-    unlist: tuple[str, ...] = ()
-    has_credentials: bool = False
+class Filters(UrlSettings, frozen=True, kw_only=True):
+    has_credentials: bool = False  # The credentials themselves stay out of the state.
 
 
 def filters_of(settings: CrawlSettings) -> Filters:
@@ -35,13 +24,14 @@ def filters_of(settings: CrawlSettings) -> Filters:
 
 
 class Rules:
+    """What a rule may ask: the filters, with their patterns compiled, and the site."""
+
     def __init__(self, filters: Filters, scope: Scope, robots: Robots) -> None:
-        self.scope, self.robots, self.max_depth = scope, robots, filters.max_depth
+        self.filters, self.scope, self.robots, self.max_depth = filters, scope, robots, filters.max_depth
         self.include, self.exclude = Patterns(filters.include), Patterns(filters.exclude)
         self.exclude_regex = [re.compile(expression) for expression in filters.exclude_regex]
         self.always_list, self.unlist = Patterns(filters.always_list), Patterns(filters.unlist)
         self.always_fetch = Patterns(filters.not_trap + filters.always_list)
-        self.has_credentials = filters.has_credentials
 
     def objection(self, path: str) -> Verdict | None:
         for rule in URL_RULES:
@@ -75,7 +65,7 @@ def disallowed(path: str, rules: Rules) -> Verdict | None:
 
 
 def acts(path: str, rules: Rules) -> Verdict | None:
-    is_unsafe = rules.has_credentials and is_action(path) and not rules.always_list.match(path)
+    is_unsafe = rules.filters.has_credentials and is_action(path) and not rules.always_list.match(path)
     return Verdict(Reason.ACTION) if is_unsafe else None
 
 

@@ -30,10 +30,11 @@ class Command:
     only_prints: bool = False  # It has nothing left to do once its reader has gone, as after `| head`.
 
     def options(self) -> Iterator[Option]:
-        for option in options_of(Settings).values():
-            is_named = option.group in self.settings or option.name in self.settings
-            if is_named and option.name != "url" and f"-{option.name}" not in self.settings:
-                yield option
+        for name in self.settings:
+            for option in options_of(Settings).values():
+                is_named = name in (option.group, option.name)
+                if is_named and option.name != "url" and f"-{option.name}" not in self.settings:
+                    yield option
 
     def add_to(self, app: typer.Typer) -> None:
         def invoke(config: str | None, **given: Any) -> None:
