@@ -81,7 +81,7 @@ async def _with_start_page(site: Site) -> SiteProfile:
 async def _as_stranger(site: Site) -> SiteProfile | None:
     """If a stranger gets the start page too, the crawl goes on as one. None if the whole site is behind a gate."""
     profile, scope, access = site.profile, site.scope, site.fetcher.access
-    reply = await site.fetcher.follow_as_stranger(profile.asked_for, site.may_request)
+    reply = await site.fetcher.follow(profile.asked_for, site.may_request, is_anonymous=True)
     if reply.reason in WORTH_RETRYING and reply.status != 503:  # "Under maintenance" is a usual gate.
         raise SiteError(
             f"Cannot tell which pages are public, since {readable(reply.url)} fails without credentials: "

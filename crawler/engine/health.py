@@ -22,13 +22,12 @@ _MORE_TURNS = 2
 
 class Health:
     def __init__(self, site: Site) -> None:
-        self._site = site
+        self._site, self._pace = site, site.fetcher.pace
         self.failures_in_a_row = 0
         # Answers come out of order, so an outage's first victims may lie before the last success.
         self._recent_failures: deque[Job] = deque(maxlen=4 * site.settings.concurrency + 2 * FAILURES_IN_A_ROW)
-        self._began = self._last_success = time.monotonic()
-        self._good_path = site.profile.start_path
-        self._last_failure = site.profile.start_reply
+        self._began = time.monotonic()
+        self._good_path = site.profile.start_path  # Unlike the pace's `good_url`, it has been rendered too.
         self._turns: Counter[int] = Counter()
 
     @property
@@ -37,16 +36,13 @@ class Health:
 
     @property
     def is_silent(self) -> bool:
-        return time.monotonic() - self._last_success > MAX_SILENCE_S + self._site.fetcher.least_interval_s
+        return time.monotonic() - self._pace.answered_at > MAX_SILENCE_S + self._pace.least_interval_s
 
     def note(self, job: Job, reply: Reply) -> None:
         if reply.reason in FAILURES and reply.reason is not Reason.UNREADABLE:
             self.failures_in_a_row += 1
             self._recent_failures.append(job)
-            self._last_failure = reply
-            return
-        self._last_success = time.monotonic()
-        if reply.reason is None:
+        elif reply.reason is None:
             self._good_path = job.path
             if not self.is_in_doubt:
                 self.failures_in_a_row = 0
@@ -55,9 +51,8 @@ class Health:
         """One request, past any pause: the ten minutes may have gone into waiting for a single page."""
         reply = await self._site.fetcher.probe(self._site.scope.origin + self._good_path)
         if reply.reason in FAILURES:
-            self._last_failure = reply
-            raise self._gave_up("No page has answered for ten minutes")
-        self._last_success = time.monotonic()
+            raise _gave_up("No page has answered for ten minutes", reply)
+        self._pace.answered_at = time.monotonic()
 
     async def check(self, requeue: Callable[[Iterable[int]], None]) -> None:
         """After failures in a row: if they were the site's, not the pages' own, those pages have not had their turn."""
@@ -74,24 +69,23 @@ class Health:
             requeue(job.id for job in failed)
         if not is_up:
             await self._wait_until_up()
-        self._last_success = time.monotonic()
 
     async def _answers(self, path: str) -> bool:
-        reply = await self._site.get(path)
-        if has_failed := reply.reason in FAILURES:
-            self._last_failure = reply
-        return not has_failed
+        return (await self._site.get(path)).reason not in FAILURES
 
     async def _wait_until_up(self) -> None:
         """A long crawl is worth a long wait; a short one is cheaper to run again."""
-        patience_s = min(max(self._last_success - self._began, LEAST_PATIENCE_S), MAX_SILENCE_S)
+        patience_s = min(max(self._pace.answered_at - self._began, LEAST_PATIENCE_S), MAX_SILENCE_S)
         log.warning("The site has stopped answering. Waiting up to %d s for it.", patience_s)
         until, pause_s = time.monotonic() + patience_s, 0.5
-        while time.monotonic() < until:
+        while True:
             await asyncio.sleep(pause_s := min(2 * pause_s, 30, until - time.monotonic()))
-            if await self._answers(self._good_path):
+            reply = await self._site.get(self._good_path)
+            if reply.reason not in FAILURES:
                 return
-        raise self._gave_up("The site stopped answering in mid-crawl")
+            if time.monotonic() >= until:
+                raise _gave_up("The site stopped answering in mid-crawl", reply)
 
-    def _gave_up(self, what: str) -> SiteError:
-        return SiteError(f"{what}: {self._last_failure.trouble()} Nothing was dropped, and the next crawl resumes.")
+
+def _gave_up(what: str, failure: Reply) -> SiteError:
+    return SiteError(f"{what}: {failure.trouble()} Nothing was dropped, and the next crawl resumes.")

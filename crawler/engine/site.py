@@ -12,8 +12,7 @@ from crawler.engine.pool import ParserPool
 from crawler.engine.strangers import turned_away
 from crawler.engine.worker import WorkerSetup
 from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.reply import Reply, as_text
-from crawler.fetch.request import Request
+from crawler.fetch.reply import Reply, Request, as_text
 from crawler.page.facts import PAGE_HEADERS, Content, Parsed, ParserSetup, Source, Wanted
 from crawler.render.renderer import Renderer
 from crawler.settings import CrawlSettings

@@ -14,8 +14,7 @@ from urllib.request import getproxies, proxy_bypass
 from multidict import CIMultiDict
 
 from crawler.errors import InputError
-from crawler.fetch.reply import Reply
-from crawler.fetch.request import Request
+from crawler.fetch.reply import Reply, Request
 from crawler.settings import CrawlSettings, is_credential
 from crawler.urls.actions import is_action, is_write
 from crawler.urls.patterns import Patterns
@@ -46,7 +45,7 @@ class Access:
     def headers_for(self, request: Request) -> dict[str, str]:
         """Every request passes here, a redirect's and a script's too, so none can act in the user's name."""
         origin, path = split_origin(request.url)
-        if not self.site_headers or origin not in self._trusted:
+        if origin not in self._trusted:
             return {}
         return self.site_headers if self._signs_in(request, path) else self._plain_headers
 

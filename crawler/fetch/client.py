@@ -16,11 +16,10 @@ from crawler.fetch.access import Access
 from crawler.fetch.compression import GarbledError, decompressor_for, is_compressed
 from crawler.fetch.diagnosis import diagnose, raise_if_out_of_descriptors
 from crawler.fetch.media_types import DOWNLOAD_TYPES, SNIFFED_BYTES, parse_content_type, sniff, sniff_document
-from crawler.fetch.reply import Reply
-from crawler.fetch.request import Request
+from crawler.fetch.reply import Reply, Request
 from crawler.reasons import Reason, reason_for_status
 from crawler.settings import CrawlSettings
-from crawler.urls.spelling import resolve, split_origin
+from crawler.urls.spelling import resolve
 
 _MAX_HEADER_BYTES = 131_072
 _REDIRECTS = frozenset({301, 302, 303, 307, 308})
@@ -40,7 +39,6 @@ class Client:
             timeout=aiohttp.ClientTimeout(total=settings.timeout),
             # ETags differ by encoding, so a change to this offer would void every stored one.
             headers={"User-Agent": settings.user_agent, "Accept": "text/html,*/*;q=0.8", "Accept-Encoding": "gzip"},
-            skip_auto_headers=["Content-Type"],
             auto_decompress=False,
             max_line_size=_MAX_HEADER_BYTES,
             max_field_size=_MAX_HEADER_BYTES,
@@ -52,27 +50,30 @@ class Client:
 
     async def send(self, request: Request) -> Reply:
         """Follows no redirect."""
-        url, origin = request.url, split_origin(request.url)[0]
+        url, access = request.url, self._access
         reply = Reply(url)
         started = time.monotonic()
         try:
             async with self._session.request(
                 request.method,
                 URL(url, encoded=True),  # Some sites insist on their own spelling of escapes.
-                headers=_merged(self._access.headers_for(request), request.headers),
+                headers=_merged(access.headers_for(request), request.headers)
+                if access.site_headers
+                else request.headers,
                 data=request.body or None,
-                proxy=self._access.proxy_for(origin),
+                skip_auto_headers=None if request.method == "GET" else ["Content-Type"],
+                proxy=access.proxy_for(url),
                 allow_redirects=False,
             ) as response:
                 reply.latency_s = time.monotonic() - started
                 _read_head(response, reply, is_conditional=bool(request.headers))
                 if _is_body_wanted(request, reply):
                     await _read_body(response, request, reply)
+                elif reply.is_page:
+                    reply.first_bytes = await _read_start(response, reply)
                 elif reply.media_type in DOWNLOAD_TYPES:
                     reply.first_bytes = await _read_start(response, reply)
                     reply.media_type = sniff_document(reply.first_bytes) or reply.media_type
-                elif reply.is_page:
-                    reply.first_bytes = await _read_start(response, reply)
         except TimeoutError:
             return Reply(url, reason=Reason.TIMEOUT, detail=f"{self._timeout_s:g} s", latency_s=self._timeout_s)
         except MemoryError:
@@ -141,11 +142,9 @@ async def _read_body(response: aiohttp.ClientResponse, request: Request, reply: 
         reply.media_type = reply.media_type or sniff(reply.body)
         if reply.is_html and is_compressed(reply.body):
             raise GarbledError("its body is compressed in a way that its Content-Encoding does not name")
-    if reply.is_cut_short:
-        reply.is_whole = False
-    elif not _END_OF_HTML.search(reply.body[-_TAIL_BYTES:]):
-        if decompressor and not decompressor.is_finished and response.content.total_bytes:
-            raise GarbledError("its compressed body was cut off")
-        # With neither header, the body ends when the connection does, by design or by accident.
-        has_length = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
-        reply.is_whole = has_length or bool(decompressor and decompressor.is_finished)
+    # With neither header, the body ends when the connection does, by design or by accident.
+    has_length = "Content-Length" in response.headers or "Transfer-Encoding" in response.headers
+    has_ended = decompressor.is_finished if decompressor and response.content.total_bytes else has_length
+    reply.is_whole = not reply.is_cut_short and (has_ended or bool(_END_OF_HTML.search(reply.body[-_TAIL_BYTES:])))
+    if decompressor and response.content.total_bytes and not reply.is_whole and not reply.is_cut_short:
+        raise GarbledError("its compressed body was cut off")

@@ -123,6 +123,8 @@ class Layers:
 
 def decompressor_for(content_encoding: str) -> Layers | None:
     """Like a browser, we ignore a name that is no coding, such as `utf-8`."""
+    if not content_encoding:
+        return None
     codings = [name for name in map(str.strip, content_encoding.lower().split(",")) if name in _STREAMS]
     return Layers(codings[-_MAX_LAYERS:]) if codings else None
 

@@ -2,7 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Callable, Iterator, Mapping
+import time
+from collections.abc import Awaitable, Callable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from typing import BinaryIO
@@ -14,10 +15,8 @@ from crawler.fetch.folder import SiteFolder
 from crawler.fetch.gate import Gate
 from crawler.fetch.pace import Pace
 from crawler.fetch.redirects import first_move, follow_redirects, may_be_cookie_gate
-from crawler.fetch.reply import Reply
-from crawler.fetch.request import MAX_PAGE_BYTES, Request
-from crawler.fetch.retries import with_retries
-from crawler.fetch.throttle import Throttle
+from crawler.fetch.reply import Reply, Request
+from crawler.reasons import WORTH_RETRYING, Reason
 from crawler.settings import CrawlSettings
 
 log = logging.getLogger(__name__)
@@ -35,8 +34,10 @@ class Fetcher:
         self._settings = settings
         self._folder = SiteFolder(settings.folder, settings.start_url) if settings.folder else None
         self._client = Client(settings, self.access)
-        self._gate = Gate(Pace(settings.concurrency, 1 / settings.rate if settings.rate and not self._folder else 0.0))
-        self._throttle = Throttle(self._send_now, self._gate, settings.retries)
+        least_interval_s = 1 / settings.rate if settings.rate and not self._folder else 0.0
+        self.pace = Pace(settings.concurrency, settings.retries, least_interval_s)
+        self._gate = Gate(self.pace, self._send_now)
+        self.send = self._gate.send  # One request within the pace, with no retry.
         self._crawl_delay_s = 0.0
         self._has_warned_of_days = False
 
@@ -44,20 +45,16 @@ class Fetcher:
         await self._client.close()
 
     @property
-    def least_interval_s(self) -> float:
-        """The time between requests that --rate or Crawl-delay asks for."""
-        return self._gate.pace.least_interval_s
-
-    @property
     def has_recovered_from_strain(self) -> bool:
         """Whether the site turned requests away and then answered again, so that those deserve another turn."""
-        return self._gate.pace.has_recovered_from_strain
+        return self.pace.has_recovered_from_strain
 
     def obey_crawl_delay(self, delay_s: float) -> None:
         if self._folder:
             return
         self._crawl_delay_s = delay_s
-        self._gate.slow_to(delay_s)
+        self.pace.least_interval_s = max(self.pace.least_interval_s, delay_s)
+        self._gate.pause(delay_s)
         self.warn_if_days_long(_SMALL_SITE_PAGES)
         if delay_s > _LONG_DELAY_S and not self._has_warned_of_days:
             log.warning("robots.txt asks for %g s between requests, so this will be slow.", delay_s)
@@ -98,74 +95,75 @@ class Fetcher:
 
         A redirect's target is requested only if `may_request` it and, unless it is the same page, `may_crawl` it.
         """
+        request = Request(url, conditions)
+        reply = await self._get(request)
+        if reply.location is None:
+            return reply
 
         def should_follow(target: str, redirect: Reply) -> bool:
             if not may_request(target):
                 return False
             return is_same_page(target) or (may_be_cookie_gate(redirect) and may_crawl(target))
 
-        return first_move(await follow_redirects(self._get, url, should_follow, conditions), is_same_page)
+        return first_move(await follow_redirects(self._get, request, reply, should_follow), is_same_page)
 
-    async def follow(self, url: str, may_request: UrlTest) -> Reply:
+    async def follow(self, url: str, may_request: UrlTest, *, is_anonymous: bool = False) -> Reply:
         """The answer at the end of the redirects, or the first redirect to a URL that may not be requested."""
-        return (await follow_redirects(self._get, url, lambda target, _: may_request(target)))[-1]
-
-    async def follow_as_stranger(self, url: str, may_request: UrlTest) -> Reply:
-        """`follow` without credentials. A gate's 503 and Retry-After are for strangers, and must not slow the crawl."""
-
-        async def get(url: str, headers: Mapping[str, str] | None) -> Reply:
-            request = Request(url, headers, is_anonymous=True)
-            await self._gate.enter()
-            try:
-                return await with_retries(partial(self._send_now, request), self._settings.retries)
-            finally:
-                self._gate.leave()
-
-        return (await follow_redirects(get, url, lambda target, _: may_request(target)))[-1]
+        return await self._follow(Request(url, is_anonymous=is_anonymous), may_request)
 
     async def file(self, url: str, into: BinaryIO, max_bytes: int, *, is_anonymous: bool = False) -> Reply:
         """Downloads a body of any type, following redirects to any host."""
-        get = partial(self._get, into=into, max_bytes=max_bytes, is_anonymous=is_anonymous)
-        return (await follow_redirects(get, url, lambda *_: True))[-1]
+        return await self._follow(
+            Request(url, max_bytes=max_bytes, into=into, is_anonymous=is_anonymous), lambda _: True
+        )
 
     async def probe(self, url: str) -> Reply:
         """One request at once, past any pause and with no retry, to learn whether anything answers."""
-        return await self._from_folder(Request(url)) or await self._send_now(Request(url))
-
-    async def send(self, request: Request, on_turn: Callable[[], object] | None = None) -> Reply:
-        """One request within the pace, with no retry. `on_turn` is called if and when its wait is over."""
-        return await self._from_folder(request) or await self._throttle.send(request, on_turn)
+        return await self._send_now(Request(url))
 
     async def send_elsewhere(self, request: Request) -> Reply:
         """A request to another host, which is neither counted nor held to the site's pace."""
         return await self._client.send(request)
 
-    async def _get(
-        self,
-        url: str,
-        headers: Mapping[str, str] | None,
-        into: BinaryIO | None = None,
-        max_bytes: int = MAX_PAGE_BYTES,
-        *,
-        is_anonymous: bool = False,
-    ) -> Reply:
-        async def attempt() -> Reply:
-            if into:
-                into.seek(0)
-                into.truncate()
-            return await self.send(Request(url, headers, max_bytes=max_bytes, into=into, is_anonymous=is_anonymous))
+    async def _follow(self, request: Request, may_request: UrlTest) -> Reply:
+        # A site may give strangers a 503 and a Retry-After, which must not slow a crawl that is signed in.
+        request.is_aside = request.is_anonymous and not self.access.is_stranger
+        first = await self._get(request)
+        return (await follow_redirects(self._get, request, first, lambda target, _: may_request(target)))[-1]
 
-        return await with_retries(attempt, self._settings.retries)
+    def _get(self, request: Request) -> Awaitable[Reply]:
+        return with_retries(partial(self.send, request), self._settings.retries)
 
-    async def _send_now(self, request: Request) -> Reply:
+    def _send_now(self, request: Request) -> Awaitable[Reply]:
         self.requests += 1
-        return await self._client.send(request)
+        if request.into:  # An earlier try may have left a part.
+            request.into.seek(0)
+            request.into.truncate()
+        if self._folder and self._folder.serves(request.url):
+            return asyncio.sleep(0, self._folder.answer(request))  # Reading a file never yields to the other tasks.
+        return self._client.send(request)
 
-    async def _from_folder(self, request: Request) -> Reply | None:
-        if not self._folder or not self._folder.serves(request.url):
-            return None
-        await self._gate.enter()  # For its limit on the bodies that wait for a parser.
-        self._gate.leave()
-        await asyncio.sleep(0)  # Reading a file never yields to the other tasks.
-        self.requests += 1
-        return self._folder.answer(request)
+
+async def with_retries(attempt: Callable[[], Awaitable[Reply]], retries: int) -> Reply:
+    """Tries again after a failure that may pass."""
+    reply = await attempt()
+    if not reply.reason or not _is_worth_retrying(reply):
+        return reply
+    # Tenacity joins only after a failure, since importing and setting it up would slow every healthy crawl.
+    from tenacity import AsyncRetrying, retry_if_result, stop_after_attempt, wait_exponential, wait_random
+
+    async for turn in AsyncRetrying(
+        retry=retry_if_result(_is_worth_retrying),
+        stop=stop_after_attempt(retries + 1),
+        wait=wait_exponential(multiplier=0.25, max=30) + wait_random(0, 0.25),
+        retry_error_callback=lambda _: None,
+    ):
+        if turn.retry_state.attempt_number > 1:
+            await asyncio.sleep(reply.retry_at - time.monotonic())
+            reply = await attempt()
+        turn.retry_state.set_result(reply)
+    return reply
+
+
+def _is_worth_retrying(reply: Reply) -> bool:
+    return (reply.reason in WORTH_RETRYING or reply.reason is Reason.UNREADABLE) and not reply.is_final

@@ -6,8 +6,7 @@ import os
 from functools import partial
 
 from crawler.errors import SiteError
-from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.retries import with_retries
+from crawler.fetch.fetcher import Fetcher, with_retries
 from crawler.reasons import WORTH_RETRYING
 from crawler.settings import CrawlSettings
 from crawler.urls.robots import MAX_ROBOTS_BYTES, Robots

@@ -16,8 +16,7 @@ from crawler.errors import InputError
 from crawler.fetch import host_rules
 from crawler.fetch.diagnosis import raise_if_out_of_descriptors
 from crawler.fetch.media_types import SNIFFED_BYTES, sniff
-from crawler.fetch.reply import Reply
-from crawler.fetch.request import Request
+from crawler.fetch.reply import Reply, Request
 from crawler.reasons import Reason, reason_for_status
 from crawler.urls.spelling import resolve, split_origin
 

@@ -1,42 +1,42 @@
 """Following redirects, with the cookies that they set."""
 
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
 
 from aiohttp import CookieJar
 from yarl import URL
 
-from crawler.fetch.reply import Reply, as_text
+from crawler.fetch.reply import Reply, Request
 from crawler.reasons import MAX_REDIRECTS, Reason
-
-Get = Callable[[str, Mapping[str, str] | None], Awaitable[Reply]]  # Takes a URL and extra headers.
 
 
 async def follow_redirects(
-    get: Get, url: str, should_follow: Callable[[str, Reply], bool], conditions: Mapping[str, str] | None = None
+    get: Callable[[Request], Awaitable[Reply]],
+    request: Request,
+    reply: Reply,
+    should_follow: Callable[[str, Reply], bool],
 ) -> list[Reply]:
-    """The answers along a chain, for as long as `should_follow(target, redirect)` holds.
+    """The answers from `reply` on, for as long as `should_follow(target, redirect)` holds.
 
     Cookies last for this chain only, so that every page is seen as a new visitor sees it.
     """
-    replies: list[Reply] = []
+    replies = [reply]
     jar: CookieJar | None = None
-    headers = conditions
-    for _ in range(MAX_REDIRECTS + 1):
-        reply = await get(url, headers)
-        new_cookies = tuple(map(as_text, reply.all_headers("Set-Cookie")))
-        reply.set_cookies = (replies[-1].set_cookies if replies else ()) + new_cookies
-        replies.append(reply)
-        if reply.location is None or not should_follow(reply.location, reply):
-            return replies
-        if new_cookies:
-            source = URL(url, encoded=True)
+    while reply.location and should_follow(reply.location, reply):
+        if len(replies) > MAX_REDIRECTS:
+            return [Reply(request.url, replies[0].status, reason=Reason.REDIRECT_LOOP)]
+        cookies = reply.set_cookies
+        if new_cookies := cookies[len(reply.earlier_cookies) :]:
+            source = URL(reply.url, encoded=True)
             if jar is None:
                 # A local copy has an IP address and plain http, and still marks its cookies Secure.
                 jar = CookieJar(unsafe=True, quote_cookie=False, treat_as_secure_origin=source.origin())
             jar.update_cookies_from_headers(new_cookies, source)
-        url = reply.location
-        headers = _cookie_header(jar, url) if jar else None
-    return [Reply(replies[0].url, replies[0].status, reason=Reason.REDIRECT_LOOP)]
+        headers = _cookie_header(jar, reply.location) if jar else None
+        reply = await get(replace(request, url=reply.location, headers=headers))
+        reply.earlier_cookies = cookies
+        replies.append(reply)
+    return replies
 
 
 def may_be_cookie_gate(redirect: Reply) -> bool:

@@ -1,7 +1,9 @@
-"""What one request came to, and what its headers mean."""
+"""A request, what it came to, and what the headers of its answer mean."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import BinaryIO
 
 from multidict import CIMultiDict, CIMultiDictProxy
 
@@ -9,6 +11,7 @@ from crawler import clock
 from crawler.page.dates import as_moment, parse_date
 from crawler.reasons import Reason, remedy
 
+MAX_PAGE_BYTES = 15_000_000
 MAX_RETRY_AFTER_S = 300
 HTML_TYPES = frozenset({"text/html", "application/xhtml+xml"})
 _DOCUMENT_TYPES = (
@@ -31,6 +34,21 @@ def is_document_type(media_type: str) -> bool:
 
 
 @dataclass(slots=True)
+class Request:
+    """By default, only the body of an HTML page is read."""
+
+    url: str
+    headers: Mapping[str, str] | None = None
+    method: str = "GET"
+    body: bytes = b""
+    max_bytes: int = MAX_PAGE_BYTES
+    into: BinaryIO | None = None  # Gets the body of a 200 of any type, in place of the reply.
+    is_from_browser: bool = False  # A page's script may read any body, an error's too.
+    is_anonymous: bool = False  # It goes without the user's credentials.
+    is_aside: bool = False  # Its answer says nothing of how the server bears the crawl.
+
+
+@dataclass(slots=True)
 class Reply:
     url: str
     status: int | None = None
@@ -45,7 +63,7 @@ class Reply:
     first_bytes: bytes = b""  # Of a document, which is not read further.
     is_cut_short: bool = False  # The body is over the size limit, and this is its start.
     is_whole: bool = True  # False if the end of the body may be missing.
-    set_cookies: tuple[str, ...] = ()  # The Set-Cookie lines of this answer and of the redirects that led to it.
+    earlier_cookies: tuple[str, ...] = ()  # The Set-Cookie lines of the redirects that led to this answer.
     latency_s: float = 0.0
     is_final: bool = False  # A failure that another try would not mend in good time.
     retry_at: float = 0.0  # The earliest time for another try, on the monotonic clock.
@@ -60,6 +78,10 @@ class Reply:
         """The cause and the remedy, for an answer that is no page."""
         reason, detail = (self.reason, self.detail) if self.reason else (Reason.NOT_A_PAGE, self.media_type)
         return f"{reason.explain(detail)}. {self.advice or remedy(reason)}".rstrip()
+
+    @property
+    def set_cookies(self) -> tuple[str, ...]:
+        return (*self.earlier_cookies, *map(as_text, self.all_headers("Set-Cookie")))
 
     @property
     def retry_after_s(self) -> float:

@@ -4,10 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from crawler.fetch.fetcher import Fetcher
-from crawler.fetch.reply import Reply, as_text
-from crawler.fetch.request import MAX_PAGE_BYTES, Request
-from crawler.fetch.retries import with_retries
+from crawler.fetch.fetcher import Fetcher, with_retries
+from crawler.fetch.reply import MAX_PAGE_BYTES, Reply, Request, as_text
 from crawler.reasons import Reason, reason_for_status
 from crawler.render.jobs import Backend, BrowserSetup, PageRequest, Rendered, RenderJob, Resource
 from crawler.settings import CrawlSettings

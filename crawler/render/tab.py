@@ -8,7 +8,7 @@ from typing import Self, TypeVar
 import msgspec
 from playwright.async_api import Browser, CDPSession, Error, Page, ViewportSize
 
-from crawler.fetch.request import MAX_PAGE_BYTES
+from crawler.fetch.reply import MAX_PAGE_BYTES
 from crawler.render.chromium import first_line
 from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
 from crawler.render.relay import Relay

@@ -11,7 +11,7 @@ import truststore
 
 from crawler import InputError, SiteError
 from crawler.fetch.access import Access, system_tls
-from crawler.fetch.request import Request
+from crawler.fetch.reply import Request
 from crawler.settings import CrawlSettings
 from tests.support.library import Mapper
 from tests.support.site import Answer, LocalSite, document

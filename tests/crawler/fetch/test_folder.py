@@ -10,7 +10,7 @@ import pytest
 import sitemapper
 from crawler import InputError
 from crawler.fetch.folder import SiteFolder
-from crawler.fetch.request import Request
+from crawler.fetch.reply import Request
 from crawler.settings import names_folder
 from sitemapper.configuration import load_settings
 from tests.support.command import Output

@@ -5,18 +5,18 @@ import pytest
 
 from crawler.fetch.gate import Gate
 from crawler.fetch.pace import SUCCESSES_PER_STEP, Pace
-from crawler.fetch.reply import retry_after_s
+from crawler.fetch.reply import Reply, Request, retry_after_s
 
 
 def feed(pace, latencies, start=0):
     for now, latency in enumerate(latencies, start):
-        pace.answered(now, now + 0.5, latency)
+        pace.answered(f"/{now}", now, now + 0.5, latency)
 
 
 def test_a_burst_of_refusals_is_one_cut_and_success_undoes_it_slowly():
-    pace = Pace(8)
-    for _ in range(8):
-        pace.strained(started=0, now=1)
+    pace = Pace(8, retries=2)
+    for page in range(8):
+        pace.refused(Reply(f"/busy/{page}", 429), started=0, now=1)
     assert pace.concurrency == 4
     feed(pace, [0.1] * SUCCESSES_PER_STEP, start=2)
     assert pace.concurrency == 5
@@ -25,27 +25,25 @@ def test_a_burst_of_refusals_is_one_cut_and_success_undoes_it_slowly():
 
 
 def test_a_rate_limit_spaces_requests_but_pages_that_always_fail_do_not():
-    limited, failing = Pace(1), Pace(1)
+    limited, failing = Pace(1, retries=2), Pace(1, retries=2)
     for now in range(6):
-        limited.answered(now, now, 0.1)
-        limited.strained(now + 0.1, now + 0.2)
-        failing.strained(now + 0.1, now + 0.2)
+        limited.answered("/", now, now, 0.1)
+        limited.refused(Reply(f"/{now}", 429), now + 0.1, now + 0.2)
+        failing.refused(Reply(f"/{now}", 429), now + 0.1, now + 0.2)
     assert limited.interval_s > 1
     assert failing.interval_s == 0.05
 
 
 def after(answers):
     """The pace after a run of answers: `.` is served, `x` is a 503, `X` a 503 to a retry and `+` a retry served."""
-    pace = Pace(8)
+    pace, refused = Pace(8, retries=1000), []
     for now, answer in enumerate(answers):
+        if answer == "x":
+            refused.append(f"/{now}")
         if answer in "xX":
-            pace.strained(now, now + 0.5, is_rate_limit=False)
-        if answer == "X":
-            pace.refused_again()
-        if answer == "+":
-            pace.confirm_strain()
-        if answer in ".+":
-            pace.answered(now, now + 0.5, 0.1)
+            pace.refused(Reply(refused[-1], 503), now, now + 0.5)
+        else:
+            pace.answered(refused.pop() if answer == "+" else f"/{now}", now, now + 0.5, 0.1)
     return pace
 
 
@@ -75,12 +73,12 @@ def test_broken_pages_are_told_from_strain(answers, concurrency, is_spaced):
     ],
 )
 def test_latency(latencies, is_cut):
-    feed(pace := Pace(8), latencies)
+    feed(pace := Pace(8, retries=2), latencies)
     assert (pace.concurrency < 8) is is_cut
 
 
 def test_a_section_that_is_slow_at_any_pace_gets_the_concurrency_back():
-    feed(pace := Pace(8), [0.01] * 50 + [2.0] * 400)
+    feed(pace := Pace(8, retries=2), [0.01] * 50 + [2.0] * 400)
     assert pace.concurrency == 8
 
 
@@ -94,18 +92,18 @@ def test_retry_after(value, seconds):
 
 def test_the_gate_holds_the_concurrency_and_the_interval():
     async def crawl():
-        gate, inside, most, entries = Gate(Pace(2, least_interval_s=0.01)), 0, 0, []
+        inside, most, entries = 0, 0, []
 
-        async def request():
+        async def serve(request):
             nonlocal inside, most
-            await gate.enter()
             entries.append(time.monotonic())
             most = max(most, inside := inside + 1)
             await asyncio.sleep(0.05)
             inside -= 1
-            gate.leave()
+            return Reply(request.url, 200)
 
-        tasks = [asyncio.create_task(request()) for _ in range(7)]
+        gate = Gate(Pace(2, retries=0, least_interval_s=0.01), serve)
+        tasks = [asyncio.create_task(gate.send(Request(f"/{page}"))) for page in range(7)]
         await asyncio.sleep(0)
         tasks.pop(3).cancel()
         await asyncio.gather(*tasks)
