@@ -82,7 +82,8 @@ def _format_of(db: Database, path: Path | None) -> int:
 def _set_up_for_writing(db: Database, *, is_scratch: bool) -> None:
     db.execute("PRAGMA page_size = 8192")
     db.execute("PRAGMA threads = 1")  # For sorting.
-    db.execute("PRAGMA journal_mode = " + ("MEMORY" if is_scratch else "WAL"))
+    # A journal in memory would hold a copy of every page that a transaction changes.
+    db.execute("PRAGMA journal_mode = " + ("TRUNCATE" if is_scratch else "WAL"))
     db.execute("PRAGMA synchronous = NORMAL")
     db.execute("PRAGMA secure_delete = OFF")
 
