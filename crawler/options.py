@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable, Mapping
 from difflib import get_close_matches
 from functools import cache
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar, get_origin
 
 import msgspec
 
@@ -88,6 +88,7 @@ def options_of(kind: type[msgspec.Struct]) -> dict[str, Option]:
     return {
         field.name: Option(name=field.name, kind=field.type, default=field.default, **field.type.__metadata__[-1].extra)
         for field in msgspec.structs.fields(kind)
+        if get_origin(field.type) is Annotated
     }
 
 

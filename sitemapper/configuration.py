@@ -2,11 +2,11 @@
 
 import os
 import re
-import tomllib
 from collections.abc import Mapping
 from pathlib import Path
 
 import webencodings
+from msgspec.structs import replace
 
 from crawler.errors import InputError
 from crawler.options import Option, check, did_you_mean, options_of
@@ -18,21 +18,25 @@ _MAX_CONFIG_BYTES = 1_000_000
 
 
 def load_settings(flags: Mapping[str, object], config: str | None) -> Settings:
-    config = config or os.environ.get(PREFIX + "CONFIG")
-    from_file = read_config(Path(config)) if config else {}
-    return check(Settings, {**from_file, **from_environment(os.environ), **flags})
+    """For the command. Other programs may use the variables' prefix, so an unknown name is passed over."""
+    variables = {
+        name: text.splitlines() if option.is_list else text
+        for name, option in options_of(Settings).items()
+        if (text := os.environ.get(PREFIX + name.upper()))
+    }
+    return settings_from(config or os.environ.get(PREFIX + "CONFIG"), **{**variables, **flags})
 
 
-def from_environment(environment: Mapping[str, str]) -> dict[str, object]:
-    """A list has one value on each line. Other programs may use the prefix, so an unknown name is passed over."""
-    values: dict[str, object] = {}
-    for name, option in options_of(Settings).items():
-        if text := environment.get(PREFIX + name.upper()):
-            values[name] = text.splitlines() if option.is_list else text
-    return values
+def settings_from(config: str | os.PathLike[str] | None, /, **given: object) -> Settings:
+    """What is given, other than None, overrides the file."""
+    values = read_config(Path(config)) if config else {}
+    values |= {name: value for name, value in given.items() if value is not None}
+    return replace(check(Settings, values), is_out_named="out" in values)
 
 
 def read_config(path: Path) -> dict[str, object]:
+    import tomllib
+
     try:
         with path.open("rb") as stream:
             raw = stream.read(_MAX_CONFIG_BYTES + 1)

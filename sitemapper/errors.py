@@ -1,9 +1,10 @@
-"""Why nothing was read, published or announced."""
+"""Why nothing was read, published or announced, and the exit code that says so."""
 
 import errno
 import sqlite3
+from enum import IntEnum
 
-from crawler.errors import Error, SiteError
+from crawler.errors import Error, InputError, SiteError
 
 
 class AbsentError(SiteError):
@@ -24,6 +25,35 @@ class BusyError(Error):
 
 class AnnounceError(Error):
     """A search engine could not be told, or robots.txt could not be updated."""
+
+
+class Exit(IntEnum):
+    DONE = 0
+    FINDINGS = 1
+    BAD_INPUT = 2
+    NOT_CRAWLED = 3
+    NOT_PUBLISHED = 4
+    BUSY = 5
+    NOT_ANNOUNCED = 6
+    INTERRUPTED = 130
+    TERMINATED = 143
+
+
+_EXITS = {
+    InputError: Exit.BAD_INPUT,
+    SiteError: Exit.NOT_CRAWLED,
+    PublishError: Exit.NOT_PUBLISHED,
+    BusyError: Exit.BUSY,
+    AnnounceError: Exit.NOT_ANNOUNCED,
+}
+
+
+def ending_of(error: Error | OSError | sqlite3.Error) -> tuple[Exit, str]:
+    """The exit code and the message."""
+    for kind, code in _EXITS.items():
+        if isinstance(error, kind):
+            return code, str(error)
+    return Exit.NOT_PUBLISHED, f"{error}. {remedy_for(error)}"
 
 
 def remedy_for(error: Exception) -> str:

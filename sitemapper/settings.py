@@ -165,6 +165,8 @@ class Settings(CrawlSettings, frozen=True, kw_only=True):
     quiet: Annotated[bool, option("Messages", "Print nothing unless there is trouble.")] = False
     verbose: Annotated[bool, option("Messages", "Print every added, changed and removed URL, and more detail.")] = False
 
+    is_out_named: bool = False  # No setting. Without an --out, commands that read a state take the latest of any.
+
     @property
     def announces(self) -> bool:
         return bool(self.update_robots or self.indexnow_key or self.search_console_key)

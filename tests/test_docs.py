@@ -18,11 +18,10 @@ from crawler.store.schema import FORMAT_VERSION
 from sitemapper.auditor.report import Report
 from sitemapper.cli.app import COMMANDS
 from sitemapper.configuration import load_settings, read_config
-from sitemapper.exits import Exit
-from sitemapper.jobs.changes import Change
+from sitemapper.errors import Exit
 from sitemapper.jobs.explaining import Explanation
 from sitemapper.jobs.inspecting import PageRow
-from sitemapper.jobs.status import SiteStatus
+from sitemapper.jobs.monitoring import Change, SiteStatus
 from sitemapper.publish.summary import KindRow, Summary
 from sitemapper.settings import Settings
 from sitemapper.state.history import Run

@@ -11,7 +11,7 @@ from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
 from sitemapper.auditor.reports.csv_report import COLUMNS
 from sitemapper.cli.app import make_app
-from sitemapper.exits import Exit
+from sitemapper.errors import Exit
 from sitemapper.publish.summary import Trap
 from sitemapper.settings import Rule, Settings
 

@@ -10,8 +10,6 @@ from yarl import URL
 
 from sitemapper.errors import AnnounceError
 
-ProxyFor = Callable[[str], str | None]
-
 ATTEMPTS = 3
 FIRST_PAUSE_S = 0.5
 _MAX_BODY_BYTES = 64 * 1024
@@ -24,36 +22,37 @@ class ApiReply(Struct, frozen=True):
     body: bytes  # Its start only.
 
 
-async def exchange(
-    session: aiohttp.ClientSession, method: str, url: str, *, peer: str, proxy_for: ProxyFor, **options: Any
-) -> ApiReply:
-    """The last answer from `url`, whatever its status. Redirects are not followed, since requests carry secrets.
+class Client(Struct, frozen=True):
+    session: aiohttp.ClientSession
+    proxy_for: Callable[[str], str | None]
 
-    `peer` stands for the URL in messages, since that may hold a secret too.
-    """
+    async def exchange(self, method: str, url: str, *, peer: str, **options: Any) -> ApiReply:
+        """The last answer from `url`, whatever its status. Redirects are not followed, since requests carry secrets.
 
-    async def attempt() -> ApiReply:
-        # yarl would otherwise turn `%3A` back into a colon.
-        target = URL(url, encoded=True)
-        async with session.request(method, target, proxy=proxy_for(url), allow_redirects=False, **options) as response:
-            body = b""
-            while chunk := await response.content.read(_MAX_BODY_BYTES - len(body)):
-                body += chunk
-            return ApiReply(response.status, response.headers.get("Location", ""), body)
+        `peer` stands for the URL in messages, since that may hold a secret too.
+        """
+        target, proxy = URL(url, encoded=True), self.proxy_for(url)  # yarl would turn `%3A` back into a colon.
 
-    retrying = AsyncRetrying(
-        retry=retry_if_exception_type(_NETWORK_FAULTS) | retry_if_result(lambda reply: reply.status >= 500),
-        stop=stop_after_attempt(ATTEMPTS),
-        wait=wait_exponential(multiplier=FIRST_PAUSE_S),
-        retry_error_callback=lambda state: state.outcome and state.outcome.result(),
-    )
-    try:
-        return await retrying(attempt)
-    except _NETWORK_FAULTS as error:
-        raise AnnounceError(
-            f"Could not reach {peer}: {_cause(error)}. Check the address, the network and any proxy, "
-            "then run `sitemapper submit`."
-        ) from None
+        async def attempt() -> ApiReply:
+            async with self.session.request(method, target, proxy=proxy, allow_redirects=False, **options) as response:
+                body = b""
+                while chunk := await response.content.read(_MAX_BODY_BYTES - len(body)):
+                    body += chunk
+                return ApiReply(response.status, response.headers.get("Location", ""), body)
+
+        retrying = AsyncRetrying(
+            retry=retry_if_exception_type(_NETWORK_FAULTS) | retry_if_result(lambda reply: reply.status >= 500),
+            stop=stop_after_attempt(ATTEMPTS),
+            wait=wait_exponential(multiplier=FIRST_PAUSE_S),
+            retry_error_callback=lambda state: state.outcome and state.outcome.result(),
+        )
+        try:
+            return await retrying(attempt)
+        except _NETWORK_FAULTS as error:
+            raise AnnounceError(
+                f"Could not reach {peer}: {_cause(error)}. Check the address, the network and any proxy, "
+                "then run `sitemapper submit`."
+            ) from None
 
 
 def _cause(error: Exception) -> str:

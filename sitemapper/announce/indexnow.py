@@ -5,12 +5,11 @@ from collections.abc import Callable, Iterable
 from itertools import islice
 from pathlib import Path
 
-import aiohttp
 import msgspec
 
 from crawler.reasons import MAX_REDIRECTS
 from crawler.urls.spelling import resolve, split_origin
-from sitemapper.announce.exchange import ProxyFor, exchange
+from sitemapper.announce.exchange import Client
 from sitemapper.errors import AnnounceError
 from sitemapper.files import WORLD_READABLE, replacing
 
@@ -41,11 +40,9 @@ def write_key_file(folder: Path, key: str) -> None:
         ) from None
 
 
-async def warn_unless_key_is_at_root(
-    session: aiohttp.ClientSession, key: str, origin: str, proxy_for: ProxyFor
-) -> None:
+async def warn_unless_key_is_at_root(client: Client, key: str, origin: str) -> None:
     """For when the output folder's key file cannot cover the site. Said before there is anything to send."""
-    if await _key_file_fault(session, key, f"{origin}/{key}.txt", proxy_for):
+    if await _key_file_fault(client, key, f"{origin}/{key}.txt"):
         log.error(
             "An IndexNow key file covers only its own folder, and the sitemap's folder does not hold all the pages. "
             "Copy the key file from --out to the site's root, so that it is served at %s/<key>.txt.",
@@ -54,14 +51,7 @@ async def warn_unless_key_is_at_root(
 
 
 async def announce_changes(
-    session: aiohttp.ClientSession,
-    *,
-    endpoint: str,
-    key: str,
-    key_url: str,
-    urls: Iterable[str],
-    accepted: Callable[[list[str]], None],
-    proxy_for: ProxyFor,
+    client: Client, *, endpoint: str, key: str, key_url: str, urls: Iterable[str], accepted: Callable[[list[str]], None]
 ) -> int:
     """Send `urls`, which are on the host of `key_url`, and return how many. `accepted` gets each batch that arrived."""
     origin, key_path = split_origin(key_url)
@@ -74,15 +64,13 @@ async def announce_changes(
     waiting = iter(urls)
     while batch := list(islice(waiting, URLS_PER_CALL)):
         # IndexNow answers 202 before it looks at the key file, and drops the URLs unseen if the file is wrong.
-        if not sent and (fault := await _key_file_fault(session, key, key_url, proxy_for)):
+        if not sent and (fault := await _key_file_fault(client, key, key_url)):
             raise AnnounceError(
                 f"Nothing was sent to IndexNow, because the key file's address {fault}. Serve a text file that holds "
                 f"only the key at {shown_key_url}, then run `sitemapper submit`."
             )
         body = msgspec.json.encode({**fields, "urlList": batch})
-        reply = await exchange(
-            session, "POST", endpoint, peer="IndexNow", proxy_for=proxy_for, data=body, headers=_JSON
-        )
+        reply = await client.exchange("POST", endpoint, peer="IndexNow", data=body, headers=_JSON)
         if reply.status not in (200, 202):
             raise AnnounceError(
                 f"IndexNow answered {reply.status}: {_refusal(reply.status).format(key_url=shown_key_url)}. "
@@ -93,11 +81,11 @@ async def announce_changes(
     return sent
 
 
-async def _key_file_fault(session: aiohttp.ClientSession, key: str, key_url: str, proxy_for: ProxyFor) -> str | None:
+async def _key_file_fault(client: Client, key: str, key_url: str) -> str | None:
     url = key_url
     peer = f"the IndexNow key file {key_url.replace(key, '<key>')}"
     for _ in range(MAX_REDIRECTS + 1):
-        reply = await exchange(session, "GET", url, peer=peer, proxy_for=proxy_for)
+        reply = await client.exchange("GET", url, peer=peer)
         if reply.status == 200:
             return None if _holds(reply.body, key) else "answers with something other than the key"
         target = resolve(reply.location, url) if reply.location and 300 <= reply.status < 400 else None

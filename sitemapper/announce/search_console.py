@@ -1,6 +1,6 @@
 """Google Search Console's `sitemaps.submit`, as a service account.
 
-google-auth reads the key and signs. The requests go through the caller's session, so that they get the same proxy,
+google-auth reads the key and signs. The requests go through the caller's client, so that they get the same proxy,
 certificates and time-out as every other.
 """
 
@@ -9,14 +9,13 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
-import aiohttp
 import msgspec
 
 from crawler import clock
 from crawler.errors import InputError
 from crawler.extras import install_command
 from crawler.urls.spelling import printable, resolve
-from sitemapper.announce.exchange import ApiReply, ProxyFor, exchange
+from sitemapper.announce.exchange import ApiReply, Client
 from sitemapper.errors import AnnounceError
 
 API = "https://www.googleapis.com/webmasters/v3"
@@ -38,31 +37,20 @@ _REMEDIES = {
 }
 
 
-class _Account(msgspec.Struct, frozen=True):
+class Account(msgspec.Struct, frozen=True):
     email: str
     token_uri: str
     assertion: str  # Signed, and good for an hour.
 
 
-def check_key_file(key_file: Path) -> None:
-    """Raise InputError now if `submit_sitemap` could not use this file, rather than after a long crawl."""
-    _read_account(key_file)
-
-
 async def submit_sitemap(
-    session: aiohttp.ClientSession,
-    *,
-    key_file: Path,
-    site_property: str,
-    sitemap_url: str,
-    proxy_for: ProxyFor,
-    api: str = API,
+    client: Client, *, key_file: Path, site_property: str, sitemap_url: str, api: str = API
 ) -> None:
     """Tell Google that `sitemap_url` is a sitemap of `site_property`."""
-    account = _read_account(key_file)
-    headers = {"Authorization": f"Bearer {await _fetch_token(session, account, proxy_for)}"}
+    account = read_account(key_file)
+    headers = {"Authorization": f"Bearer {await _fetch_token(client, account)}"}
     url = f"{api}/sites/{quote(site_property, safe='')}/sitemaps/{quote(sitemap_url, safe='')}"
-    reply = await exchange(session, "PUT", url, peer="Search Console", proxy_for=proxy_for, headers=headers)
+    reply = await client.exchange("PUT", url, peer="Search Console", headers=headers)
     if not 200 <= reply.status < 300:
         remedy = _REMEDIES.get(reply.status, "Check any proxy on the way.")
         raise _refused(
@@ -72,7 +60,7 @@ async def submit_sitemap(
         )
 
 
-def _read_account(key_file: Path) -> _Account:
+def read_account(key_file: Path) -> Account:
     try:
         from google.auth import crypt, jwt
     except ImportError as error:
@@ -104,13 +92,13 @@ def _read_account(key_file: Path) -> _Account:
         assertion = jwt.encode(signer, claims)  # type: ignore[no-untyped-call]
     except (ValueError, TypeError):
         raise unusable('has a "private_key" that is damaged, encrypted or not RSA') from None
-    return _Account(email, token_uri, assertion.decode())
+    return Account(email, token_uri, assertion.decode())
 
 
-async def _fetch_token(session: aiohttp.ClientSession, account: _Account, proxy_for: ProxyFor) -> str:
+async def _fetch_token(client: Client, account: Account) -> str:
     form = {"grant_type": _GRANT_TYPE, "assertion": account.assertion}
     peer = f"Google's token service at {account.token_uri}"
-    reply = await exchange(session, "POST", account.token_uri, peer=peer, proxy_for=proxy_for, data=form)
+    reply = await client.exchange("POST", account.token_uri, peer=peer, data=form)
     token = _json_object(reply.body).get("access_token")
     if reply.status != 200 or not token or not isinstance(token, str) or not token.isprintable():
         raise _refused(

@@ -1,4 +1,4 @@
-"""The command. One file for each subcommand: read the settings, call a job, print."""
+"""The command. Each subcommand reads the settings, calls a job and prints."""
 
 import atexit
 import gc
@@ -6,7 +6,7 @@ import sys
 
 
 def main() -> None:
-    if sys.argv[1:] == ["--version"]:  # Monitoring and installers ask often, and need not wait for any library.
+    if sys.argv[1:2] == ["--version"]:  # Monitoring and installers ask often, and need not wait for any library.
         from crawler.version import __version__
 
         print(f"sitemapper {__version__}")

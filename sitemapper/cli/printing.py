@@ -1,146 +1,79 @@
-"""Results on stdout."""
+"""What several subcommands print: JSON, counts, rows and the progress line."""
 
+import csv
+import io
 import json
-import shlex
-from collections import Counter
-from collections.abc import Callable, Iterator
-from datetime import datetime
-from pathlib import Path
+import sys
+import time
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, cast
 
-import msgspec
+from msgspec import Struct, to_builtins
+from msgspec.structs import astuple
 
-from crawler import clock
-from crawler.urls.spelling import printable, readable
-from sitemapper.cli.streams import check_stdout, tell
-from sitemapper.errors import remedy_for
-from sitemapper.exits import Exit
-from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
+from sitemapper.spreadsheets import as_cell
 
-_SHOWN_FILES = 6
-_SHOWN_KINDS = 5
-_SIGNS = {"added": "+", "changed": "~", "removed": "-"}
+if TYPE_CHECKING:
+    from crawler.engine.crawl import Progress
 
 
-def as_json(result: object, *, indent: int | None = 2) -> str:
+def print_json(result: object, *, indent: int | None = 2) -> None:
     """In ASCII, which any locale can print."""
-    return json.dumps(msgspec.to_builtins(result), indent=indent)
-
-
-def print_json(result: object) -> None:
-    print(as_json(result))
+    sys.stdout.write(json.dumps(to_builtins(result), indent=indent) + "\n")
 
 
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def change_printer(settings: Settings) -> Callable[[str, str, str | None], None] | None:
-    """For --verbose. The changes may be millions, so they are printed as they are found, ahead of the summary."""
-    if not settings.verbose or settings.quiet:
-        return None
-    write = tell if settings.json else print
-    return lambda kind, url, reason: write(_change_line(kind, url, reason))
-
-
-def _change_line(kind: str, url: str, reason: str | None) -> str:
-    return f"{_SIGNS[kind]} {readable(url)}" + (f" ({reason})" if reason else "")
-
-
-def finish(summary: Summary, settings: Settings, *, is_crawl: bool) -> Exit:
+def print_rows(kind: type[Struct], rows: Iterable[Struct], settings: Settings) -> None:
     if settings.json:
-        print_json(summary)
-    elif not settings.quiet:
-        print("\n".join(_lines(summary, settings, is_crawl)))
-    for error in summary.announce_errors:
-        tell(f"Error: The sitemap is published, but not announced. {error}")
-    try:
-        check_stdout()
-    except OSError as error:
-        if summary.dry_run:
-            raise
-        tell(f"Error: The sitemap is published, but the summary was not printed: {error.strerror}. {remedy_for(error)}")
-        return Exit.NOT_ANNOUNCED
-    return Exit.NOT_ANNOUNCED if summary.announce_errors else Exit.DONE
+        for row in rows:
+            print_json(row, indent=None)
+        return
+    if not sys.stdout.isatty():  # Without a BOM, Excel misreads UTF-8.
+        cast(io.TextIOWrapper, sys.stdout).reconfigure(encoding="utf-8", newline="")
+        sys.stdout.write("\ufeff")
+    writer = csv.writer(sys.stdout)
+    writer.writerow(kind.__struct_fields__)
+    writer.writerows(map(_cell, astuple(row)) for row in rows)
 
 
-def _lines(summary: Summary, settings: Settings, is_crawl: bool) -> Iterator[str]:
-    requests = f" after {counted(summary.requests, 'request')}" if summary.requests else ""
-    yield (
-        f"{'Would list' if summary.dry_run else 'Listed'} {counted(summary.listed, 'URL')}{requests}: "
-        f"{summary.added:,} added, {summary.changed:,} changed, {summary.removed:,} removed."
-    )
-    if summary.moved:
-        yield f"{counted(summary.moved, 'page')} moved to a new address, and kept any date."
-    if summary.added < summary.listed and not settings.verbose:
-        for kind, examples in summary.change_examples.items():
-            yield from ("  " + _change_line(kind, url, summary.removal_reasons.get(url)) for url in examples)
-            if more := getattr(summary, kind) - len(examples):
-                yield f"  {_SIGNS[kind]} and {more:,} more (--verbose prints them all)"
-    if not summary.complete:
-        yield "The crawl stopped at --max-pages or --max-time. Published pages that it did not reach stay listed."
-    if summary.unasked and summary.oldest_check:
-        days = round((clock.now() - datetime.fromisoformat(summary.oldest_check).timestamp()) / clock.DAY_S)
-        old = counted(days, "day") if days > 0 else "less than a day"
-        yield f"This run did not check {counted(summary.unasked, 'known page')}. The oldest check is {old} old."
-    if summary.news:
-        yield f"The news sitemap has {counted(summary.news, 'article')}."
-    elif is_crawl and settings.wants_news:
-        yield "No page is an article of the last two days, so there is no news file. `sitemapper explain URL` says why."
-    if summary.videos_left_out:
-        yield f"Left out {counted(summary.videos_left_out, 'video')} without a required field, such as a thumbnail."
-    for name in map(readable, summary.session_params):
-        yield f"The parameter {name} acts as a session ID, and is left out of URLs. --keep-param keeps it."
-    if summary.left_out:
-        yield "\nLeft out, with an example of each reason:"
-        digits, letters = len(f"{max(summary.left_out.values()):,}"), max(map(len, summary.left_out))
-        for reason, count in summary.left_out.items():
-            yield f"  {count:>{digits},} {reason:<{letters}}  {_short(summary.left_out_examples[reason])}"
-    if is_crawl:  # `pages` knows nothing of the rows that `build` left out.
-        yield f"To see every URL and its reason: {_pages_command(summary, settings)} > pages.csv"
-    yield from _judgement_lines(summary, _pages_command(summary, settings))
-    yield ""
-    yield from _file_lines(summary)
-    yield from summary.announced
-    if not summary.dry_run and not settings.update_robots:
-        yield "For robots.txt:"
-        yield from (f"  Sitemap: {url}" for url in summary.sitemap_urls)
+def _cell(value: object) -> object:
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    return as_cell(value) if isinstance(value, str) else value
 
 
-def _pages_command(summary: Summary, settings: Settings) -> str:
-    where = ["--state", settings.state] if settings.state else [summary.url]
-    if not settings.state and settings.out != Settings().out:
-        where += ["--out", settings.out]
-    return printable(shlex.join(["sitemapper", "pages", *where]))
+def print_aligned(rows: Sequence[Sequence[str]]) -> None:
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
 
 
-def _short(url: str) -> str:
-    text = readable(url)
-    return text if len(text) <= 120 else text[:117] + "..."
+@contextmanager
+def progress_line(settings: Settings) -> Iterator[Callable[["Progress"], None] | None]:
+    if settings.quiet or not sys.stderr.isatty():
+        yield None
+        return
+    from rich.console import Console
+    from rich.live import Live
+    from rich.spinner import Spinner
 
+    spinner = Spinner("dots" if sys.stderr.encoding == "utf-8" else "line", "Starting")
+    recent: deque[tuple[float, int]] = deque(maxlen=25)
 
-def _judgement_lines(summary: Summary, pages: str) -> Iterator[str]:
-    counts = Counter[str]()
-    for row in summary.kinds:
-        counts[row.kind] += row.count
-    if largest := counts.most_common(_SHOWN_KINDS):
-        yield "\nThe largest kinds that we judged to be no pages. If they are pages, add the flag:"
-        digits = len(f"{largest[0][1]:,}")
-        yield from (f"  {count:>{digits},}  --always-list {shlex.quote(kind)}" for kind, count in largest)
-        yield f"To see the whole site by kind: {pages} --kinds"
-    if summary.doubts:
-        yield f"The menu, a seed or an adopted sitemap names {summary.doubts:,} of those left out: {pages} --doubts"
+    def show(progress: "Progress") -> None:
+        recent.append((time.monotonic(), progress.done))
+        (since, done_then), (now, _) = recent[0], recent[-1]
+        rate = (progress.done - done_then) / (now - since) if now > since else 0
+        spinner.update(
+            text=f"{progress.done:,} done, {progress.queued:,} queued, {rate:,.0f}/s, {progress.errors:,} errors"
+        )
 
-
-def _file_lines(summary: Summary) -> Iterator[str]:
-    folder = readable(str(Path(summary.out)))
-    if summary.dry_run:
-        yield "This was a dry run; nothing was written."
-    elif not summary.written:
-        yield f"The {counted(len(summary.files), 'file')} in {folder} are up to date, and were not touched."
-    else:
-        written = set(summary.written)
-        names = [name for name in summary.files if name in written]
-        more = f" and {len(names) - _SHOWN_FILES:,} more" if len(names) > _SHOWN_FILES else ""
-        same = f" ({len(summary.files) - len(names):,} unchanged)" if len(names) < len(summary.files) else ""
-        yield f"Wrote in {folder}: {', '.join(names[:_SHOWN_FILES])}{more}{same}"
+    console = Console(stderr=True, soft_wrap=True, highlight=False)
+    with Live(spinner, console=console, transient=True, refresh_per_second=5, redirect_stdout=sys.stdout.isatty()):
+        yield show

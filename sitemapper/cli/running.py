@@ -14,8 +14,8 @@ from typing import Any, TypeVar
 from crawler import clock
 from crawler.errors import Error, InputError
 from sitemapper.cli.streams import check_stdout, is_reader_gone, prepare_output, settle_stdout, tell
-from sitemapper.errors import remedy_for
-from sitemapper.exits import Exit, exit_for
+from sitemapper.configuration import load_settings
+from sitemapper.errors import Exit, ending_of
 from sitemapper.settings import Settings
 
 T = TypeVar("T")
@@ -34,27 +34,26 @@ class _ToStderr(logging.Handler):
 
 
 def run_command(
-    load: Callable[[], Settings], run: Callable[[Settings], int], *, wants_json: bool, only_prints: bool
+    run: Callable[..., int], arguments: list[object], flags: dict[str, object], config: str | None, *, only_prints: bool
 ) -> int:
-    """`wants_json` is the flag alone, for when the settings cannot be loaded."""
     prepare_output(ends_with_reader=only_prints)
     _on_signal(_raise_stopped)
-    settings = Settings(json=wants_json)
+    settings = Settings(json="json" in flags)  # For when the rest cannot be loaded.
     try:
-        settings = load()
+        settings = load_settings(flags, config)
         _show_log(logging.ERROR if settings.quiet else logging.INFO if settings.verbose else logging.WARNING)
-        code = run(settings)
+        code = run(settings, *arguments)
         check_stdout()
         return int(code)
     except Error as error:
-        code, message = exit_for(error), str(error)
+        code, message = ending_of(error)
     except _Stopped as stop:
         code, message = stop.exit_code, "Interrupted. Nothing is lost; a crawl resumes when it is run again."
     except OSError as error:
         settle_stdout()
         if only_prints and is_reader_gone(error):
             return int(Exit.DONE)
-        code, message = Exit.NOT_PUBLISHED, f"{error}. {remedy_for(error)}"
+        code, message = ending_of(error)
     tell(message if code >= Exit.INTERRUPTED else f"Error: {message}")
     if settings.json:
         print_failure(code, message, _site_of(settings))

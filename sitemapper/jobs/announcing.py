@@ -14,7 +14,7 @@ from sitemapper.downloads import direct_download
 from sitemapper.errors import AbsentError, AnnounceError, PublishError
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
-from sitemapper.state.location import existing_states, state_path
+from sitemapper.state.location import state_path, states_of_folder
 from sitemapper.state.open import holding, reading
 
 log = logging.getLogger(__name__)
@@ -23,9 +23,9 @@ log = logging.getLogger(__name__)
 def check_ahead(settings: Settings) -> None:
     """A wrong key file should not come to light after hours of crawling."""
     if settings.search_console_key:
-        from sitemapper.announce.search_console import check_key_file
+        from sitemapper.announce.search_console import read_account
 
-        check_key_file(Path(settings.search_console_key))
+        read_account(Path(settings.search_console_key))
 
 
 async def announce(
@@ -47,7 +47,7 @@ async def announce(
     import aiohttp
 
     from crawler.fetch.access import Access, system_tls
-    from sitemapper.announce import indexnow, robots, search_console
+    from sitemapper.announce import exchange, indexnow, robots, search_console
 
     access, origin, indexes = Access(settings), publication.origin, publication.indexes
 
@@ -74,14 +74,9 @@ async def announce(
         if Path(settings.out).is_dir():
             indexnow.write_key_file(Path(settings.out), key)
         if folder != root and not ledger.is_all_under(folder):
-            await indexnow.warn_unless_key_is_at_root(session, key, origin, access.proxy_for)
+            await indexnow.warn_unless_key_is_at_root(client, key, origin)
         send = partial(
-            indexnow.announce_changes,
-            session,
-            endpoint=settings.indexnow_endpoint,
-            key=key,
-            accepted=accepted,
-            proxy_for=access.proxy_for,
+            indexnow.announce_changes, client, endpoint=settings.indexnow_endpoint, key=key, accepted=accepted
         )
         sent = await send(key_url=f"{folder if is_covered else root}{key}.txt", urls=ledger.unannounced.urls(origin))
         for old in old_origins:
@@ -96,9 +91,7 @@ async def announce(
             return None
         site = settings.search_console_property or origin + "/"
         for url in indexes:
-            await search_console.submit_sitemap(
-                session, key_file=Path(key_file), site_property=site, sitemap_url=url, proxy_for=access.proxy_for
-            )
+            await search_console.submit_sitemap(client, key_file=Path(key_file), site_property=site, sitemap_url=url)
         ledger.save(replace(ledger.record, is_search_console_told=True))
         ledger.commit()
         return f"Submitted the sitemap to Search Console for {site}."
@@ -115,6 +108,7 @@ async def announce(
         headers={"User-Agent": settings.user_agent},
         timeout=aiohttp.ClientTimeout(total=settings.timeout),
     ) as session:
+        client = exchange.Client(session, access.proxy_for)
         for setting, step in steps:
             try:
                 if setting and (result := await step(setting)):
@@ -155,10 +149,8 @@ async def submit(settings: Settings, *, everything: bool) -> tuple[list[str], li
 
 def _published_state(settings: Settings) -> Path:
     # The state of another folder would announce another site.
-    name = state_path(settings, settings.start_url if settings.url else "site").name
-    ending = name if settings.url or settings.state else name[name.rindex("-") :]
-    for path in existing_states(settings):
-        if path.name.endswith(ending):
+    for path in states_of_folder(settings):
+        if not settings.url or path == state_path(settings, settings.start_url):
             with reading(path) as db:
                 if Ledger(db).record.publication:
                     return path

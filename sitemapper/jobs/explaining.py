@@ -3,6 +3,7 @@
 from datetime import UTC, datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from crawler import clock
 from crawler.reasons import MEMBERS_ONLY, RULE_MEANINGS, Reason, remedy
@@ -10,13 +11,11 @@ from crawler.result import CrawlResult, EditEvidence, UrlResult
 from crawler.urls.robots import Agent
 from crawler.urls.scope import typed_url
 from crawler.urls.spelling import identity
-from sitemapper.jobs.inspecting import SiteRecord, load_site, no_record
+from sitemapper.jobs.inspecting import SiteRecord, open_site
 from sitemapper.publish.news import NewsDesk
 from sitemapper.publish.write import chunk_named
 from sitemapper.settings import Settings
 from sitemapper.state.history import Placement
-from sitemapper.state.location import existing_states
-from sitemapper.state.open import reading
 
 
 class Ignored(Struct, frozen=True):
@@ -49,17 +48,13 @@ class Explanation(Struct, frozen=True, kw_only=True):
 def explain(address: str, settings: Settings) -> Explanation:
     """`address` is a URL, or a path on the site."""
     url = None if address.startswith("/") else typed_url(address, "The URL")
-    known_sites = []
-    for state in existing_states(settings):
-        with reading(state) as db:
-            if site := load_site(db):
-                if path := site.scope.locate(url or site.scope.origin + address):
-                    return _explain(site, path)
-                known_sites.append(site.scope.public_origin)
-    if url and known_sites and settings.state:
-        message = f"It is on another site; this state is of {known_sites[0]}."
+    # A state that is named answers even for a URL on another site.
+    with open_site(replace(settings, url="")) if settings.state else open_site(settings, url) as site:
+        url = url or site.scope.origin + address
+        if path := site.scope.locate(url):
+            return _explain(site, path)
+        message = f"It is on another site; this state is of {site.scope.public_origin}."
         return Explanation(url=url, listed=False, reason=Reason.OFF_SITE.value, message=message)
-    raise no_record(settings)
 
 
 def _explain(site: SiteRecord, path: str) -> Explanation:

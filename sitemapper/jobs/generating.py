@@ -2,23 +2,22 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from crawler.engine.crawl import Crawl, Progress, Seed, Watchers, open_crawl
+from crawler.engine.crawl import Progress, Watchers, open_crawl
 from crawler.errors import SiteError
 from crawler.fetch.first_contact import check_stays_https
 from crawler.fetch.tracing import MAX_HOSTS
 from crawler.reasons import Reason
 from crawler.result import CrawlResult
 from crawler.store import Database, accept_crawl, close_crawl
-from crawler.threads import in_thread, interruptible
-from sitemapper.downloads import crawl_download, direct_download
+from crawler.threads import in_thread
+from sitemapper.downloads import crawl_download
 from sitemapper.errors import PublishError
-from sitemapper.jobs import announcing, outcome, updating
-from sitemapper.jobs.moving import trace_old_host
+from sitemapper.jobs import announcing, outcome, seeding, updating
 from sitemapper.jobs.publishing import adopt_live_sitemap, keeping_last_sitemap, prepare_ledger
+from sitemapper.jobs.updating import Job
 from sitemapper.publish.adopt import Adoption
 from sitemapper.publish.commit import reconcile
 from sitemapper.publish.publisher import OnChange, Publisher
@@ -35,101 +34,61 @@ async def run_crawl(
     on_change: OnChange | None = None,
     transform: Transform | None = None,
 ) -> Summary:
-    state = state_path(settings, settings.start_url)
+    job = Job(settings, state_path(settings, settings.start_url), on_change, transform)
     if settings.changed:
-        return await updating.run_changed(state, settings, on_change, transform)
-    summary = await _crawl_all(state, settings, on_progress, on_change, transform)
+        return await updating.run_changed(job)
+    async with updating.after_short_runs(job.state, settings) as run:
+        summary = run.finish(await _crawl_all(job, run.db, on_progress))
     if not settings.dry_run:
-        await updating.catch_up(state, summary, settings, on_change, transform)
+        await updating.catch_up(job, summary)
     return summary
 
 
-async def _crawl_all(
-    state: Path,
-    settings: Settings,
-    on_progress: Callable[[Progress], None] | None,
-    on_change: OnChange | None,
-    transform: Transform | None,
-) -> Summary:
-    async with updating.after_short_runs(state, settings) as run:
-        announcing.check_ahead(settings)
-        db, ledger = run.db, Ledger(run.db)
-        await in_thread(reconcile, ledger, settings)
-        with keeping_last_sitemap(ledger, settings):
-            async with open_crawl(settings, db, restart=settings.restart) as crawl:
-                check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
-                adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state, may_have_moved=True)
-                download = crawl_download(crawl, is_anonymous=crawl.fetcher.access.is_stranger)
-                adoption = adoption or await in_thread(
-                    adopt_live_sitemap, ledger, settings, crawl.scope, state, download, crawl.robots.sitemaps
-                )
-                await _add_seeds(crawl, ledger, adoption, settings)
-                others = await outcome.other_sitemaps(crawl) if ledger.is_empty and not adoption else []
-                result = await crawl.run(Watchers(progress=on_progress))
-            with _not_resumed_on_failure(db):
-                publisher, summary = await in_thread(_review, ledger, result, adoption, settings, on_change, transform)
-        outcome.warn_of_other_sitemaps(others, summary)
-        if settings.dry_run:
-            _leave_unpublished(db, is_resumable=result.stopped_by == "max_time" and result.is_resumed)
-            return run.finish(summary)
-        with _not_resumed_on_failure(db):
-            is_recorded = await in_thread(publisher.publish, summary, lambda: accept_crawl(db))
-        if is_recorded:
-            origin, old_origins = result.scope.origin, adoption.urls.other_origins(MAX_HOSTS) if adoption else ()
-            summary.announced, summary.announce_errors = await announcing.announce(
-                ledger, settings, origin, old_origins=old_origins
+async def _crawl_all(job: Job, db: Database, on_progress: Callable[[Progress], None] | None) -> Summary:
+    settings, state, ledger = job.settings, job.state, Ledger(db)
+    announcing.check_ahead(settings)
+    await in_thread(reconcile, ledger, settings)
+    with keeping_last_sitemap(ledger, settings):
+        async with open_crawl(settings, db, restart=settings.restart) as crawl:
+            check_stays_https(ledger.published_origin(), crawl.scope.public_origin, settings)
+            adoption = await in_thread(prepare_ledger, ledger, settings, crawl.scope, state, may_have_moved=True)
+            download = crawl_download(crawl, is_anonymous=crawl.fetcher.access.is_stranger)
+            adoption = adoption or await in_thread(
+                adopt_live_sitemap, ledger, settings, crawl.scope, state, download, crawl.robots.sitemaps
             )
-        return run.finish(summary)
+            await seeding.add_seeds(crawl, ledger, adoption, settings)
+            others = await outcome.other_sitemaps(crawl) if ledger.is_empty and not adoption else []
+            result = await crawl.run(Watchers(progress=on_progress))
+        with _not_resumed_on_failure(db):
+            publisher, summary = await in_thread(_review, job, ledger, result, adoption)
+    outcome.warn_of_other_sitemaps(others, summary)
+    if settings.dry_run:
+        _leave_unpublished(db, is_resumable=result.stopped_by == "max_time" and result.is_resumed)
+        return summary
+    with _not_resumed_on_failure(db):
+        is_recorded = await in_thread(publisher.publish, summary, lambda: accept_crawl(db))
+    if is_recorded:
+        old_origins = adoption.urls.other_origins(MAX_HOSTS) if adoption else ()
+        summary.announced, summary.announce_errors = await announcing.announce(
+            ledger, settings, result.scope.origin, old_origins=old_origins
+        )
+    return summary
 
 
-async def _add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, settings: Settings) -> None:
-    # Published pages stay while they qualify, linked or not, and removed ones get their chance to return.
-    kind = Seed.IF_LINKED if settings.drop_unlinked else Seed.KNOWN
-    await in_thread(crawl.add_known, interruptible(ledger.known_urls()), kind)
-    if adoption:
-        await in_thread(crawl.add_known, interruptible(adoption.urls.all()), kind)
-        await trace_old_host(crawl, adoption.urls, ledger.moves(), settings)
-    scope = crawl.scope
-    for source in settings.seed:
-        from sitemapper.formats.read.discovery import is_web_page
-        from sitemapper.url_lists.addresses import read_urls
-
-        # The crawl's own fetcher would take a public address to mean the copy.
-        is_on_copy = not settings.folder and source.startswith(scope.origin + "/")
-        is_elsewhere = settings.public_url and not is_on_copy
-        download = direct_download(source, settings) if is_elsewhere else crawl_download(crawl)
-        # The site's own address stands for its sitemaps.
-        is_inner = (path := scope.locate(source)) not in (None, "/", scope.folder, "/robots.txt")
-        if path and is_inner and await in_thread(is_web_page, source, download):
-            crawl.add_seed(path, Seed.WANTED)
-            continue
-        urls = read_urls(source, scope.origin, download, scope.folder)
-        ours, foreign = await in_thread(crawl.add_seeds, interruptible(urls), Seed.WANTED)
-        outcome.warn_of_foreign_urls(source, ours, foreign, scope)
-
-
-def _review(
-    ledger: Ledger,
-    result: CrawlResult,
-    adoption: Adoption | None,
-    settings: Settings,
-    on_change: OnChange | None,
-    transform: Transform | None,
-) -> tuple[Publisher, Summary]:
+def _review(job: Job, ledger: Ledger, result: CrawlResult, adoption: Adoption | None) -> tuple[Publisher, Summary]:
+    settings = job.settings
     if adoption:
         adoption.urls.count_as_published()
-    draft, videos_left_out = select(ledger, result, settings, transform)
+    draft, videos_left_out = select(ledger, result, settings, job.transform)
     if not draft.count():
         raise SiteError(outcome.why_nothing(result))
-    if (start := result.start()).reason is Reason.BLOCKED and not settings.force:
-        raise PublishError(
-            outcome.why_walled_off(start, result.scope) + outcome.render_hint(result, ledger.record.was_rendered)
-        )
+    if result.start().reason is Reason.BLOCKED and not settings.force:
+        raise PublishError(outcome.why_walled_off(result) + outcome.render_hint(result, ledger.record.was_rendered))
     publisher = Publisher(
         ledger, draft, settings, result.scope, adoption, is_resumed=result.is_resumed, oldest_check=result.oldest_check
     )
     try:
-        summary = publisher.review(on_change)
+        summary = publisher.review(job.on_change)
     except PublishError as refusal:
         raise PublishError(f"{refusal}{outcome.render_hint(result, ledger.record.was_rendered)}") from None
     ledger.save(replace(ledger.record, was_rendered=result.is_rendered))

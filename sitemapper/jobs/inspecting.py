@@ -20,10 +20,12 @@ from sitemapper.publish.summary import KindRow
 from sitemapper.settings import Settings
 from sitemapper.state.history import History, Placement, Placements
 from sitemapper.state.ledger import Ledger
-from sitemapper.state.location import existing_states, states_of_site
+from sitemapper.state.location import existing_states, site_of, states_of_folder, states_of_site
 from sitemapper.state.open import reading
 
 log = logging.getLogger(__name__)
+
+_ONE_OF_SEVERAL = "This is the latest of several crawls, that of %s in %s. For another, give its URL and --out."
 
 
 class PageRow(Struct, frozen=True, kw_only=True):
@@ -99,33 +101,34 @@ def _path(url: UrlResult) -> str:
     return url.path if url.path.startswith("/") else split_origin(url.path)[1]
 
 
-def load_site(db: Database) -> SiteRecord | None:
+@contextmanager
+def open_site(settings: Settings, url: str | None = None) -> Iterator[SiteRecord]:
+    """The latest crawl that fits --state, --out and `url`, which by default is that of the settings."""
+    # A crawl may have been redirected to another host, and then only the state's name tells.
+    named = states_of_site(settings) if settings.url and not settings.state and not url else []
+    url = url or (settings.url and settings.start_url)
+    states = states_of_folder(settings) if settings.is_out_named else existing_states(settings)
+    for state in states:
+        with reading(state) as db:
+            site = _load_site(db)
+            if site and (not url or state in named or site.scope.locate(url)):
+                if any(other != state and (not url or site_of(other) == site_of(state)) for other in states):
+                    log.warning(_ONE_OF_SEVERAL, readable(site.scope.public_origin), state)
+                yield site
+                return
+    place = settings.state or (settings.out if settings.is_out_named else "")
+    raise InputError(
+        f"No crawl of that site is on record{place and f' for {place}'}. "
+        "Run `sitemapper crawl` first, and give the same --state, --out or --config here."
+    )
+
+
+def _load_site(db: Database) -> SiteRecord | None:
     """None if nothing was crawled or published yet."""
     if crawl := load_result(db):
         return SiteRecord(db, crawl.scope, crawl)
     publication = Ledger(db).record.publication
     return SiteRecord(db, Scope(publication.origin, publication.origin), None) if publication else None
-
-
-def no_record(settings: Settings) -> InputError:
-    return InputError(
-        f"No crawl of that site is on record{f' in {settings.state}' if settings.state else ''}. "
-        "Run `sitemapper crawl` first, and give the same --state, --out or --config here."
-    )
-
-
-@contextmanager
-def open_site(settings: Settings) -> Iterator[SiteRecord]:
-    """The site that the settings name or, if they name none, the one that was crawled last."""
-    # A crawl may have been redirected to another host, and then only the state's name tells.
-    named = states_of_site(settings) if settings.url and not settings.state else []
-    for state in existing_states(settings):
-        with reading(state) as db:
-            site = load_site(db)
-            if site and (not settings.url or state in named or site.scope.locate(settings.start_url)):
-                yield site
-                return
-    raise no_record(settings)
 
 
 @contextmanager

@@ -79,8 +79,8 @@ def why_nothing(result: CrawlResult) -> str:
     return f"Nothing to list. {_describe(start, result.scope)}"
 
 
-def why_walled_off(start: UrlResult, scope: Scope) -> str:
-    return f"Not published, since even the start page cannot be read. {_describe(start, scope)}"
+def why_walled_off(result: CrawlResult) -> str:
+    return f"Not published, since even the start page cannot be read. {_describe(result.start(), result.scope)}"
 
 
 def render_hint(result: CrawlResult, was_rendered: bool) -> str:
@@ -147,16 +147,4 @@ def warn_of_other_sitemaps(named: list[str], summary: Summary) -> None:
             "robots.txt names an existing sitemap. To keep its URLs and dates, add --adopt %s, first with --dry-run.%s",
             readable(others[0]),
             "" if others[0] in summary.sitemap_urls else " Then take its line out of robots.txt.",
-        )
-
-
-def warn_of_foreign_urls(source: str, ours: int, foreign: int, scope: Scope) -> None:
-    if foreign:
-        log.warning(
-            "%s of the %s URLs in %s are not on %s, and are skipped.%s",
-            f"{foreign:,}",
-            f"{ours + foreign:,}",
-            readable(source),
-            readable(scope.public_origin),
-            "" if ours else " If they are the site's public address, give that as --public-url.",
         )

@@ -13,8 +13,7 @@ from msgspec.structs import replace
 from crawler import clock
 from crawler.errors import Error
 from crawler.store import Database
-from sitemapper.errors import remedy_for
-from sitemapper.exits import Exit, exit_for
+from sitemapper.errors import Exit, ending_of
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
 from sitemapper.state.history import History, Run
@@ -22,6 +21,7 @@ from sitemapper.state.open import holding, holding_folder
 
 _MAX_ERROR_CHARS = 2_000
 _MAX_WARNINGS = 20
+_KEPT_COUNTS = ("listed", "added", "changed", "removed", "failing", "requests")
 _CRASHED = 1  # What Python exits with.
 
 _warnings: ContextVar[list[str] | None] = ContextVar("warnings", default=None)  # One program may do several runs.
@@ -53,15 +53,7 @@ class RunRecord:
     def finish(self, summary: Summary) -> Summary:
         """Returns the summary, with the site and the time filled in."""
         summary.url, summary.time = self._run.url, f"{self._run.time:%Y-%m-%dT%H:%M:%SZ}"
-        self._run = replace(
-            self._run,
-            listed=summary.listed,
-            added=summary.added,
-            changed=summary.changed,
-            removed=summary.removed,
-            failing=summary.failing,
-            requests=summary.requests,
-        )
+        self._run = replace(self._run, **{name: getattr(summary, name) for name in _KEPT_COUNTS})
         errors = " ".join(summary.announce_errors)
         self.end(Exit.NOT_ANNOUNCED if errors else Exit.DONE, errors or None)
         return summary
@@ -81,32 +73,18 @@ def recorded_run(state: Path, url: str, settings: Settings) -> Iterator[RunRecor
     """Holds the state and the output folder. The block ends with `finish(summary)`, or with an exception."""
     with holding(state, Path(settings.out)) as db:
         run = RunRecord(db, url, is_dry=settings.dry_run)
-        with _keeping_warnings(run), _recording_failure(run), holding_folder(Path(settings.out)):
-            yield run
-
-
-@contextmanager
-def _keeping_warnings(run: RunRecord) -> Iterator[None]:
-    token = _warnings.set(run.warnings)
-    try:
-        yield
-    finally:
-        _warnings.reset(token)
-
-
-@contextmanager
-def _recording_failure(run: RunRecord) -> Iterator[None]:
-    try:
-        yield
-    except (asyncio.CancelledError, KeyboardInterrupt):
-        run.end(Exit.INTERRUPTED, "It was interrupted. A crawl resumes when it is run again.")
-        raise
-    except Error as error:
-        run.end(exit_for(error), str(error))
-        raise
-    except (OSError, sqlite3.Error) as error:
-        run.end(Exit.NOT_PUBLISHED, f"{error}. {remedy_for(error)}")
-        raise
-    except Exception as error:
-        run.end(_CRASHED, f"It crashed with {type(error).__name__}.")
-        raise
+        token = _warnings.set(run.warnings)
+        try:
+            with holding_folder(Path(settings.out)):
+                yield run
+        except (asyncio.CancelledError, KeyboardInterrupt):
+            run.end(Exit.INTERRUPTED, "It was interrupted. A crawl resumes when it is run again.")
+            raise
+        except (Error, OSError, sqlite3.Error) as error:
+            run.end(*ending_of(error))
+            raise
+        except Exception as error:
+            run.end(_CRASHED, f"It crashed with {type(error).__name__}.")
+            raise
+        finally:
+            _warnings.reset(token)

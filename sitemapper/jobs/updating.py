@@ -8,6 +8,8 @@ from collections.abc import AsyncIterator, Iterable
 from contextlib import ExitStack, asynccontextmanager
 from pathlib import Path
 
+from msgspec import Struct
+
 from crawler import clock
 from crawler.engine.changed import check_changed
 from crawler.errors import Error, InputError
@@ -34,20 +36,32 @@ log = logging.getLogger(__name__)
 
 PATIENCE_S = 60.0
 _RETRY_S = 0.1
+_NO_CRAWL = (
+    "--changed updates the sitemap of an earlier crawl, and none is on record. "
+    "Crawl once without it, as the same user and with the same --out or --state."
+)
 
 
-async def run_changed(
-    state: Path, settings: Settings, on_change: OnChange | None, transform: Transform | None
-) -> Summary:
+class Job(Struct, frozen=True):
+    """What a `crawl`, whole or --changed, was asked to do."""
+
+    settings: Settings
+    state: Path
+    on_change: OnChange | None
+    transform: Transform | None
+
+
+async def run_changed(job: Job) -> Summary:
+    settings, state = job.settings, job.state
     announcing.check_ahead(settings)
     paths, requests = _paths(settings.changed, _scope_of(state)), Requests(state)
     if settings.dry_run:
         with holding(state, Path(settings.out)) as db, holding_folder(Path(settings.out)):
-            return (await _update(db, paths, settings, on_change, transform))[0]
+            return (await _update(job, db, paths))[0]
     request, deadline = requests.add(paths), time.monotonic() + PATIENCE_S
     while request.exists():
         try:
-            if summary := await _serve(state, settings, on_change, transform, keeps_failures=True):
+            if summary := await _serve(job, keeps_failures=True):
                 return summary
         except BusyError:
             if time.monotonic() > deadline:
@@ -81,12 +95,10 @@ async def after_short_runs(state: Path, settings: Settings) -> AsyncIterator[Run
         yield record
 
 
-async def catch_up(
-    state: Path, summary: Summary, settings: Settings, on_change: OnChange | None, transform: Transform | None
-) -> None:
+async def catch_up(job: Job, summary: Summary) -> None:
     """After a whole crawl, which may have passed a page just before it changed. Adds to that crawl's summary."""
     try:
-        late = Requests(state).waiting() and await _serve(state, settings, on_change, transform, keeps_failures=False)
+        late = Requests(job.state).waiting() and await _serve(job, keeps_failures=False)
     except BusyError:
         return  # The run that came between deals with them.
     except Error as error:
@@ -99,19 +111,12 @@ async def catch_up(
             setattr(summary, name, getattr(summary, name) + getattr(late, name))
 
 
-def _no_crawl() -> InputError:
-    return InputError(
-        "--changed updates the sitemap of an earlier crawl, and none is on record. "
-        "Crawl once without it, as the same user and with the same --out or --state."
-    )
-
-
 def _scope_of(state: Path) -> Scope:
     if state.is_file():
         with reading(state) as db:
             if result := load_result(db):
                 return result.scope
-    raise _no_crawl()
+    raise InputError(_NO_CRAWL)
 
 
 def _paths(addresses: Iterable[str], scope: Scope) -> list[str]:
@@ -127,39 +132,35 @@ def _paths(addresses: Iterable[str], scope: Scope) -> list[str]:
     return paths
 
 
-async def _serve(
-    state: Path, settings: Settings, on_change: OnChange | None, transform: Transform | None, *, keeps_failures: bool
-) -> Summary | None:
+async def _serve(job: Job, *, keeps_failures: bool) -> Summary | None:
     """Deals with every request that waits. None if there is none."""
-    requests, out = Requests(state), Path(settings.out)
-    with requests.turn(), holding(state, out, is_brief=True) as db, holding_folder(out):
+    requests, out = Requests(job.state), Path(job.settings.out)
+    with requests.turn(), holding(job.state, out, is_brief=True) as db, holding_folder(out):
         if not (waiting := requests.waiting()):
             return None
         paths = [path for some in waiting.values() for path in some]
-        summary, failed = await _update(db, paths, settings, on_change, transform)
+        summary, failed = await _update(job, db, paths)
         if failed and keeps_failures:
             requests.add(failed)
         requests.remove(waiting)
         return summary
 
 
-async def _update(
-    db: Database, paths: list[str], settings: Settings, on_change: OnChange | None, transform: Transform | None
-) -> tuple[Summary, list[str]]:
+async def _update(job: Job, db: Database, paths: list[str]) -> tuple[Summary, list[str]]:
     """Also returns the paths to try again. The state is saved only if the files are."""
-    ledger = Ledger(db)
+    settings, ledger = job.settings, Ledger(db)
     await in_thread(reconcile, ledger, settings)
     if ledger.is_empty or not ledger.record.publication or not load_result(db):
-        raise _no_crawl()
+        raise InputError(_NO_CRAWL)
     if not settings.force:
         check_clock(ledger.record.recent_times, clock.now())
     result, keys = await check_changed(settings, db, paths)
     ledger.key_by(result.scope.public_origin)
-    draft, videos_left_out = await in_thread(select, ledger, result, settings, transform, keys.values())
+    draft, videos_left_out = await in_thread(select, ledger, result, settings, job.transform, keys.values())
     if not draft.count():
         raise InputError("--changed would leave nothing to list. Crawl without it, to see why.")
     publisher = Publisher(ledger, draft, settings, result.scope, None, oldest_check=result.oldest_check)
-    summary = _stamped(await in_thread(publisher.review, on_change), settings)
+    summary = _stamped(await in_thread(publisher.review, job.on_change), settings)
     summary.requests, summary.videos_left_out = result.requests, videos_left_out
     failed = _note_left_out(summary, result, keys.values())
     if not settings.dry_run and await in_thread(publisher.publish, summary, lambda: accept_some(db, list(keys))):

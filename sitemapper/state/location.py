@@ -70,18 +70,26 @@ def state_path(settings: Settings, url: str) -> Path:
 
 
 def existing_states(settings: Settings) -> list[Path]:
-    """For commands that only read: the one named or, newest first, those of this --out and then all others."""
+    """For commands that only read: the one named, or else all, newest first."""
     if settings.state:
         return [path] if (path := Path(settings.state)).is_file() else []
-    if not _users_folder():
-        return []
-    tag = _state_tag(Path(settings.out))
-    return sorted(state_folder().glob("*.db"), key=lambda path: (not path.stem.endswith(tag), -path.stat().st_mtime))
+    return sorted(state_folder().glob("*.db"), key=lambda path: -path.stat().st_mtime) if _users_folder() else []
+
+
+def states_of_folder(settings: Settings) -> list[Path]:
+    """Those of any site that was crawled into --out."""
+    states = existing_states(settings)
+    return [path for path in states if settings.state or path.stem.endswith(_state_tag(Path(settings.out)))]
 
 
 def states_of_site(settings: Settings) -> list[Path]:
     """Those of earlier crawls of the start URL's site, into any folder."""
     if not (states := existing_states(settings)):
         return []
-    site = state_path(settings, settings.start_url).name.rpartition("-")[0]
-    return [path for path in states if settings.state or path.name.rpartition("-")[0] == site]
+    site = site_of(state_path(settings, settings.start_url))
+    return [path for path in states if settings.state or site_of(path) == site]
+
+
+def site_of(state: Path) -> str:
+    """The part of a default state's name that stands for the site."""
+    return state.name.rpartition("-")[0]

@@ -4,7 +4,7 @@ from itertools import groupby
 from pathlib import Path
 
 from crawler.options import flag, options_of
-from sitemapper.cli.declaring import SHORT_FLAGS
+from sitemapper.cli.app import SHORT_FLAGS
 from sitemapper.settings import Settings
 
 PAGE = Path(__file__).parents[2] / "docs" / "settings.md"

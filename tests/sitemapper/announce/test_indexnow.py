@@ -8,6 +8,7 @@ import aiohttp
 import pytest
 
 from crawler.errors import InputError
+from sitemapper.announce.exchange import Client
 from sitemapper.announce.indexnow import announce_changes, write_key_file
 from sitemapper.errors import AnnounceError
 from sitemapper.settings import Settings
@@ -36,13 +37,12 @@ class Service:
         async def run():
             async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(total=10)) as session:
                 return await announce_changes(
-                    session,
+                    Client(session, proxy_for),
                     endpoint=self.server.url("/indexnow"),
                     key=KEY,
                     key_url=self.site.url(key_path),
                     urls=(self.site.url(f"/{number}") for number in range(count)),
                     accepted=self.accepted.append,
-                    proxy_for=proxy_for,
                 )
 
         return asyncio.run(run())

@@ -12,7 +12,8 @@ from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from crawler.errors import InputError
 from sitemapper.announce import search_console
-from sitemapper.announce.search_console import check_key_file, submit_sitemap
+from sitemapper.announce.exchange import Client
+from sitemapper.announce.search_console import read_account, submit_sitemap
 from sitemapper.errors import AnnounceError
 from tests.support.site import Answer
 
@@ -60,11 +61,10 @@ class Google:
         async def run():
             async with aiohttp.ClientSession() as session:
                 await submit_sitemap(
-                    session,
+                    Client(session, proxy_for=lambda _: None),
                     key_file=self.key_file,
                     site_property="sc-domain:shop.test",
                     sitemap_url=SITEMAP,
-                    proxy_for=lambda _: None,
                     api=self.api.url("/v3"),
                 )
 
@@ -151,7 +151,7 @@ def test_no_token_no_submission(google, answer, cause):
 def test_a_faulty_key_is_named(google, changes, cause):
     google.write_key(**changes)
     with pytest.raises(InputError, match=cause) as caught:
-        check_key_file(google.key_file)
+        read_account(google.key_file)
     assert "hunter2" not in str(caught.value)
 
 
@@ -161,13 +161,13 @@ def test_a_file_that_is_no_key_is_named(tmp_path, content):
     if content is not None:
         path.write_bytes(content)
     with pytest.raises(InputError, match=r"key\.p12 (cannot be read|is not a JSON key)"):
-        check_key_file(path)
+        read_account(path)
 
 
 def test_the_missing_extra_gives_the_command(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "google.auth", None)
     with pytest.raises(InputError, match=r"pip install google-auth"):
-        check_key_file(tmp_path / "key.json")
+        read_account(tmp_path / "key.json")
 
 
 def test_a_crawl_submits_when_the_files_change_and_until_it_is_accepted(google, mapper, monkeypatch):

@@ -156,6 +156,17 @@ def test_version_imports_no_library():
     assert not {"typer", "aiohttp", "lxml", "msgspec", "rich", "asyncio"} & set(printed)
 
 
+def test_a_crawl_and_a_build_import_only_what_they_need(site, command):
+    def imported(*arguments, **options):
+        lines = command.run(*arguments, env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}, **options).stderr
+        return {line.rpartition("|")[2].strip() for line in lines.splitlines()}
+
+    site.page("/")
+    needless = {"pydantic", "rich", "jinja2", "sitemapper.auditor", "sitemapper.formats.validate"}
+    assert imported(*command.crawl_line()) & {*needless, "aiohttp"} == {"aiohttp"}
+    assert not imported("build", "-", stdin="https://shop.test/") & {*needless, "aiohttp"}
+
+
 def test_a_state_that_cannot_be_opened_gives_no_traceback(command):
     command.state.symlink_to("no-such-folder/state.db")
     assert "Could not use the state" in command.crawl(exit=4).stderr

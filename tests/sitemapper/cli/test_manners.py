@@ -6,8 +6,8 @@ from datetime import datetime
 
 import pytest
 
-from crawler.options import flag
-from sitemapper.cli import crawl
+from crawler.options import flag, options_of
+from sitemapper.settings import Settings
 from tests.support.site import Answer
 
 
@@ -49,7 +49,8 @@ def test_the_help_of_crawl_opens_with_ten_flags_and_groups_the_rest(command):
         *("--out", "--dry-run", "--quiet", "--config", "--adopt"),
         *("--exclude", "--unlist", "--always-list", "--public-url", "--render", "--help"),
     ]
-    expected = {flag(option.name) for option in crawl.command.options()} - set(first)
+    options = [it for it in options_of(Settings).values() if it.group not in ("Audit", "File only")]
+    expected = {flag(option.name) for option in options} - {*first, "--url"}
     assert sorted(name for panel in others for name in panel) == sorted(expected)
 
 

@@ -7,6 +7,7 @@ import os
 
 import pytest
 
+import sitemapper
 from crawler.reasons import Reason
 from sitemapper import InputError, PublishError
 from sitemapper.jobs.inspecting import list_pages
@@ -108,3 +109,28 @@ def test_a_built_sitemap_has_pages_too(command):
         "c": (False, "removed"),
         "d": (True, "added"),
     }
+
+
+def test_the_last_crawl_answers_unless_a_folder_is_named(site, other_site, mapper, tmp_path, monkeypatch, caplog):
+    monkeypatch.chdir(tmp_path)
+    site.page("/")
+    mapper.crawl(state=None, out=None)  # A trial, into ./sitemap.
+    assert not sitemapper.explain("/page-0").listed
+    assert "several crawls" not in caplog.text
+
+    site.pages(1)
+    mapper.crawl(state=None, out="www")
+    assert sitemapper.explain("/page-0").listed
+    assert len(list(sitemapper.pages(site.url()))) == 2
+    assert caplog.text.count(f"several crawls, that of {site.origin} in") == 2
+
+    other_site.page("/")
+    mapper.crawl(other_site.url(), state=None, out="other")
+    caplog.clear()
+    assert not sitemapper.explain("/page-0", out="sitemap").listed
+    assert sitemapper.explain(other_site.url()).listed
+    assert "several crawls" not in caplog.text
+    (tmp_path / "site.toml").write_text(f'url = "{site.url()}"')
+    assert sitemapper.explain("/", config="site.toml").url == site.url()
+    with pytest.raises(sitemapper.InputError, match="on record for wwww"):
+        sitemapper.kinds(out="wwww")

@@ -9,7 +9,7 @@ import pytest
 import sitemapper
 from crawler import clock
 from sitemapper import PublishError, SiteError
-from sitemapper.jobs.status import site_statuses
+from sitemapper.jobs.monitoring import site_statuses
 from sitemapper.settings import Settings
 from sitemapper.state.history import KEPT_RUNS, History, Run
 from sitemapper.state.open import holding
@@ -81,7 +81,7 @@ def test_a_state_of_format_1_and_a_damaged_one_have_rows(tmp_path):
     shutil.copy(Path(__file__).parents[2] / "format_1" / "state.db", tmp_path / "old.db")
     (tmp_path / "damaged.db").write_text("not a database" * 100)
     damaged, old = site_statuses(Settings(state=str(tmp_path)))
-    assert (damaged.has_failed, old.has_failed, old.url, old.runs) == (True, False, "http://shop.test/", [])
+    assert (damaged.exit, old.exit, old.url, old.runs) == (2, None, "http://shop.test/", [])
     assert old.listed > 0
 
 

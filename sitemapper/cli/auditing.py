@@ -1,3 +1,5 @@
+"""`audit`, and its findings in words."""
+
 import logging
 import sys
 from collections.abc import Iterable, Iterator
@@ -22,12 +24,11 @@ from sitemapper.auditor.report import (
     Unindexable,
     with_further_pages,
 )
-from sitemapper.cli.declaring import START_URL, Command
-from sitemapper.cli.printing import counted
-from sitemapper.cli.progress import progress_line
+from sitemapper.cli.app import START_URL, Command
+from sitemapper.cli.printing import counted, progress_line
 from sitemapper.cli.running import run_async
 from sitemapper.cli.streams import tell
-from sitemapper.exits import Exit
+from sitemapper.errors import Exit
 from sitemapper.settings import Settings
 
 # The heading of each kind, and how many of its findings are shown without --verbose.
@@ -61,7 +62,17 @@ _SHOWN_FIXED = _SHOWN_KINDS = 5
 log = logging.getLogger(__name__)
 
 
-def run(settings: Settings) -> int:
+@Command(
+    url_help=START_URL,
+    settings="Files, -adopt, public_url, Scope, -seed, -changed, -drop_unlinked, Speed, Access, JavaScript, Audit, "
+    "Messages",
+    examples=[
+        "https://example.com --html report.html",
+        "https://example.com --log /var/log/nginx/access.log --docroot /var/www/html",
+        "https://example.com --fail-on orphans --fail-on broken",
+    ],
+)
+def audit(settings: Settings) -> int:
     """Find unlinked pages, broken links and mistakes in the sitemap. Publishes nothing."""
     from sitemapper.auditor.reports.json_report import write_json
     from sitemapper.jobs.auditing import run_audit
@@ -188,31 +199,3 @@ def _demand(finding: Orphan | Gone) -> Iterator[str]:
         by_people = "" if finding.visits is None else f", {finding.visits:,} by people"
         last = f", the last on {finding.last_requested}" if finding.last_requested else ""
         yield counted(finding.hits, "hit") + by_people + last
-
-
-command = Command(
-    name="audit",
-    run=run,
-    own=[START_URL],
-    settings=[
-        *(
-            "Files",
-            "-adopt",
-            "public_url",
-            "Scope",
-            "-seed",
-            "-changed",
-            "-drop_unlinked",
-            "Speed",
-            "Access",
-            "JavaScript",
-            "Audit",
-            "Messages",
-        )
-    ],
-    examples=[
-        "https://example.com --html report.html",
-        "https://example.com --log /var/log/nginx/access.log --docroot /var/www/html",
-        "https://example.com --fail-on orphans --fail-on broken",
-    ],
-)
