@@ -7,7 +7,13 @@ from pathlib import Path
 ROOT = Path(__file__).parents[1]
 SOURCES = [path for package in ("crawler", "sitemapper") for path in sorted((ROOT / package).rglob("*.py"))]
 SQL = re.compile(r"\b(?:SELECT .*\bFROM|(?:INSERT|REPLACE) (?:OR \w+ )?INTO|UPDATE \w+ SET|DELETE FROM|PRAGMA)\b", re.S)
-OWNERS = ("crawler/store/", "sitemapper/state/", "sitemapper/auditor/queries.py", "sitemapper/auditor/move_queries.py")
+OWNERS = (
+    "crawler/result.py",
+    "crawler/store/",
+    "sitemapper/state/",
+    "sitemapper/auditor/queries.py",
+    "sitemapper/auditor/move_queries.py",
+)
 
 
 def has_sql(path):

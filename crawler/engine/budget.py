@@ -5,7 +5,7 @@ put off. Then URLs get their turns, in the stages of `Budget._stages`.
 """
 
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from crawler.engine import schedule
 from crawler.engine.visit import Visitor
@@ -25,7 +25,7 @@ class Budget:
         self._stages_left = self._stages()
         self._stage: Iterator[int] = iter(())
 
-    def _stages(self) -> Iterator["array[int]"]:
+    def _stages(self) -> Iterator[Sequence[int]]:
         checks = self._checks
         yield array("I", [self._frontier.start, *schedule.lively(checks.hottest(), self._size)])
         yield checks.put_off()
@@ -77,9 +77,11 @@ class Budget:
         self._frontier.requeue(self._frontier.with_outcome(Reason.NOT_REACHED))
 
     def _stand_in(self, job: Job) -> bool:
-        answer = self._checks.answer(job.id)
-        if answer is None or (job.stored is None and (answer.is_followed or answer.verdict.reason is Reason.OK)):
+        if not (answer := self._checks.answer(job.id)):
             return False
-        self._visitor.record(job, answer.verdict, job.stored if answer.is_followed else None)
+        verdict, is_followed = answer
+        if job.stored is None and (is_followed or verdict.reason is Reason.OK):
+            return False
+        self._visitor.record(job, verdict, job.stored if is_followed else None)
         self._frontier.mark_stand_in(job.id)
         return True

@@ -24,7 +24,7 @@ from crawler.store.database import Database
 from crawler.store.frontier import clear_visits
 from crawler.store.judging import Judging
 from crawler.store.pages import StoredPage
-from crawler.store.record import CrawlRecord, Reading, load_fetched, load_record, save_fetched, save_record
+from crawler.store.record import CrawlRecord, Reading, load_record, save_record
 from crawler.store.tables import Tables
 from crawler.store.urls import Seed
 from crawler.store.versions import Versions
@@ -96,8 +96,8 @@ class Crawl:
         record = replace(record, scope=site.scope)
         record = replace(record, session_params=site.profile.session_params, session_pages=site.profile.session_pages)
         if stopped_by or record.is_resumed:
-            unasked = await in_thread(tables.checks.unasked)
-            record = replace(record, unasked=unasked.pages, oldest_check=unasked.oldest_check)
+            unasked, oldest_check = await in_thread(tables.checks.unasked)
+            record = replace(record, unasked=unasked, oldest_check=oldest_check)
         save_record(db, record)
         db.commit()
         return CrawlResult(db, record)
@@ -166,13 +166,13 @@ def _prepare(db: Database, site: Site, record: CrawlRecord, plan: Plan, last: Cr
         tables.urls.forget_spellings()
     if plan.applies_new_robots:
         allows = site.profile.robots.allows
-        again += (url.id for url in frontier.decided() if allows(url.path) == url.was_disallowed)
+        again += (url_id for url_id, path, was_disallowed in frontier.decided() if allows(path) == was_disallowed)
     if plan.retries_failures:
         again += frontier.with_outcome(*FAILURES)
     if plan.retries_losses:
         again += frontier.lost()
-    fetched = load_fetched(db) if plan.resumes and last and not last.has_ended else 0
-    save_fetched(db, max(fetched - frontier.choose(again), 0))
+    fetched = (db.fact("fetched") or 0) if plan.resumes and last and not last.has_ended else 0
+    db.set_fact("fetched", max(fetched - frontier.choose(again), 0))
     frontier.choose(frontier.with_outcome(Reason.NOT_REACHED))  # A budget had put them off.
     if not _has_limit(site.settings):
         frontier.requeue(frontier.stand_ins())

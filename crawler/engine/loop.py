@@ -16,7 +16,7 @@ from crawler.reasons import FAILURES, Reason, Verdict
 from crawler.store.database import Database
 from crawler.store.frontier import Job
 from crawler.store.pages import StoredPage
-from crawler.store.record import Limit, load_fetched, save_fetched
+from crawler.store.record import Limit
 from crawler.store.tables import Tables
 from crawler.threads import in_thread
 
@@ -59,7 +59,7 @@ class CrawlLoop:
         # With all that the last crawl had, the judge may find that nothing has changed.
         self._seeds_go_first = tables.judging.judged_digest is not None
         self._done = self._errors = 0
-        self.fetched = load_fetched(db)
+        self.fetched = int(db.fact("fetched") or 0)  # With those of an interrupted run.
         self._is_state_busy = False
         self._tasks: dict[asyncio.Task[None], Job] = {}
         self._crashed: BaseException | None = None
@@ -169,7 +169,7 @@ class CrawlLoop:
             self._watchers.progress(Progress(self._done, self._frontier.queued, self._errors))
 
     def _commit(self) -> None:
-        save_fetched(self._db, self.fetched - len(self._tasks))
+        self._db.set_fact("fetched", self.fetched - len(self._tasks))
         self._db.commit()
 
     async def _check_site(self, deadline: float) -> None:

@@ -63,7 +63,7 @@ class Rounds:
         self._judged_since += len(answered)
         if self._judgement and self._tries and not is_last and self._judged_since < self._judged_at_once:
             if answered or waiting:
-                self._store.set_judged_digest(None)
+                self._store.judged_digest = None
                 self._judgement.add(answered)
             if not self._judgement.has_new_run:
                 return self._tries.next_round(answered, waiting)
@@ -79,7 +79,7 @@ class Rounds:
             self._store.save_verdicts(self._tries.passed_over() if is_last or not chosen else ())
         if is_last or not chosen:
             find_shared_images(self._tables.pages)
-        self._store.set_judged_digest(None if chosen else evidence)
+        self._store.judged_digest = None if chosen else evidence
         return chosen
 
     def _evidence_digest(self) -> int:

@@ -147,7 +147,7 @@ class Visitor:
             page = replace(page, last_modified=None)
         self.notices.page(job.path, parsed, is_rendered=self._site.renders(job.path))
         content = parsed.content_digest if reply.is_html else digest(conditions.document_version(reply))
-        self._tables.versions.save(job.id, job.version, content, reply.charset, parsed.packed_body)
+        self._tables.versions.save(job.id, content, reply.charset, parsed.packed_body)
         await self._answered(job, verdict, page)
 
     def _as_stored(self, job: Job, reply: Reply, parsed: Parsed) -> StoredPage:
@@ -219,7 +219,7 @@ class Visitor:
         has_target = (
             path and path.startswith("/") and job.hops < MAX_REDIRECTS and verdict.reason is not Reason.TOO_DEEP
         )
-        target = self._tables.urls.ids([path])[0] if path and has_target else None
+        target = self._tables.urls.ids([path])[0] if path and has_target else 0
         frontier.finish(job, verdict, target, is_followed=bool(page), is_failing=is_failing)
         if target:
             frontier.queue_target(job, target)

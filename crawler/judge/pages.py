@@ -14,6 +14,7 @@ from crawler.page.outline import SENTENCE_CHARS, Outline, Text
 from crawler.reasons import Verdict
 from crawler.store.judging import Probe, Row
 from crawler.store.pages import unpack_links
+from crawler.store.scratch import Compared
 from crawler.store.tables import Tables
 from crawler.urls import relations
 from crawler.urls.relations import address, folders_above, location, with_fewer_parameters, with_other_slash
@@ -59,12 +60,8 @@ class Pages:
     """All pages of a crawl. Memory is 13 bytes a URL, beside caches of a fixed size."""
 
     def __init__(self, tables: Tables, rules: Rules, reader: Reader) -> None:
-        self.store, self.compared, self.rules, self.start = (
-            tables.judging,
-            tables.compared,
-            rules,
-            tables.frontier.start,
-        )
+        self.store, self.compared = tables.judging, Compared(tables.db)
+        self.rules, self.start = rules, tables.frontier.start
         self._urls, self._reader = tables.urls, reader
         self.marks, self.links_to = bytearray(), array("I")
         self.titles, self.looks = array("I"), array("I")  # Short digests: of the title, and of all but the links.

@@ -21,6 +21,7 @@ from crawler.judge.pages import (
 )
 from crawler.reasons import IGNORED_CANONICAL, Reason, Verdict
 from crawler.store.frontier import WAITING
+from crawler.store.scratch import Counts, begin_scratch
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
 from crawler.urls.relations import family, folders_above, has_number, with_fewer_parameters, with_other_slash
@@ -33,7 +34,7 @@ _MAX_NAMESAKES = 50
 def judge_some(tables: Tables, url_rules: Rules, reader: Reader, ids: Sequence[int]) -> None:
     """Judges a few pages against their bases and their listed namesakes. Every other verdict stands."""
     store = tables.judging
-    store.clear_some_verdicts(ids)
+    store.clear_verdicts(only=ids)
     others = {tables.frontier.start}
     for row in store.rows(ids):
         plainer = [*with_fewer_parameters(row.key), *folders_above(row.key)]
@@ -46,11 +47,11 @@ class Judgement:
     """Judges all pages, and then those that later rounds add. Their verdicts hold until all are judged again."""
 
     def __init__(self, tables: Tables, url_rules: Rules, reader: Reader) -> None:
-        tables.begin_judging()
+        begin_scratch(tables.db)
         self.site, self._store, self._reader = Pages(tables, url_rules, reader), tables.judging, reader
-        self.judge = rules.Judge(tables.counts("original"))
-        self.run_lengths = tables.counts("run")  # For each family, how many pages were found on its own.
-        self._numbered = tables.counts("numbered")
+        self.judge = rules.Judge(Counts(tables.db, "original"))
+        self.run_lengths = Counts(tables.db, "run")  # For each family, how many pages were found on its own.
+        self._numbered = Counts(tables.db, "numbered")
         self._pages = 0
         self.has_new_run = False  # A family has proved to be generated, so its earlier verdicts are in doubt.
 

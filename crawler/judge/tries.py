@@ -6,6 +6,7 @@ kind's tries: a dozen, and a dozen more for each page that the kind gives or is 
 
 from array import array
 from collections.abc import Iterator, Sequence
+from functools import partial
 from urllib.parse import unquote_plus
 
 from msgspec.msgpack import decode, encode
@@ -17,6 +18,7 @@ from crawler.page.digests import without_numbers
 from crawler.reasons import WORTH_RETRYING, Reason, Verdict
 from crawler.store.frontier import WAITING
 from crawler.store.judging import Waiting
+from crawler.store.scratch import Counts, Queue
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
 from crawler.urls.params import parameters
@@ -33,12 +35,12 @@ _MEDIA_TYPES = ("image/", "video/", "audio/")
 
 class Tries:
     def __init__(self, judgement: Judgement, tables: Tables, found_by_way_of_unlisted: bytearray) -> None:
-        self._judgement, self._site, self._store, self._queue = judgement, judgement.site, tables.judging, tables.queue
+        self._judgement, self._site, self._store = judgement, judgement.site, tables.judging
         self._by_way_of_unlisted = found_by_way_of_unlisted  # By id. It outlasts a judgement.
-        self._counts = tables.counts
-        self._earned, self._reasons, self._turns = map(tables.counts, ("earned", "reason", "turn"))
-        self._pages, self._non_pages = map(tables.counts, ("pages", "non-pages"))
-        self._drawn, self._rounds = tables.counts("drawn 0"), 0
+        self._queue, self._counts = Queue(tables.db), partial(Counts, tables.db)
+        self._earned, self._reasons, self._turns = map(self._counts, ("earned", "reason", "turn"))
+        self._pages, self._non_pages = map(self._counts, ("pages", "non-pages"))
+        self._drawn, self._rounds = self._counts("drawn 0"), 0
         self._is_counted, self._is_only_way = bytearray(), bytearray()
         self._holding: set[str] = set()  # The accounts that hold URLs back. Each has cost a dozen requests.
         self._due: dict[bool, set[str]] = {True: set(), False: set()}  # Those of them that may have tries again.

@@ -3,12 +3,11 @@
 A URL's heat is about how many checks a run it deserves. News adds to it, and every published run cools it.
 """
 
-from array import array
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from crawler.reasons import FAILURES, Reason, Verdict
-from crawler.store.database import Database
+from crawler.store.database import Database, id_list
 
 _COOLING = 0.93
 _COLD = 0.02
@@ -56,18 +55,6 @@ class Candidate(NamedTuple):
     heat: float = 0
 
 
-class LastAnswer(NamedTuple):
-    verdict: Verdict
-    is_followed: bool
-
-
-class Unasked(NamedTuple):
-    """The pages that the latest run did not ask."""
-
-    pages: int
-    oldest_check: int | None
-
-
 class Checks:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -90,7 +77,7 @@ class Checks:
     def accept_some(self, ids: Sequence[int], asked_at: int) -> None:
         """Records a few answers between two runs. No other URL grows older or colder by that."""
         some = _RECORD_ANSWERS.replace("WHERE answered_in IS NULL", "WHERE id IN (SELECT value FROM json_each(?3))")
-        self._db.execute(some, (self._last_run(), asked_at, str(list(ids))))
+        self._db.execute(some, (self._last_run(), asked_at, id_list(ids)))
 
     def forget_answers(self) -> None:
         self._db.execute("UPDATE checks SET outcome = NULL")
@@ -108,12 +95,13 @@ class Checks:
     def count_last_asked(self) -> int:
         return int(self._db.value("SELECT count(*) FROM checks WHERE checked_in = ?", self._last_run()))
 
-    def answer(self, url_id: int) -> LastAnswer | None:
+    def answer(self, url_id: int) -> tuple[Verdict, bool] | None:
+        """And whether its stored links count."""
         found = f"SELECT outcome, {_ANSWER} FROM checks WHERE id = ? AND outcome NOT NULL"
         if not (row := self._db.execute(found, (url_id,)).fetchone()):
             return None
         reason, status, detail, target, is_read_in_part, is_followed = row
-        return LastAnswer(Verdict(Reason(reason), status, detail, target, is_read_in_part=is_read_in_part), is_followed)
+        return Verdict(Reason(reason), status, detail, target, is_read_in_part=is_read_in_part), is_followed
 
     def _candidates(self, condition: str, order: str) -> Iterator[Candidate]:
         rows = f"SELECT id, ? - checked_in, heat {_BOTH} WHERE checked_in NOT NULL AND {condition} ORDER BY {order}, id"
@@ -127,12 +115,13 @@ class Checks:
         """Of those that this crawl has not asked."""
         return self._candidates(f"answered_in = 'earlier_crawl' AND is_page = {int(are_pages)}", "checked_in")
 
-    def put_off(self) -> "array[int]":
+    def put_off(self) -> Sequence[int]:
         """The URLs that wait without an answer: those that were pages first."""
         waiting = """SELECT id FROM visits LEFT JOIN checks USING (id) WHERE visits.outcome = 'not_reached'
                      ORDER BY is_page DESC, rank, links_away, id"""
-        return array("I", self._db.column(waiting))
+        return self._db.ids(waiting)
 
-    def unasked(self) -> Unasked:
+    def unasked(self) -> tuple[int, int | None]:
+        """How many pages the latest run did not ask, and when the longest unchecked of them was asked."""
         pages = f"iif(visits.outcome IS NULL, is_page, answered_in NOT NULL AND {_IS_PAGE})"
-        return Unasked(*self._db.execute(f"SELECT count(*), min(checked_at) {_BOTH} WHERE {pages}").fetchone())
+        return next(self._db.execute(f"SELECT count(*), min(checked_at) {_BOTH} WHERE {pages}"))  # type: ignore[no-any-return]

@@ -1,9 +1,12 @@
 """A connection to the state file."""
 
 import sqlite3
-from collections.abc import Iterator, Sequence
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
+
+import msgspec
 
 
 class Database(sqlite3.Connection):
@@ -26,7 +29,27 @@ class Database(sqlite3.Connection):
     def column(self, sql: str, parameters: Sequence[object] = ()) -> Iterator[Any]:
         return (row[0] for row in self.execute(sql, parameters))
 
+    def ids(self, sql: str, *parameters: object) -> "array[int]":
+        """The first column, in four bytes a row."""
+        return array("I", self.column(sql, parameters))
+
     def run_script(self, script: str) -> None:
         """Unlike `executescript`, this stays inside the open transaction. Each statement must end its line."""
         for statement in script.split(";\n"):
             self.execute(statement)
+
+    def fact(self, name: str) -> Any:
+        """From `meta`. None if there is none."""
+        return msgspec.json.decode(self.value("SELECT value FROM meta WHERE name = ?", name) or "null")
+
+    def set_fact(self, name: str, value: object) -> None:
+        self.execute("REPLACE INTO meta VALUES (?, ?)", (name, as_json(value)))
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def id_list(ids: Iterable[int]) -> str:
+    """For `json_each`, which takes any number of values as one parameter."""
+    return as_json(list(ids))

@@ -3,15 +3,13 @@
 from array import array
 from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
 
 import msgspec
 
 from crawler.reasons import Reason, Verdict
-from crawler.store.database import Database
+from crawler.store.database import Database, id_list
 from crawler.store.pages import PAGE_COLUMNS, StoredPage, unpack_links
 from crawler.store.urls import Urls
-from crawler.store.versions import VERSION_COLUMNS, Version
 
 # A distance counts links from the start page or, with this added, from a seed. So any chain from the start is shorter.
 _FROM_SEED = 1_000_000_000
@@ -20,13 +18,11 @@ _BATCH = 256
 WAITING = "waiting"  # In place of an outcome, for a URL that is fetched only if a round chooses it.
 
 _JOBS = f"""
-SELECT visits.id, urls.path, hops, parents.path, seeds.kind, urls.failing_since, checks.outcome NOT NULL,
-       {VERSION_COLUMNS}, {PAGE_COLUMNS}
+SELECT visits.id, urls.path, hops, parents.path, seeds.kind, urls.failing_since, checks.outcome NOT NULL, {PAGE_COLUMNS}
 FROM json_each(?) AS wanted CROSS JOIN visits ON visits.id = wanted.value
 JOIN urls ON urls.id = visits.id LEFT JOIN urls AS parents ON parents.id = visits.parent
 LEFT JOIN seeds ON seeds.id = visits.id LEFT JOIN pages ON pages.id = visits.id
-LEFT JOIN versions ON versions.id = visits.id
-LEFT JOIN baselines ON baselines.id = visits.id LEFT JOIN checks ON checks.id = visits.id
+LEFT JOIN checks ON checks.id = visits.id
 """
 _NEW_LINKS = """
 SELECT id FROM visits WHERE outcome IS NULL AND NOT hops AND parent IN (SELECT value FROM json_each(?))
@@ -34,8 +30,8 @@ ORDER BY rank, links_away
 """
 _MEET = f"""
 INSERT INTO visits (id, links_away, is_linked, parent, hops, rank)
-SELECT id, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, ?4, (instr(path, '?') > 0) + (instr(path, '&') > 0)
-FROM urls WHERE id = ?1
+SELECT value, ?2 % {_FROM_SEED}, ?2 < {_FROM_SEED}, ?3, ?4, (instr(urls.path, '?') > 0) + (instr(urls.path, '&') > 0)
+FROM json_each(?1) CROSS JOIN urls WHERE urls.id = value
 ON CONFLICT (id) DO UPDATE SET links_away = excluded.links_away, is_linked = excluded.is_linked, parent = ?3, hops = ?4,
     outcome = iif(outcome IN ('nofollow', 'too_deep'), NULL, outcome)
 """
@@ -58,16 +54,7 @@ class Job(msgspec.Struct, gc=False):
     seed: int | None  # Of Seed.
     failing_since: int | None
     is_known: bool  # The last published crawl fetched it.
-    version: Version | None
     stored: StoredPage | None
-
-
-class DecidedUrl(NamedTuple):
-    """A URL that has had its turn."""
-
-    id: int
-    path: str
-    was_disallowed: bool  # robots.txt kept us from it.
 
 
 def clear_visits(db: Database) -> None:
@@ -122,8 +109,8 @@ class Frontier:
 
     def follow(self, job: Job, page: StoredPage) -> None:
         """Queues a page's links."""
-        links, distance = unpack_links(page.links), self._distances[job.id] + 1
-        self._meet(links, job.id, distance, 0)
+        distance = self._distances[job.id] + 1
+        self._meet(unpack_links(page.links), job.id, distance, 0)
         if page.nofollow_links:
             self._db.executemany(
                 f"""INSERT OR IGNORE INTO visits (id, links_away, is_linked, parent, outcome)
@@ -146,13 +133,15 @@ class Frontier:
         work = deque([(ids, parent, distance, hops)])
         while work:
             ids, parent, distance, hops = work.popleft()
-            for url_id in [url_id for url_id in ids if distances[url_id] > distance]:
+            nearer = [url_id for url_id in ids if distances[url_id] > distance]
+            for url_id in nearer:
                 if distances[url_id] == _UNMET:
                     self.queued += 1
                 elif distances[url_id] > distance:
                     work.extend(self._onward(url_id, distance, hops))
                 distances[url_id] = distance
-                self._db.execute(_MEET, (url_id, distance, parent, hops))
+            if nearer:
+                self._db.execute(_MEET, (id_list(nearer), distance, parent, hops))
                 self._may_have_more = True
 
     def _onward(self, url_id: int, distance: int, hops: int) -> list[tuple[Sequence[int], int, int, int]]:
@@ -168,12 +157,10 @@ class Frontier:
         """The next URL that is queued: the plain ones first, and of those the shallow."""
         if not self._ready and self._may_have_more:
             queued = "SELECT id FROM visits WHERE outcome IS NULL ORDER BY rank, links_away LIMIT ?"
-            ids = [
-                url_id for url_id in self._db.column(queued, (len(self._taken) + _BATCH,)) if url_id not in self._taken
-            ]
+            ids = [url_id for url_id in self._db.ids(queued, len(self._taken) + _BATCH) if url_id not in self._taken]
             self._may_have_more = len(ids) >= _BATCH
             self._taken.update(ids)
-            self._ready.extend(map(_job, self._db.execute(_JOBS, (str(ids),))))
+            self._ready.extend(self._jobs(ids))
         return self._ready.popleft() if self._ready else None
 
     def take_these(self, ids: Sequence[int]) -> list[Job]:
@@ -181,25 +168,23 @@ class Frontier:
         self._make_room()
         self._meet(ids, None, _FROM_SEED, 0)
         self.choose(ids)
-        return list(map(_job, self._db.execute(_JOBS, (str(list(ids)),))))
+        return self._jobs(ids)
+
+    def _jobs(self, ids: Sequence[int]) -> list[Job]:
+        rows = self._db.execute(_JOBS, (id_list(ids),))
+        return [Job(*row[:7], None if row[-1] is None else StoredPage(*row[7:])) for row in rows]  # type: ignore[call-arg]
 
     def new_links(self, ids: Iterable[int]) -> list[int]:
         """The queued URLs that were first met on these pages, the plain ones first."""
-        return list(self._db.column(_NEW_LINKS, (str(list(ids)),)))
+        return list(self._db.ids(_NEW_LINKS, id_list(ids)))
 
     def finish(
-        self,
-        job: Job,
-        verdict: Verdict,
-        target: int | None = None,
-        *,
-        is_followed: bool = False,
-        is_failing: bool = False,
+        self, job: Job, verdict: Verdict, target: int = 0, *, is_followed: bool = False, is_failing: bool = False
     ) -> None:
         """`target` is that of its redirect or canonical. `is_followed` says whether its stored links count."""
         texts = verdict.reason.value, verdict.rule, verdict.detail or "", verdict.target or "", verdict.pattern or ""
         flags = int(verdict.is_read_in_part), int(is_followed), int(is_failing)
-        self._db.execute(_FINISH, (*texts, verdict.status or 0, target or 0, *flags, job.id))
+        self._db.execute(_FINISH, (*texts, verdict.status or 0, target, *flags, job.id))
         self._answered.append(job.id)
         self._taken.discard(job.id)
         self.queued -= 1
@@ -245,11 +230,11 @@ class Frontier:
         self._may_have_more = True
         return count
 
-    def _ids(self, condition: str, parameters: Sequence[object] = ()) -> "array[int]":
-        return array("I", self._db.column(f"SELECT id FROM visits WHERE {condition}", parameters))
+    def _ids(self, condition: str, *parameters: object) -> "array[int]":
+        return self._db.ids(f"SELECT id FROM visits WHERE {condition}", *parameters)
 
     def with_outcome(self, *outcomes: Reason) -> "array[int]":
-        return self._ids(f"outcome IN ({', '.join('?' * len(outcomes))})", outcomes)
+        return self._ids(f"outcome IN ({', '.join('?' * len(outcomes))})", *outcomes)
 
     def stand_ins(self) -> "array[int]":
         return self._ids("answered_in = 'earlier_crawl'")
@@ -261,12 +246,9 @@ class Frontier:
         """Those that were pages once, and now answer with something else."""
         return self._ids("status NOT NULL AND outcome != 'ok' AND id IN (SELECT id FROM versions)")
 
-    def decided(self) -> Iterator[DecidedUrl]:
-        decided = """SELECT id, path, outcome = 'robots' AND status IS NULL FROM visits JOIN urls USING (id)
-                     WHERE outcome != 'nofollow'"""
-        return map(DecidedUrl._make, self._db.execute(decided))
-
-
-def _job(row: tuple[Any, ...]) -> Job:
-    version = None if row[7] is None else Version(*row[7:10])
-    return Job(*row[:7], version, None if row[-1] is None else StoredPage(*row[10:]))  # type: ignore[call-arg]
+    def decided(self) -> Iterator[tuple[int, str, bool]]:
+        """The id and path of each URL that has had its turn, and whether robots.txt kept us from it."""
+        return self._db.execute(
+            """SELECT id, path, outcome = 'robots' AND status IS NULL FROM visits JOIN urls USING (id)
+               WHERE outcome != 'nofollow'"""
+        )

@@ -1,6 +1,5 @@
 """What the judge reads of a crawl, and what it keeps from run to run: verdicts, outlines and the probes' answers."""
 
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import starmap
 
@@ -8,7 +7,7 @@ import msgspec
 from xxhash import xxh3_64
 
 from crawler.reasons import MAX_REDIRECTS, Verdict
-from crawler.store.database import Database
+from crawler.store.database import Database, id_list
 from crawler.store.frontier import WAITING
 from crawler.store.urls import UNUSED
 from crawler.urls.spelling import identity
@@ -86,19 +85,19 @@ class Judging:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def _batched(self, query: str, ids: Sequence[int]) -> Iterator[tuple[object, ...]]:
-        for start in range(0, len(ids), _BATCH):
-            yield from self._db.execute(query, (str(list(ids[start : start + _BATCH])),)).fetchall()
-
     def rows(self, ids: Sequence[int] | None = None) -> Iterator[Row]:
-        return starmap(Row, self._db.execute(_ALL_ROWS) if ids is None else self._batched(_SOME_ROWS, ids))
+        if ids is None:
+            yield from starmap(Row, self._db.execute(_ALL_ROWS))
+            return
+        for start in range(0, len(ids), _BATCH):
+            yield from starmap(Row, self._db.execute(_SOME_ROWS, (id_list(ids[start : start + _BATCH]),)).fetchall())
 
     def waiting(self, ids: Sequence[int] | None = None) -> Iterator[Waiting]:
         """Of these, or of all, those that wait. Their order does not depend on how they were found."""
         if ids is None:
             return starmap(Waiting, self._db.execute(_WAITING.format("visits")))
         some = _WAITING.format("(SELECT DISTINCT value FROM json_each(?)) CROSS JOIN visits ON visits.id = value")
-        return starmap(Waiting, self._db.execute(some, (str(list(ids)),)))
+        return starmap(Waiting, self._db.execute(some, (id_list(ids),)))
 
     def outcome(self, url_id: int) -> str | None:
         outcome: str | None = self._db.value("SELECT outcome FROM visits WHERE id = ?", url_id)
@@ -138,19 +137,18 @@ class Judging:
     @property
     def judged_digest(self) -> int | None:
         """That of the evidence which the verdicts rest on. None if they are incomplete."""
-        value = self._db.value("SELECT value FROM meta WHERE name = 'judged'")
-        return int(value) if value else None
+        return self._db.fact("judged") or None
 
-    def set_judged_digest(self, value: int | None) -> None:
-        self._db.execute("REPLACE INTO meta VALUES ('judged', ?)", (str(value or ""),))
+    @judged_digest.setter
+    def judged_digest(self, value: int | None) -> None:
+        self._db.set_fact("judged", value)
 
-    def clear_verdicts(self) -> None:
-        self.set_judged_digest(None)
-        self._db.execute("DELETE FROM verdicts")
-
-    def clear_some_verdicts(self, ids: Iterable[int]) -> None:
-        self.set_judged_digest(None)
-        self._db.executemany("DELETE FROM verdicts WHERE id = ?", zip(ids))
+    def clear_verdicts(self, only: Iterable[int] | None = None) -> None:
+        self.judged_digest = None
+        if only is None:
+            self._db.execute("DELETE FROM verdicts")
+        else:
+            self._db.executemany("DELETE FROM verdicts WHERE id = ?", zip(only))
 
     def is_left_out(self, url_id: int) -> bool:
         return bool(self._db.value("SELECT reason FROM url_results WHERE id = ?", url_id) != "ok")
@@ -159,7 +157,7 @@ class Judging:
         """Of their redirects and canonicals, and the pages that they are copies of."""
         query = """SELECT target FROM url_results
                    WHERE id IN (SELECT value FROM json_each(?)) AND target NOT NULL AND reason != 'view'"""
-        return list(self._db.column(query, (str(list(ids)),)))
+        return list(self._db.ids(query, id_list(ids)))
 
     def listed_namesakes(self, url_id: int, limit: int) -> list[int]:
         """The latest pages with its <title>."""
@@ -169,22 +167,14 @@ class Judging:
 
     def save_verdicts(self, verdicts: Iterable[tuple[int, Verdict]]) -> None:
         # sqlite3 binds None slowly, so it comes as an empty text.
-        self._db.executemany(
-            """REPLACE INTO verdicts VALUES (?1, ?2, ?3, nullif(?4, ''),
-                   iif(?5 = '', NULL, (SELECT id FROM urls WHERE key = ?7)), nullif(?5, ''), nullif(?6, ''))""",
-            (
-                (
-                    url_id,
-                    it.reason.value,
-                    it.rule,
-                    it.detail or "",
-                    it.target or "",
-                    it.pattern or "",
-                    identity(it.target or ""),
-                )
-                for url_id, it in verdicts
-            ),
+        save = """REPLACE INTO verdicts VALUES (?, ?, ?, nullif(?, ''), (SELECT id FROM urls WHERE key = ?),
+                                                nullif(?, ''), nullif(?, ''))"""
+        rows = (
+            (url_id, it.reason.value, it.rule, it.detail or "", identity(target), target, it.pattern or "")
+            for url_id, it in verdicts
+            for target in [it.target or ""]
         )
+        self._db.executemany(save, rows)
 
     def judged_reason(self, url_id: int) -> str | None:
         reason: str | None = self._db.value("SELECT reason FROM verdicts WHERE id = ?", url_id)
@@ -215,9 +205,8 @@ class Judging:
         packed: bytes | None = self._db.value("SELECT outline FROM outlines WHERE id = ?", url_id)
         return packed
 
-    def without_outline(self, ids: Sequence[int]) -> "array[int]":
-        lacking = "SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM outlines)"
-        return array("I", (row[0] for row in self._batched(lacking, ids)))  # type: ignore[misc]
+    def without_outline(self, ids: Sequence[int]) -> Sequence[int]:
+        return self._db.ids("SELECT value FROM json_each(?) WHERE value NOT IN (SELECT id FROM outlines)", id_list(ids))
 
     def save_outline(self, url_id: int, packed: bytes) -> None:
         self._db.execute("REPLACE INTO outlines VALUES (?, ?)", (url_id, packed))

@@ -2,8 +2,8 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Callable
+from contextlib import closing
 from pathlib import Path, PurePath
 from urllib.parse import quote
 
@@ -17,6 +17,11 @@ Upgrade = Callable[[Database, int], None]
 
 OLDEST_SQLITE = (3, 33)
 _CACHE_KIB = 24_000
+_FOR_WRITING = """PRAGMA page_size = 8192;
+PRAGMA threads = 1;
+PRAGMA journal_mode = {journal};
+PRAGMA synchronous = NORMAL;
+PRAGMA secure_delete = OFF"""
 
 
 def connect(
@@ -42,20 +47,23 @@ def connect(
     address = "" if path is None else as_uri(path.absolute()) + query
     # Long steps run in a thread so that the event loop stays free; never two threads at once.
     db = sqlite3.connect(address, uri=True, factory=Database, check_same_thread=False)
-    with _closed_on_error(db):
+    try:
         found = _format_of(db, path)
         db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if not read_only:
-            _set_up_for_writing(db, is_scratch=path is None)
+            db.run_script(_FOR_WRITING.format(journal="WAL" if path else "TRUNCATE"))
             if found and not is_brief and (verdict := db.value("PRAGMA quick_check(1)")) != "ok":
                 raise sqlite3.DatabaseError(verdict)
-        elif found < FORMAT_VERSION:
-            db = _scratch_copy(db)  # A reader holds no lock, so it must not migrate the file itself.
-    with _closed_on_error(db):
+        elif found < FORMAT_VERSION:  # A reader holds no lock, so it must not migrate the file itself.
+            with closing(db) as original:
+                original.backup(db := sqlite3.connect("", factory=Database, check_same_thread=False))
         if found < FORMAT_VERSION:
             _upgrade(db, found, upgrade_others)
         if read_only:
             db.execute("PRAGMA query_only = ON")  # Unlike mode=ro, this lets SQLite tidy its log files away.
+    except BaseException:
+        db.close()
+        raise
     return db
 
 
@@ -79,22 +87,6 @@ def _format_of(db: Database, path: Path | None) -> int:
     return found
 
 
-def _set_up_for_writing(db: Database, *, is_scratch: bool) -> None:
-    db.execute("PRAGMA page_size = 8192")
-    db.execute("PRAGMA threads = 1")  # For sorting.
-    # A journal in memory would hold a copy of every page that a transaction changes.
-    db.execute("PRAGMA journal_mode = " + ("TRUNCATE" if is_scratch else "WAL"))
-    db.execute("PRAGMA synchronous = NORMAL")
-    db.execute("PRAGMA secure_delete = OFF")
-
-
-def _scratch_copy(db: Database) -> Database:
-    with closing(db):
-        copy = sqlite3.connect("", factory=Database, check_same_thread=False)
-        db.backup(copy)
-    return copy
-
-
 def _upgrade(db: Database, found: int, upgrade_others: Upgrade | None) -> None:
     """In one transaction, so that a kill or a full disk in the middle leaves the old file whole."""
     db.execute("BEGIN IMMEDIATE")
@@ -104,12 +96,3 @@ def _upgrade(db: Database, found: int, upgrade_others: Upgrade | None) -> None:
     db.execute(f"PRAGMA application_id = {APPLICATION_ID}")
     db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
     db.commit()
-
-
-@contextmanager
-def _closed_on_error(db: Database) -> Iterator[None]:
-    try:
-        yield
-    except BaseException:
-        db.close()
-        raise

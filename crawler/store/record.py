@@ -44,22 +44,8 @@ class CrawlRecord(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def load_record(db: Database) -> CrawlRecord | None:
-    stored = db.value("SELECT value FROM meta WHERE name = 'crawl'")
-    return msgspec.json.decode(stored, type=CrawlRecord) if stored else None
+    return msgspec.convert(db.fact("crawl"), CrawlRecord | None)
 
 
-def save_record(db: Database, record: CrawlRecord) -> None:
-    db.execute("REPLACE INTO meta VALUES ('crawl', ?)", (msgspec.json.encode(record).decode(),))
-
-
-def forget_record(db: Database) -> None:
-    db.execute("DELETE FROM meta WHERE name = 'crawl'")
-
-
-def load_fetched(db: Database) -> int:
-    """How many URLs count against --max-pages, an interrupted run's included. It is saved every second."""
-    return int(db.value("SELECT value FROM meta WHERE name = 'fetched'") or 0)
-
-
-def save_fetched(db: Database, count: int) -> None:
-    db.execute("REPLACE INTO meta VALUES ('fetched', ?)", (str(count),))
+def save_record(db: Database, record: CrawlRecord | None) -> None:
+    db.set_fact("crawl", record)

@@ -6,7 +6,8 @@ APPLICATION_ID = 0x534D4150  # "SMAP"
 
 # Each table has one owner, named before it. Other modules of this package may read it; only the owner writes.
 TABLES = """
--- record.py: facts about the latest crawl as a whole, in JSON.
+-- Facts about the latest crawl as a whole, in JSON: `crawl` (record.py), `judged` (judging.py), and `fetched`, the
+-- URLs that count against --max-pages.
 CREATE TABLE meta (name TEXT PRIMARY KEY, value TEXT NOT NULL) WITHOUT ROWID;
 
 -- urls.py: every URL of the site that something refers to. `key` is its identity, `path` the spelling to request.

@@ -1,9 +1,8 @@
 """The judge's working tables. They last for a run, and keep what grows with the site out of memory."""
 
-from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
-from crawler.store.database import Database
+from crawler.store.database import Database, id_list
 
 _COUNTS_IN_MEMORY = 20_000
 _TABLES = """
@@ -66,8 +65,8 @@ class Compared:
     def content(self, url_id: int) -> int:
         return int(self._db.value("SELECT content FROM compared WHERE id = ?", url_id))
 
-    def copies(self, content: int) -> "array[int]":
-        return array("I", self._db.column("SELECT id FROM compared WHERE content = ?", (content,)))
+    def copies(self, content: int) -> Sequence[int]:
+        return self._db.ids("SELECT id FROM compared WHERE content = ?", content)
 
     def namesakes(self, title: int, content: int, place: str, folders: Iterable[str]) -> Iterator[int]:
         """Those with this title and another content, at this place or in one of the folders."""
@@ -83,13 +82,13 @@ class Compared:
         self._db.execute(
             """INSERT INTO firsts SELECT value, ?, ? FROM json_each(?) WHERE true ON CONFLICT (digest)
                DO UPDATE SET rank = excluded.rank, content = excluded.content WHERE excluded.rank <= rank""",
-            (rank, content, str(list(digests))),
+            (rank, content, id_list(digests)),
         )
 
     def first_shown_by(self, digests: Iterable[int], content: int) -> set[int]:
         """Those of the digests whose plainest page has this content."""
         query = "SELECT digest FROM json_each(?) CROSS JOIN firsts ON digest = value WHERE content = ?"
-        return set(self._db.column(query, (str(list(digests)), content)))
+        return set(self._db.column(query, (id_list(digests), content)))
 
     def add_variation(self, base: int, name: str, rank: int, url_id: int) -> None:
         self._db.execute("REPLACE INTO variations VALUES (?, ?, ?, ?)", (base, name, rank, url_id))

@@ -4,10 +4,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from enum import IntEnum
 from itertools import islice
 
-import msgspec
-
 from crawler.reasons import CUT_SHORT
-from crawler.store.database import Database
+from crawler.store.database import Database, as_json
 from crawler.urls.spelling import identity
 
 UNUSED = "id NOT IN (SELECT id FROM visits) AND id NOT IN (SELECT id FROM seeds)"
@@ -80,7 +78,7 @@ class Urls:
         known = "FROM json_each(?) AS entry LEFT JOIN urls ON urls.key = entry.value AND NOT instr(urls.key, '?')"
         entries = iter(entries)
         while batch := list(islice(entries, 2_000)):
-            keys = msgspec.json.encode([key for key, _ in batch]).decode()
+            keys = as_json([key for key, _ in batch])
             self._db.execute(
                 f"INSERT OR IGNORE INTO seeds SELECT urls.id, {kind.value} {known} WHERE urls.id NOT NULL", (keys,)
             )

@@ -4,24 +4,20 @@ When a page's content differs, its old version becomes its baseline. That stays 
 page in it, so a refused run, a dry run or a night of noindex leaves no trace.
 """
 
-from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
-
-import msgspec
 
 from crawler import clock
 from crawler.clock import DAY_S
-from crawler.store.database import Database
+from crawler.store.database import Database, as_json
 
 RECENT_S = 14 * DAY_S  # For so long an edit is remembered, in case the page switches back and forth.
 _SITE_CHANGE_S = 90 * DAY_S  # A budget may take so long to reach every page.
-
-
-class Version(msgspec.Struct, gc=False):
-    fingerprint: int
-    content_digest: int | None  # None if there is nothing to compare the page with.
-    has_baseline: bool
+_CHANGED = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok'"
+_CONTENTS = """SELECT versions.content_digest, baselines.content_digest
+               FROM versions LEFT JOIN baselines USING (id) WHERE id = ?"""
+_KEEP_BASELINE = """INSERT OR IGNORE INTO baselines SELECT id, fingerprint, changed_at, content_digest, charset, packed
+                    FROM versions LEFT JOIN bodies USING (id) WHERE id = ?"""
 
 
 class Body(NamedTuple):
@@ -40,11 +36,6 @@ class ChangedPage(NamedTuple):
     held_since: int | None
 
 
-VERSION_COLUMNS = (
-    "coalesce(baselines.fingerprint, versions.fingerprint), versions.content_digest, baselines.id NOT NULL"
-)
-
-
 class Versions:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -57,27 +48,18 @@ class Versions:
     def keep_sample_page(self, body: bytes) -> None:
         self._db.execute("INSERT INTO sample_page SELECT ? WHERE NOT EXISTS (SELECT 1 FROM sample_page)", (body,))
 
-    def save(
-        self, url_id: int, before: Version | None, content: int, charset: str | None, packed: bytes | None
-    ) -> None:
+    def save(self, url_id: int, content: int, charset: str | None, packed: bytes | None) -> None:
         """Keeps this version of a page. Whether it is an edit is judged when the crawl ends."""
-        db = self._db
-        if before is None:
-            db.execute("INSERT INTO versions VALUES (?1, ?2, ?3, ?2, NULL)", (url_id, content, clock.now()))
-        elif content == before.content_digest:
-            return
-        else:
-            as_published = "SELECT 1 FROM baselines WHERE id = ? AND content_digest = ?"
-            if before.content_digest is None or (before.has_baseline and db.value(as_published, url_id, content)):
+        db, first = self._db, "INSERT OR IGNORE INTO versions VALUES (?1, ?2, ?3, ?2, NULL)"
+        if not db.execute(first, (url_id, content, clock.now())).rowcount:
+            stored, published = db.execute(_CONTENTS, (url_id,)).fetchone()
+            if content == stored:
+                return
+            if stored is None or content == published:  # There is nothing to compare it with, or no need to.
                 self.rule_unedited(url_id)
                 db.execute("DELETE FROM baselines WHERE id = ?", (url_id,))
             else:
-                db.execute(
-                    """INSERT OR IGNORE INTO baselines
-                       SELECT id, fingerprint, changed_at, content_digest, charset, packed
-                       FROM versions LEFT JOIN bodies USING (id) WHERE id = ?""",
-                    (url_id,),
-                )
+                db.execute(_KEEP_BASELINE, (url_id,))
             db.execute("UPDATE versions SET content_digest = ? WHERE id = ?", (content, url_id))
             db.execute("DELETE FROM outlines WHERE id = ?", (url_id,))
         if packed:
@@ -97,10 +79,9 @@ class Versions:
         """The next version of each page is no edit, as when pages are rendered from now on."""
         self._db.execute("UPDATE versions SET content_digest = NULL")
 
-    def changed_ids(self) -> "array[int]":
+    def changed_ids(self) -> Sequence[int]:
         """Of the pages to be listed, in the order of their keys, so that neighbours are of one kind."""
-        changed = "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok' ORDER BY key"
-        return array("I", self._db.column(changed))
+        return self._db.ids(f"{_CHANGED} ORDER BY key")
 
     def changed_page(self, url_id: int) -> ChangedPage:
         path, fingerprint, content, charset, packed, held_since = self._db.execute(
@@ -121,9 +102,8 @@ class Versions:
 
     def is_unasked(self, url_id: int) -> bool:
         """Whether its stored version is from before this run."""
-        return not self._db.value(
-            "SELECT 1 FROM visits WHERE id = ? AND outcome = 'ok' AND answered_in IS NULL", url_id
-        )
+        asked = "SELECT 1 FROM visits WHERE id = ? AND outcome = 'ok' AND answered_in IS NULL"
+        return not self._db.value(asked, url_id)
 
     def site_changes(self) -> set[int]:
         return set(self._db.column("SELECT digest FROM site_changes"))
@@ -164,16 +144,13 @@ class Versions:
 
     def note_ignored(self, url_id: int, ignored: Iterable[tuple[str, str]]) -> None:
         """Each is a reason and a few words of the change that it applies to."""
-        packed = msgspec.json.encode(list(ignored)).decode()
-        self._db.execute("UPDATE versions SET ignored = nullif(?, '[]') WHERE id = ?", (packed, url_id))
+        self._db.execute("UPDATE versions SET ignored = nullif(?, '[]') WHERE id = ?", (as_json(list(ignored)), url_id))
 
     def accept(self, now: int, only: Iterable[int] | None = None) -> None:
         """The crawl is published, so the listed pages' next changes are judged against what they hold now."""
         db = self._db
-        done = (
-            "SELECT id FROM baselines CROSS JOIN url_results USING (id) WHERE reason = 'ok' EXCEPT SELECT id FROM held"
-        )
-        done += " UNION SELECT id FROM baselines WHERE id NOT IN (SELECT id FROM seeds)"
+        done = f"""{_CHANGED} EXCEPT SELECT id FROM held
+                   UNION SELECT id FROM baselines WHERE id NOT IN (SELECT id FROM seeds)"""
         if only is not None:
             done = f"SELECT id FROM ({done}) WHERE id IN ({', '.join(map(str, only))})"
         db.execute(f"UPDATE edits SET is_published = 1 WHERE id IN ({done})")
