@@ -8,26 +8,21 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from crawler.engine.crawl import new_record
 from crawler.engine.dating import Dating
 from crawler.engine.discovery import open_site
+from crawler.engine.plan import new_record
 from crawler.engine.rounds import Rounds
 from crawler.engine.site import Site
 from crawler.engine.visit import Visitor
 from crawler.errors import InputError
-from crawler.judge.rules import WHOLE_SITE
 from crawler.judge.run import judge_some
-from crawler.reasons import Verdict
 from crawler.result import CrawlResult
 from crawler.settings import CrawlSettings
 from crawler.store.database import Database
 from crawler.store.frontier import Job
-from crawler.store.judging import Judging
-from crawler.store.pages import StoredPage
 from crawler.store.record import CrawlRecord, load_record
 from crawler.store.tables import Tables
 from crawler.store.urls import Seed
-from crawler.store.versions import Versions
 from crawler.threads import in_thread
 from crawler.urls.spelling import identity
 
@@ -45,8 +40,7 @@ async def check_changed(settings: CrawlSettings, db: Database, paths: Iterable[s
     """There must be an earlier crawl. Nothing is committed."""
     last = load_record(db)
     assert last
-    sample_page, missing_page = Versions(db).sample_page(), Judging(db).probe(WHOLE_SITE)
-    async with open_site(settings, last, sample_page, missing_page, with_anchor_texts=False) as site:
+    async with open_site(settings, db) as site:
         record = new_record(site)
         _check_is_read_alike(last, record)
         tables = Tables(db, record.start_path)
@@ -72,7 +66,7 @@ def _check_is_read_alike(last: CrawlRecord, new: CrawlRecord) -> None:
 class _Check:
     def __init__(self, site: Site, tables: Tables) -> None:
         self._site, self._tables, self._frontier = site, tables, tables.frontier
-        self._visitor, self._reader = Visitor(site, tables, _ignore_answer), Rounds(site, tables)
+        self._visitor, self._reader = Visitor(site, tables), Rounds(site, tables)
         self._turns = asyncio.Semaphore(2 * site.settings.concurrency)
         self.keys: dict[int, str] = {}
 
@@ -103,7 +97,3 @@ class _Check:
         else:
             async with self._turns:
                 await self._visitor.read(job, await self._visitor.fetch(job))
-
-
-async def _ignore_answer(job: Job, verdict: Verdict, page: StoredPage | None) -> None:
-    pass

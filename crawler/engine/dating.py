@@ -10,7 +10,7 @@ from typing import NamedTuple
 from crawler import clock
 from crawler.dates.compare import Comparison, Edit, Noise, compare
 from crawler.dates.habits import MANY_PAGES, Habits, steady
-from crawler.engine.schedule import SECOND_LOAD_SHARE
+from crawler.engine.budget import SECOND_LOAD_SHARE
 from crawler.engine.site import Site
 from crawler.page.digests import digest
 from crawler.page.facts import Block, Wanted
@@ -78,7 +78,7 @@ class Dating:
                 self._record(page, comparison)
 
     async def _blocks(self, bodies: Iterable[Body | None]) -> list[list[Block]]:
-        return [steady(content.blocks) for content in await self._site.parse_stored(bodies, Wanted.BLOCKS)]
+        return [steady(content.blocks) for content in await self._site.contents(bodies, Wanted.BLOCKS)]
 
     async def _habits(self, pairs: list[_Pair]) -> tuple[Habits, bool]:
         """Also says whether enough pages were seen tonight to tell a change of the whole site."""
@@ -128,7 +128,7 @@ class Dating:
             async with asyncio.timeout(self._deadline and self._deadline - time.monotonic()):
                 reply = await self._site.get(path)
                 is_html = reply.is_page and reply.is_html
-                return steady((await self._site.parse_content(reply, Wanted.BLOCKS)).blocks) if is_html else []
+                return steady((await self._site.content(reply, Wanted.BLOCKS)).blocks) if is_html else []
         self._loads_left = 0
         return []
 

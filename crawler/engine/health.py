@@ -27,7 +27,7 @@ class Health:
         # Answers come out of order, so an outage's first victims may lie before the last success.
         self._recent_failures: deque[Job] = deque(maxlen=4 * site.settings.concurrency + 2 * FAILURES_IN_A_ROW)
         self._began = time.monotonic()
-        self._good_path = site.profile.start_path  # Unlike the pace's `good_url`, it has been rendered too.
+        self._good_path = site.start_path  # Unlike the pace's `good_url`, it has been rendered too.
         self._turns: Counter[int] = Counter()
 
     @property
@@ -61,9 +61,7 @@ class Health:
         were_many, self.failures_in_a_row = self.is_in_doubt, 0
         self._recent_failures.clear()
         # A wall may leave the start page open, but it takes more than a few failures to believe in one.
-        is_up = await self._answers(self._good_path) or (
-            not were_many and await self._answers(self._site.profile.start_path)
-        )
+        is_up = await self._answers(self._good_path) or (not were_many and await self._answers(self._site.start_path))
         if not is_up or (were_many and failed and await self._answers(failed[-1].path)):
             self._turns.update(job.id for job in failed)
             requeue(job.id for job in failed)

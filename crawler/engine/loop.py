@@ -13,7 +13,6 @@ from crawler.engine.rounds import Rounds
 from crawler.engine.site import Site
 from crawler.engine.visit import Visitor
 from crawler.reasons import FAILURES, Reason, Verdict
-from crawler.store.database import Database
 from crawler.store.frontier import Job
 from crawler.store.pages import StoredPage
 from crawler.store.record import Limit
@@ -50,8 +49,8 @@ async def _cancel(tasks: Iterable[asyncio.Task[None]]) -> None:
 
 
 class CrawlLoop:
-    def __init__(self, site: Site, db: Database, tables: Tables, watchers: Watchers, budget_size: int | None) -> None:
-        self._site, self._db, self._urls, self._frontier = site, db, tables.urls, tables.frontier
+    def __init__(self, site: Site, tables: Tables, watchers: Watchers, budget_size: int | None) -> None:
+        self._site, self._db, self._urls, self._frontier = site, tables.db, tables.urls, tables.frontier
         self._settings, self._watchers = site.settings, watchers
         self._health, self._rounds = Health(site), Rounds(site, tables)
         self._visitor = Visitor(site, tables, self._on_answer)
@@ -59,7 +58,7 @@ class CrawlLoop:
         # With all that the last crawl had, the judge may find that nothing has changed.
         self._seeds_go_first = tables.judging.judged_digest is not None
         self._done = self._errors = 0
-        self.fetched = int(db.fact("fetched") or 0)  # With those of an interrupted run.
+        self.fetched = int(tables.db.fact("fetched") or 0)  # With those of an interrupted run.
         self._is_state_busy = False
         self._tasks: dict[asyncio.Task[None], Job] = {}
         self._crashed: BaseException | None = None

@@ -3,7 +3,6 @@
 import logging
 import os
 import shlex
-from collections import Counter
 
 from crawler.judge.tries import LONGEST_RUN
 from crawler.page.facts import Parsed
@@ -17,27 +16,31 @@ log = logging.getLogger(__name__)
 
 _MAX_LIMIT_WARNINGS = 10
 _MAX_APPS = 3  # With more, the site as a whole is built by scripts.
-_SHELL, _FRAGMENT_ROUTES = "shell", "fragment routes"
-_PAST_THE_LIMIT = "past the limit: "
+_SHELL = "{example}{and_others} empty until scripts run. {detail}"
+_FRAGMENT_ROUTES = "{example} links to routes after '#', which cannot go into a sitemap. Give them paths of their own."
+_CANONICAL = "The canonical of {pages}{comma} is ignored: {detail}."
+_PAST_THE_LIMIT = (
+    "Googlebot reads only the first 2 MB of a page, so it misses {detail} of {pages}. "
+    "Move inline scripts, styles and images to files, or split the page."
+)
 
 
 class Notices:
     def __init__(self) -> None:
         self._apps: dict[str, str] = {}  # For each first folder that has script shells, how all their paths begin.
-        self._counts: Counter[str] = Counter()
-        self._examples: dict[str, str] = {}
+        self._found: dict[tuple[str, str], tuple[int, str]] = {}  # By message and detail: how often, and where first.
         self._limit_warnings = 0
 
     def page(self, path: str, parsed: Parsed, *, is_rendered: bool) -> None:
         if parsed.canonical_fault:
-            self._count(parsed.canonical_fault, path)
+            self._count(_CANONICAL, path, parsed.canonical_fault)
         if parsed.is_script_shell and not is_rendered:
             self._count(_SHELL, path)
             self._note_app(location(path))
         if parsed.has_fragment_routes:
             self._count(_FRAGMENT_ROUTES, path)
         if parsed.missed_by_googlebot:
-            self._count(_PAST_THE_LIMIT + parsed.missed_by_googlebot, path)
+            self._count(_PAST_THE_LIMIT, path, parsed.missed_by_googlebot)
 
     def _note_app(self, path: str) -> None:
         if len(self._apps) <= _MAX_APPS:
@@ -51,9 +54,9 @@ class Notices:
         flags = (f"--render-only {shlex.quote(readable(start) + '*')}" for start in sorted(self._apps.values()))
         return f"Add {' '.join(flags)} to load just such pages in a browser, or --render for all."
 
-    def _count(self, kind: str, path: str) -> None:
-        self._counts[kind] += 1
-        self._examples.setdefault(kind, path)
+    def _count(self, message: str, path: str, detail: str = "") -> None:
+        count, example = self._found.get((message, detail), (0, path))
+        self._found[message, detail] = count + 1, example
 
     def limit(self, path: str, what: str) -> None:
         """Said at once, since such a page holds the crawl up."""
@@ -62,35 +65,20 @@ class Notices:
             log.warning("%s: %s.", readable(path), what)
 
     def report(self) -> None:
-        for kind, count in self._counts.items():
-            example = readable(self._examples[kind])
-            if kind == _SHELL:
-                others = f" and {count - 1:,} more pages are" if count > 1 else " is"
-                log.warning("%s%s empty until scripts run. %s", example, others, self._render_advice())
-            elif kind == _FRAGMENT_ROUTES:
-                log.warning(
-                    "%s links to routes after '#', which cannot go into a sitemap. Give them paths of their own.",
-                    example,
-                )
-            elif kind.startswith(_PAST_THE_LIMIT):
-                log.warning(
-                    "Googlebot reads only the first 2 MB of a page, so it misses %s of %s. "
-                    "Move inline scripts, styles and images to files, or split the page.",
-                    kind.removeprefix(_PAST_THE_LIMIT),
-                    example if count == 1 else f"{count:,} pages, such as {example}",
-                )
-            else:
-                warn_of_canonicals(kind, count, example)
+        for (message, detail), (count, example) in self._found.items():
+            _warn(message, self._render_advice() if message is _SHELL else detail, count, readable(example))
 
 
-def warn_of_canonicals(fault: str, count: int, example: str) -> None:
-    pages = readable(example) if count == 1 else f"{count:,} pages, such as {readable(example)},"
-    log.warning("The canonical of %s is ignored: %s.", pages, fault)
+def _warn(message: str, detail: str, count: int, example: str) -> None:
+    pages, comma, and_others = example, "", " is"
+    if count > 1:
+        pages, comma, and_others = f"{count:,} pages, such as {example}", ",", f" and {count - 1:,} more pages are"
+    log.warning("%s", message.format(example=example, pages=pages, comma=comma, and_others=and_others, detail=detail))
 
 
 def warn_of_verdicts(judging: Judging) -> None:
     for detail, count, example in judging.ignored_canonicals():
-        warn_of_canonicals(detail.removeprefix(IGNORED_CANONICAL), count, example)
+        _warn(_CANONICAL, detail.removeprefix(IGNORED_CANONICAL), count, readable(example))
     for pattern in map(readable, judging.long_runs()):
         log.warning(
             "The site makes up a page for any address like %s, so the crawl stopped after %s of them. "

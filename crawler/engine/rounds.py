@@ -8,7 +8,7 @@ from contextlib import suppress
 from typing import Any, TypeVar
 
 from crawler.engine import probes
-from crawler.engine.site import STORED_AT_ONCE, Site
+from crawler.engine.site import Site
 from crawler.judge.images import find_shared_images
 from crawler.judge.run import Judgement
 from crawler.judge.tries import Tries
@@ -20,17 +20,18 @@ from crawler.store.tables import Tables
 from crawler.store.urls import Seed
 from crawler.threads import in_thread, interruptible
 from crawler.urls.relations import family
-from crawler.urls.rules import filters_of
 from crawler.urls.spelling import identity
 from crawler.version import __version__
 
 T = TypeVar("T")
 
+_OUTLINES_AT_ONCE = 256
+
 
 class Rounds:
     def __init__(self, site: Site, tables: Tables) -> None:
         self._site, self._tables, self._store, self._frontier = site, tables, tables.judging, tables.frontier
-        self._loop, self._packer = asyncio.get_running_loop(), Packer(site.profile.sample_page)
+        self._loop, self._packer = asyncio.get_running_loop(), Packer(site.sample_page)
         self._judgement: Judgement | None = None
         self._tries: Tries | None = None
         self._judged_at_once = self._judged_since = 0
@@ -83,8 +84,8 @@ class Rounds:
         return chosen
 
     def _evidence_digest(self) -> int:
-        missing = self._site.profile.missing_page
-        return self._store.evidence_digest([__version__, filters_of(self._site.settings), missing.text_digest])
+        missing = self._site.missing_page
+        return self._store.evidence_digest([__version__, self._site.rules.filters, missing.text_digest])
 
     # What the judge needs done. It runs in a thread, and waits while the event loop does these.
 
@@ -92,13 +93,12 @@ class Rounds:
         return asyncio.run_coroutine_threadsafe(work, self._loop).result()
 
     def outline(self, ids: Sequence[int]) -> None:
-        for start in interruptible(range(0, len(ids), STORED_AT_ONCE)):
-            some = ids[start : start + STORED_AT_ONCE]
-            contents = self._wait_for(
-                self._site.parse_stored(list(map(self._tables.versions.body, some)), Wanted.OUTLINE)
-            )
-            for url_id, content in zip(some, contents, strict=True):
-                self._store.save_outline(url_id, content.packed_outline)
+        for start in interruptible(range(0, len(ids), _OUTLINES_AT_ONCE)):
+            if lacking := self._store.without_outline(ids[start : start + _OUTLINES_AT_ONCE]):
+                bodies = map(self._tables.versions.body, lacking)
+                contents = self._wait_for(self._site.contents(bodies, Wanted.OUTLINE))
+                for url_id, content in zip(lacking, contents, strict=True):
+                    self._store.save_outline(url_id, content.packed_outline)
 
     def unpack(self, packed: bytes) -> bytes:
         return self._packer.unpack(packed)

@@ -1,19 +1,20 @@
 """A site that has been found, and reading its pages."""
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from itertools import islice
 
-import msgspec
+from msgspec.structs import replace
 
 from crawler.engine.pool import ParserPool
-from crawler.engine.strangers import turned_away
 from crawler.engine.worker import WorkerSetup
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, Request, as_text
 from crawler.page.facts import PAGE_HEADERS, Content, Parsed, ParserSetup, Source, Wanted
+from crawler.reasons import MEMBERS_ONLY, Reason
 from crawler.render.renderer import Renderer
 from crawler.settings import CrawlSettings
 from crawler.store.judging import Probe
@@ -26,55 +27,53 @@ from crawler.urls.scope import Scope
 from crawler.urls.spelling import split_origin
 
 _GATE_TRIES, _MAX_FAMILIES = 12, 10_000
-STORED_AT_ONCE = 32  # How many stored pages to hand the parsers together. It bounds the memory.
+_STORED_AT_ONCE = 32  # How many stored pages to hand the parsers together. It bounds the memory.
+PASSWORD_FIELD = re.compile(rb"""<input\b[^<>]{0,500}\btype\s*=\s*["']?password""", re.IGNORECASE)
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SiteProfile:
-    """What is known of a site before its crawl begins."""
+@dataclass
+class Site:
+    """discovery.py fills in the fields that have a default."""
 
-    scope: Scope
-    robots: Robots
-    asked_for: str  # The URL, on the final origin, that led to the start page.
-    start_path: str
-    start_reply: Reply
-    sample_page: bytes  # The dictionary that its pages are packed with.
-    session_params: tuple[str, ...] = ()
-    missing_page: Probe = Probe()  # noqa: RUF009 (it is frozen)
-    session_pages: tuple[str, ...] = ()  # Those below the start page that hand out a session ID.
-    members_links: frozenset[str] = frozenset()  # What the start page links only for someone who is signed in.
-
-    def without_params(self, names: Iterable[str], found_at: Iterable[str] = ()) -> "SiteProfile":
-        users = tuple(name for name in self.scope.strip_params if name not in self.session_params)
-        learned = tuple(sorted({*self.session_params, *names}))
-        scope = msgspec.structs.replace(self.scope, strip_params=users + learned)
-        start_path, pages = scope.params.clean(self.start_path), (*self.session_pages, *found_at)
-        return replace(self, scope=scope, start_path=start_path, session_params=learned, session_pages=pages)
-
-
-@dataclass(frozen=True, slots=True)
-class Tools:
+    settings: CrawlSettings
     fetcher: Fetcher
     renderer: Renderer
     parsers: ParserPool
+    scope: Scope
+    robots: Robots
+    asked_for: str  # The URL, on the final origin, that led to the start page.
+    start_reply: Reply
+    with_anchor_texts: bool
+    sample_page: bytes = b""  # The dictionary that its pages are packed with.
+    missing_page: Probe = field(default_factory=Probe)
+    session_params: tuple[str, ...] = ()
+    session_pages: tuple[str, ...] = ()  # Those below the start page that hand out a session ID.
+    members_links: frozenset[str] = frozenset()  # What the start page links only for someone who is signed in.
 
-
-class Site:
-    def __init__(self, settings: CrawlSettings, profile: SiteProfile, tools: Tools, *, with_anchor_texts: bool) -> None:
-        self.settings, self.fetcher = settings, tools.fetcher
-        self._tools, self._with_anchor_texts = tools, with_anchor_texts
+    def __post_init__(self) -> None:
         self._not_sent_back, self._has_gate = Counter[str](), False
-        self._render_only = Patterns(settings.render_only)
-        self.use(profile)
+        self._render_only = Patterns(self.settings.render_only)
+        self.set_up()
 
-    def use(self, profile: SiteProfile) -> None:
-        settings, self.profile, self.scope = self.settings, profile, profile.scope
-        self.rules = Rules(filters_of(settings), profile.scope, profile.robots)
-        parser = ParserSetup(profile.scope, self._with_anchor_texts, settings.ignore_content, profile.sample_page)
-        self._setup = WorkerSetup(parser, settings.timeout)
+    def set_up(self) -> None:
+        """Call it when the scope or the sample page has changed."""
+        self.rules = Rules(filters_of(self.settings), self.scope, self.robots)
+        parser = ParserSetup(self.scope, self.with_anchor_texts, self.settings.ignore_content, self.sample_page)
+        self._setup = WorkerSetup(parser, self.settings.timeout)
+
+    def strip_session_params(self, names: Iterable[str], found_at: str | None) -> None:
+        self.session_params = tuple(sorted({*self.session_params, *names}))
+        self.session_pages += (found_at,) if found_at else ()
+        self.scope = replace(self.scope, strip_params=self.settings.strip_param + self.session_params)
+        self.members_links = frozenset(map(self.scope.params.clean, self.members_links))
+        self.set_up()
+
+    @property
+    def start_path(self) -> str:
+        return self.scope.params.clean(split_origin(self.start_reply.url)[1])
 
     def may_request(self, url: str) -> bool:
-        return may_request(url, self.scope.origin, self.profile.robots)
+        return may_request(url, self.scope.origin, self.robots)
 
     async def get(self, path: str, conditions: Mapping[str, str] | None = None) -> Reply:
         """The answer for `path`, perhaps under another spelling, or its redirect to another URL."""
@@ -82,9 +81,8 @@ class Site:
 
         def may_be_sent_back(url: str) -> bool:
             nonlocal was_sent_away
-            was_sent_away = self._not_sent_back[family(path)] < _GATE_TRIES and not self.rules.objection(
-                split_origin(url)[1]
-            )
+            has_tries = self._not_sent_back[family(path)] < _GATE_TRIES
+            was_sent_away = has_tries and not self.rules.objection(split_origin(url)[1])
             return was_sent_away
 
         reply = await self.fetcher.page(
@@ -100,7 +98,7 @@ class Site:
                 self._not_sent_back.clear()
             self._not_sent_back[family(path)] += 1
         reply = await self.rendered(reply)
-        is_for_members = path in self.profile.members_links and not self.rules.always_list.match(path)
+        is_for_members = path in self.members_links and not self.rules.always_list.match(path)
         return (is_for_members and turned_away(reply)) or reply
 
     async def get_once(self, path: str) -> Reply:
@@ -113,42 +111,35 @@ class Site:
     async def rendered(self, reply: Reply) -> Reply:
         """Every page passes here before it is read."""
         if self.settings.needs_browser and self.renders(split_origin(reply.url)[1]):
-            reply = await self._tools.renderer.render(reply)
+            reply = await self.renderer.render(reply)
         self.fetcher.access.blank_secrets(reply)
         return reply
 
-    async def parse(self, reply: Reply, wanted: Wanted = Wanted.FACTS) -> Parsed | str:
-        """The page, or why it cannot be read."""
-        parsed = await self._parse(reply, wanted)
-        assert not isinstance(parsed, Content)
-        return parsed
-
-    async def parse_content(self, reply: Reply, wanted: Wanted) -> Content:
-        """Empty if it cannot be read."""
-        content = await self._parse(reply, wanted)
-        return content if isinstance(content, Content) else Content()
-
-    async def _parse(self, reply: Reply, wanted: Wanted) -> Parsed | Content | str:
+    async def parse(self, reply: Reply, wanted: Wanted = Wanted.FACTS) -> Parsed | Content | str:
+        """What is wanted of the page, or why it cannot be read."""
         source = Source(reply.url, split_origin(reply.url)[1], reply.body, reply.charset, page_headers(reply), wanted)
         try:
             with self.fetcher.awaiting_parser(reply):
-                return await self._tools.parsers.parse(self._setup, source)
+                return await self.parsers.parse(self._setup, source)
         except MemoryError:
             return "there was no memory for it"
 
-    async def parse_stored(self, bodies: Iterable[Body | None], wanted: Wanted) -> list[Content]:
-        """One for each body; empty if it cannot be read."""
+    async def facts(self, reply: Reply) -> Parsed | None:
+        return parsed if isinstance(parsed := await self.parse(reply), Parsed) else None
 
-        async def parse(body: Body | None) -> Content:
-            source = body and Source(
-                self.scope.origin + body.path, body.path, body.packed, body.charset, (), wanted, True
-            )
-            content = source and await self._tools.parsers.parse(self._setup, source)
-            return content if isinstance(content, Content) else Content()
+    async def content(self, page: Reply | Body | None, wanted: Wanted) -> Content:
+        """Of an answer or a stored page. Empty if it cannot be read."""
+        if isinstance(page, Body):
+            source = Source(self.scope.origin + page.path, page.path, page.packed, page.charset, (), wanted, True)
+            content: object = await self.parsers.parse(self._setup, source)
+        else:
+            content = page and await self.parse(page, wanted)
+        return content if isinstance(content, Content) else Content()
 
+    async def contents(self, bodies: Iterable[Body | None], wanted: Wanted) -> list[Content]:
         contents, rest = [], iter(bodies)
-        while some := list(islice(rest, STORED_AT_ONCE)):
-            contents += await asyncio.gather(*map(parse, some))
+        while some := list(islice(rest, _STORED_AT_ONCE)):
+            contents += await asyncio.gather(*(self.content(body, wanted) for body in some))
         return contents
 
 
@@ -159,3 +150,10 @@ def may_request(url: str, origin: str, robots: Robots) -> bool:
 
 def page_headers(reply: Reply) -> tuple[tuple[str, str], ...]:
     return tuple((name, as_text(value)) for name in PAGE_HEADERS for value in reply.all_headers(name))
+
+
+def turned_away(reply: Reply) -> Reply | None:
+    """For a stranger's answer at a link that only members are shown: its refusal, if it is one in any form."""
+    if reply.status in (302, 303, 307, 401, 403, 404) or PASSWORD_FIELD.search(reply.body):
+        return Reply(reply.url, reply.status, reason=Reason.FORBIDDEN, detail=MEMBERS_ONLY)
+    return None

@@ -9,7 +9,7 @@ from crawler import clock
 from crawler.engine import conditions, probes
 from crawler.engine.answers import against_listing, classify_parsed, classify_reply
 from crawler.engine.notices import Notices
-from crawler.engine.session_watch import SessionWatch
+from crawler.engine.sessions import SessionWatch
 from crawler.engine.site import Site
 from crawler.engine.walls import Replacement, Walls, replacement
 from crawler.fetch.reply import Reply
@@ -40,7 +40,7 @@ class _Read(NamedTuple):
 
 
 class Visitor:
-    def __init__(self, site: Site, tables: Tables, on_answer: OnAnswer) -> None:
+    def __init__(self, site: Site, tables: Tables, on_answer: OnAnswer | None = None) -> None:
         self._site, self._tables, self._frontier, self._on_answer = site, tables, tables.frontier, on_answer
         self._walls, self._sessions, self._now = Walls[_Read](), SessionWatch(site), clock.now()
         self._probed: dict[str, tuple[Probe | None, Probe | None]] = {}  # By family: an earlier answer, and tonight's.
@@ -55,17 +55,14 @@ class Visitor:
             return None
         if objection := rules.objection(job.path):
             return objection
-        is_limited = rules.max_depth is not None and job.seed != Seed.WANTED
-        return (
-            Verdict(Reason.TOO_DEEP)
-            if is_limited and self._frontier.links_away(job.id) > (rules.max_depth or 0)
-            else None
-        )
+        if rules.max_depth is None or job.seed == Seed.WANTED:
+            return None
+        return Verdict(Reason.TOO_DEEP) if self._frontier.links_away(job.id) > rules.max_depth else None
 
     async def fetch(self, job: Job) -> Reply:
         site, stored = self._site, job.stored
         if job.id == self._frontier.start:
-            return site.profile.start_reply
+            return site.start_reply
         # An unchanged shell says nothing of what its scripts load.
         if stored is None or site.renders(job.path) or conditions.is_due_in_full(job.id, stored.read_at, self._now):
             reply = await site.get(job.path)
@@ -98,8 +95,8 @@ class Visitor:
         parsed = await site.parse(reply, wanted)
         if isinstance(parsed, Parsed) and await self._sessions.finds_ids(job.path, parsed.links):
             parsed = await site.parse(reply, wanted)
-        if isinstance(parsed, str):
-            return await self._answered(job, Verdict(Reason.UNREADABLE, reply.status, parsed))
+        if not isinstance(parsed, Parsed):
+            return await self._answered(job, Verdict(Reason.UNREADABLE, reply.status, str(parsed)))
         before = job.stored if _is_in_grace(job) else None
         verdict = classify_parsed(job.path, reply, parsed, before, site.rules, is_rendered=site.renders(job.path))
         if verdict.reason is not Reason.OK:
@@ -132,10 +129,8 @@ class Visitor:
         if name not in self._probed:
             self._probed[name] = store.probe(name), await probes.beside(self._site, read.job.path)
         earlier, probe = self._probed[name]
-        matches = [
-            each for each in (probe, self._site.profile.missing_page) if each and each.text_digest == parsed.text_digest
-        ]
-        is_error_page = bool(matches and (parsed.links or (earlier and earlier.text_digest == parsed.text_digest)))
+        is_alike = any(each and each.text_digest == parsed.text_digest for each in (probe, self._site.missing_page))
+        is_error_page = bool(is_alike and (parsed.links or (earlier and earlier.text_digest == parsed.text_digest)))
         if probe and (is_error_page or parsed.sounds_missing):
             store.save_probe(name, probe)  # For the judge.
         return is_error_page or parsed.sounds_missing
@@ -158,11 +153,9 @@ class Visitor:
         if canonical and canonical.startswith("/") and identity(canonical) == identity(job.path):
             canonical = None
         is_reusable = conditions.is_reusable(reply, parsed)
-        is_whole = is_reusable and reply.is_whole
+        whole_body = parsed.body_digest if is_reusable and reply.is_whole else None
         page = StoredPage(
-            answer_digest=conditions.answer_digest(reply, parsed.body_digest)
-            if is_whole and parsed.body_digest
-            else None,
+            answer_digest=whole_body and conditions.answer_digest(reply, whole_body),
             links=pack_links(links),
             nofollow_links=pack_links(nofollow_links) if nofollow_links else b"",
             canonical=canonical,
@@ -203,7 +196,9 @@ class Visitor:
             self.notices.limit(job.path, verdict.reason.explain(verdict.detail))
         elif verdict.detail == CUT_SHORT:
             self.notices.limit(job.path, CUT_SHORT)
-        await self._on_answer(job, self.record(job, verdict, page), page)
+        verdict = self.record(job, verdict, page)
+        if self._on_answer:
+            await self._on_answer(job, verdict, page)
 
     def record(self, job: Job, verdict: Verdict, page: StoredPage | None = None) -> Verdict:
         """Ends a URL's turn, with tonight's answer, an earlier night's, or an objection. Returns its final verdict."""
@@ -216,10 +211,8 @@ class Visitor:
             is_start = job.id == frontier.start
             verdict = against_listing(job.path, page, self._site.rules, clock.now(), is_start=is_start, given=verdict)
         path = verdict.target if verdict.reason is Reason.REDIRECT else page and page.canonical
-        has_target = (
-            path and path.startswith("/") and job.hops < MAX_REDIRECTS and verdict.reason is not Reason.TOO_DEEP
-        )
-        target = self._tables.urls.ids([path])[0] if path and has_target else 0
+        leads_on = job.hops < MAX_REDIRECTS and verdict.reason is not Reason.TOO_DEEP
+        target = self._tables.urls.ids([path])[0] if leads_on and path and path.startswith("/") else 0
         frontier.finish(job, verdict, target, is_followed=bool(page), is_failing=is_failing)
         if target:
             frontier.queue_target(job, target)

@@ -39,7 +39,7 @@ class Reader(Protocol):
     """What the judge needs done for it. The calls wait."""
 
     def outline(self, ids: Sequence[int]) -> None:
-        """Stores the outlines of these pages."""
+        """Stores the outlines that these pages lack. Many at once are quicker, since the parsers work side by side."""
 
     def has_probed(self, family: str) -> bool:
         """In this run."""
@@ -62,7 +62,7 @@ class Pages:
     def __init__(self, tables: Tables, rules: Rules, reader: Reader) -> None:
         self.store, self.compared = tables.judging, Compared(tables.db)
         self.rules, self.start = rules, tables.frontier.start
-        self._urls, self._reader = tables.urls, reader
+        self._urls, self.reader = tables.urls, reader
         self.marks, self.links_to = bytearray(), array("I")
         self.titles, self.looks = array("I"), array("I")  # Short digests: of the title, and of all but the links.
         self.probes: dict[str, Probe] = {}  # By family, those that got a page.
@@ -128,24 +128,19 @@ class Pages:
         ids = list(found(with_fewer_parameters(key))) if "?" in key else []
         return self.some(ids or islice(found(folders_above(key)), 1))
 
-    def outline_all(self, ids: Sequence[int]) -> None:
-        """Quicker than one by one, since the parsers work side by side."""
-        if lacking := self.store.without_outline(ids):
-            self._reader.outline(lacking)
-
     def outline(self, url_id: int) -> Outline:
         if (packed := self.store.packed_outline(url_id)) is None:
-            self._reader.outline([url_id])
+            self.reader.outline([url_id])
             packed = self.store.packed_outline(url_id)
         # Of a page that cannot be read, we know only that it is like no other.
         return self.unpack(packed) if packed else Outline(title=str(url_id))
 
     def unpack(self, packed: bytes) -> Outline:
-        return _decode_outline(self._reader.unpack(packed))
+        return _decode_outline(self.reader.unpack(packed))
 
     @cached_property
     def _sample(self) -> list[int]:
-        self.outline_all(ids := sample(self.store.indexable()))
+        self.reader.outline(ids := sample(self.store.indexable()))
         return ids
 
     @cached_property
@@ -157,7 +152,7 @@ class Pages:
         ids = array(
             "I", (url_id for url_id in ids if self.marks[url_id] & (IS_INDEXABLE | IS_COMPARED) == IS_INDEXABLE)
         )
-        self.outline_all(ids)
+        self.reader.outline(ids)
         for page in self.each(ids):  # All titles first, since a page's content depends on those of its links.
             self.titles[page.id], self.looks[page.id] = _short(digest(page.title)), _short(page.look)
             self.marks[page.id] |= IS_COMPARED

@@ -16,7 +16,7 @@ from crawler.judge.pages import DOZEN, IS_ANCHORED, IS_COMPARED, IS_IN_THE_OPEN,
 from crawler.page.digests import without_numbers
 from crawler.page.outline import SENTENCE_CHARS, Text
 from crawler.reasons import Reason, Verdict
-from crawler.store.judging import Probe
+from crawler.store.judging import WHOLE_SITE, Probe
 from crawler.store.scratch import Counts
 from crawler.urls.relations import family, has_number, plainness
 from crawler.urls.spelling import folded
@@ -25,7 +25,6 @@ TOOL_NAMES = {"basket", "cart", "checkout", "edit", "history", "login", "passwor
 TOOL_NAMES |= {"search"}
 _TOOL_NAME = re.compile("|".join(TOOL_NAMES))
 LISTED = Verdict(Reason.OK)
-WHOLE_SITE = ""  # In place of a family, for the one made-up address that every crawl asks for.
 
 Rule: TypeAlias = Callable[[Page, "Judge"], Verdict | None]
 

@@ -174,7 +174,7 @@ class Judgement:
 
     def _anchor(self, ids: Sequence[int] | None) -> None:
         site, generated = self.site, self.site.generated
-        site.outline_all(
+        site.reader.outline(
             array("I", (page.id for page in site.each(ids) if page.row.is_html and page.family in generated))
         )
         for page in interruptible(site.each(ids)):

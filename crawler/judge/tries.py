@@ -193,7 +193,7 @@ class Tries:
         for page in interruptible(site.each(None)):
             if page.has(IS_LISTED) and any(is_held[link] and link not in in_menu for link in page.link_ids):
                 sources.append(page.id)
-        site.outline_all(sources)
+        site.reader.outline(sources)
         for page in interruptible(site.each(sources)):
             self._queue.add_link_words((without_numbers(words), link) for link, words in page.outline.links.items())
         chosen = array("I", (url_id for url_id in map(site.id_of, self._queue.named_alone()) if is_held[url_id]))

@@ -12,6 +12,7 @@ from crawler.store.frontier import WAITING
 from crawler.store.urls import UNUSED
 from crawler.urls.spelling import identity
 
+WHOLE_SITE = ""  # In place of a family, for the one made-up address that every crawl asks for.
 _BATCH = 2_000
 # A page that is failing, or that the crawl stopped before, counts as it was.
 COUNTS_AS_PAGE = "({0}.outcome IS 'ok' OR (({0}.is_failing OR {0}.outcome IS NULL) AND {1}.noindex_from IS NULL))"

@@ -17,6 +17,7 @@ Upgrade = Callable[[Database, int], None]
 
 OLDEST_SQLITE = (3, 33)
 _CACHE_KIB = 24_000
+# A journal in memory would hold a copy of every page that a transaction changes, so a scratch file has one on disk too.
 _FOR_WRITING = """PRAGMA page_size = 8192;
 PRAGMA threads = 1;
 PRAGMA journal_mode = {journal};

@@ -8,8 +8,7 @@ import random
 from collections import defaultdict, deque
 from contextlib import closing
 
-from crawler.engine.budget import Budget
-from crawler.engine.schedule import less_second_loads
+from crawler.engine.budget import Budget, less_second_loads
 from crawler.reasons import Reason, Verdict
 from crawler.store.checks import Checks
 from crawler.store.frontier import clear_visits

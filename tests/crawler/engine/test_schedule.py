@@ -1,6 +1,6 @@
 import pytest
 
-from crawler.engine.schedule import in_turn, less_second_loads, lively, most_lively
+from crawler.engine.budget import in_turn, less_second_loads, lively, most_lively
 from crawler.store.checks import Candidate
 
 
