@@ -9,7 +9,7 @@ import crawler
 import sitemapper
 from crawler.reasons import Reason
 from crawler.settings import CrawlSettings
-from sitemapper.auditor.reports.csv_report import COLUMNS
+from sitemapper.auditor.reports.data import COLUMNS
 from sitemapper.cli.app import make_app
 from sitemapper.errors import Exit
 from sitemapper.publish.summary import Trap

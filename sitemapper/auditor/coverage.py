@@ -1,23 +1,24 @@
 """How much the audit could see: what went unread, and what that does to each kind of finding."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.reasons import CUT_SHORT, FAILURES, Reason
-from crawler.result import CrawlResult
 from crawler.urls.patterns import Patterns
 from crawler.urls.scope import folder_of
 from crawler.urls.spelling import identity
-from sitemapper.auditor.candidates import Gathered
-from sitemapper.auditor.queries import AuditedUrl, UrlSource
+from sitemapper.auditor.queries import AuditedUrl, Queries, Urls
 from sitemapper.auditor.report import FINDING_KINDS, ORPHAN_KINDS, Caveat, Coverage
+from sitemapper.auditor.site import AuditedSite
+from sitemapper.auditor.tally import Tally
 
 _FROM_LINKS = (*ORPHAN_KINDS, "missing", "broken", "bad_tags", "doubts", "redirect_chains", "deep", "single_link")
 # What each caveat about URLs leaves partly checked, in the order in which they are told.
 _AFFECTS = {
+    "not_listable": (*ORPHAN_KINDS, "missing", "deep", "single_link"),
     "unread": _FROM_LINKS,
     "read_in_part": _FROM_LINKS,
     "filled_by_script": _FROM_LINKS,
@@ -69,13 +70,11 @@ def is_cloudflare_path(path: str) -> bool:
 
 def gap_of(url: AuditedUrl, *, is_linked: bool) -> str | None:
     """The code of the caveat that a URL falls under, if it may hide something from the audit."""
-    in_sitemap = url.sources & UrlSource.SITEMAP
     if is_cloudflare_path(url.path):
         return None
     if not is_linked:
-        if url.reason in _NO_ANSWER and (in_sitemap or url.reason != Reason.FORBIDDEN):
-            return "unlinked_unread"
-        return None
+        is_unread = url.reason in _NO_ANSWER and (url.is_in_sitemap or url.reason != Reason.FORBIDDEN)
+        return "unlinked_unread" if is_unread else None
     if url.reason in _CLOSED:
         return "not_followed" if _PRIVATE.search(url.path) else "closed"
     if url.reason in _UNREAD:
@@ -85,58 +84,50 @@ def gap_of(url: AuditedUrl, *, is_linked: bool) -> str | None:
     if not url.is_read_in_part:
         return None
     # A whole app may link anywhere. A part of an ordinary site, under its menu, links to what lies below it.
-    return "filled_by_script" if url.has_links and url.depth and url.detail != CUT_SHORT else "read_in_part"
+    return "filled_by_script" if url.links and url.depth and url.detail != CUT_SHORT else "read_in_part"
 
 
-def find_gaps(result: CrawlResult, problems: Iterable[AuditedUrl], reached: bytearray, pages: int) -> CrawlGaps:
+def find_gaps(site: AuditedSite, pages: int) -> CrawlGaps:
     """`pages` is the number of linked pages that could be listed."""
-    counts: Counter[tuple[str, str]] = Counter()
-    examples: dict[tuple[str, str], AuditedUrl] = {}
+    by_reason: dict[str, defaultdict[str, Tally[AuditedUrl]]] = {code: defaultdict(Tally) for code in _AFFECTS}
     closed_folders: set[str] = set()
-    for url in problems:
-        codes = [gap_of(url, is_linked=bool(reached[url.id]))]
-        if url.sources & UrlSource.SITEMAP and url.reason in (*_NO_ANSWER, Reason.EXCLUDED):
-            codes.append("entries_unread")
-        if reached[url.id] and url.reason in (Reason.NOINDEX, Reason.CANONICAL):
-            codes.append("not_listable")
-        for code in filter(None, codes):
-            counts[code, url.reason] += 1
-            examples.setdefault((code, url.reason), url)
-        if (reached[url.id] and url.reason in _CLOSED) or "filled_by_script" in codes:
+    for url in site.queries.urls(Urls.WITH_PROBLEMS):
+        is_linked = bool(site.reached[url.id])
+        if code := gap_of(url, is_linked=is_linked):
+            by_reason[code][url.reason].add(url)
+        if url.is_in_sitemap and url.reason in (*_NO_ANSWER, Reason.EXCLUDED):
+            by_reason["entries_unread"][url.reason].add(url)
+        if is_linked and url.reason in (Reason.NOINDEX, Reason.CANONICAL):
+            by_reason["not_listable"][url.reason].add(url)
+        if (is_linked and url.reason in _CLOSED) or code == "filled_by_script":
             closed_folders.add(re.sub(r"(?:/index\.\w+|/)?(?:\?.*)?$", "/", url.key, count=1))
 
-    def caveats(code: str, told_as: str | None = None, affects: tuple[str, ...] | None = None) -> Iterator[Caveat]:
-        for (its_code, reason), url in examples.items():
-            if its_code == code:
-                detail = url.detail if code == "read_in_part" else None
-                loc = result.scope.loc(url.path)
-                yield Caveat(
-                    told_as or code, affects or _AFFECTS[told_as or code], counts[code, reason], loc, reason, detail
-                )
-
-    closed = sum(counts["closed", reason] for reason in _CLOSED)
-    is_one_rule = closed == counts["closed", Reason.ROBOTS] == 1  # A lone 403, though, may be meant only for us.
+    closed = sum(tally.count for tally in by_reason["closed"].values())
+    is_one_rule = closed == 1 and Reason.ROBOTS in by_reason["closed"]  # A lone 403, though, may be meant only for us.
     is_much_closed = not is_one_rule and closed * _PAGES_PER_CLOSED_PAGE > pages
+    if pages and by_reason["not_listable"][Reason.NOINDEX].count <= _NOINDEX_PER_PAGE * pages:
+        del by_reason["not_listable"]
     found = []
-    if result.stopped_by:
-        found.append(Caveat("stopped", FINDING_KINDS, detail="--" + result.stopped_by.replace("_", "-")))
-    if not pages or counts["not_listable", Reason.NOINDEX] > _NOINDEX_PER_PAGE * pages:
-        found += caveats("not_listable", affects=(*ORPHAN_KINDS, "missing", "deep", "single_link"))
-    for code in _AFFECTS:
-        found += caveats(code, told_as="unread" if code == "closed" and is_much_closed else None)
+    if stopped_by := site.result.stopped_by:
+        found.append(Caveat("stopped", FINDING_KINDS, detail="--" + stopped_by.replace("_", "-")))
+    for code, tallies in by_reason.items():
+        told_as = "unread" if code == "closed" and is_much_closed else code
+        for reason, tally in tallies.items():
+            detail = tally.example.detail if code == "read_in_part" else None
+            found.append(Caveat(told_as, _AFFECTS[told_as], tally.count, site.loc(tally.example), reason, detail))
     is_complete = not any(caveat.code in ("stopped", "unread", "read_in_part") for caveat in found)
-    return CrawlGaps(found, is_complete, closed_folders - {identity(result.scope.folder)})
+    return CrawlGaps(found, is_complete, closed_folders - {identity(site.scope.folder)})
 
 
-def coverage_by_kind(gathered: Gathered, caveats: Iterable[Caveat], *, has_moves: bool) -> dict[str, Coverage]:
-    has_sitemap = "sitemap" in gathered.counts
+def coverage_by_kind(
+    queries: Queries, sources: Collection[str], caveats: list[Caveat], *, has_moves: bool
+) -> dict[str, Coverage]:
     was_possible = {
-        **dict.fromkeys(ORPHAN_KINDS, bool(gathered.counts)),
-        "missing": has_sitemap and gathered.is_sitemap_whole,
-        "stale": has_sitemap,
-        "failing": has_sitemap,
-        "gone": gathered.has_log or gathered.has_clicks,
-        "unindexable": gathered.has_clicks,
+        **dict.fromkeys(ORPHAN_KINDS, bool(sources)),
+        **dict.fromkeys(("stale", "failing"), "sitemap" in sources),
+        "missing": "sitemap" in sources and not any(caveat.code == "sitemap_unreadable" for caveat in caveats),
+        "gone": queries.has_requests() or queries.has_clicks(),
+        "unindexable": queries.has_clicks(),
         "moves": has_moves,
     }
     partly = {kind for caveat in caveats for kind in caveat.affects}

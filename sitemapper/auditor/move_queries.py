@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
+import msgspec
+
 from crawler.fetch.tracing import Trail
 from crawler.reasons import Reason
 from crawler.store import Database
@@ -11,8 +13,7 @@ from crawler.urls.spelling import identity, split_origin
 _BATCH = 1_000
 _TABLES = """
 CREATE TABLE old_addresses (
-    id INTEGER PRIMARY KEY, origin TEXT, key TEXT, url TEXT, clicks INTEGER, state TEXT, last TEXT,
-    hops INTEGER DEFAULT 0, is_temporary INTEGER DEFAULT 0, reason TEXT DEFAULT 'not_reached', status INTEGER,
+    id INTEGER PRIMARY KEY, origin TEXT, key TEXT, url TEXT, clicks INTEGER, state TEXT, trail BLOB,
     problem TEXT, suggestion TEXT, evidence TEXT, UNIQUE (key, origin)
 )"""
 # An old page is known by the id of its address, a new one by its URL.
@@ -39,7 +40,7 @@ INSERT INTO matched_pairs
     FROM matched_paragraphs AS a CROSS JOIN matched_paragraphs AS b ON b.digest = a.digest AND b.is_new = 1
     WHERE a.is_new = 0 GROUP BY 1, 2 HAVING share >= {least_share};
 CREATE INDEX pairs_by_new ON matched_pairs (new)"""
-_OLD = "SELECT id, url, key, clicks, state, problem, suggestion, evidence, last, hops, is_temporary, reason, status"
+_decode_trail = msgspec.msgpack.Decoder(Trail).decode
 UNCHECKED = "unchecked"
 
 
@@ -59,11 +60,6 @@ class OldAddress(NamedTuple):
         return split_origin(self.url)[1]
 
 
-class Tally(NamedTuple):
-    addresses: int
-    clicks: int | None
-
-
 class OldAddressTable:
     def __init__(self, db: Database) -> None:
         self._db = db
@@ -72,7 +68,7 @@ class OldAddressTable:
     def add(self, url: str, clicks: int | None, state: str | None) -> None:
         origin, path = split_origin(url)
         self._db.execute(
-            """INSERT INTO old_addresses (origin, key, url, last, clicks, state) VALUES (?1, ?2, ?3, ?3, ?4, ?5)
+            """INSERT INTO old_addresses (origin, key, url, clicks, state) VALUES (?1, ?2, ?3, ?4, ?5)
                ON CONFLICT (key, origin)
                DO UPDATE SET clicks = coalesce(clicks + ?4, clicks, ?4), state = ifnull(state, ?5)""",
             (origin, identity(path), url, clicks, state),
@@ -85,11 +81,8 @@ class OldAddressTable:
 
     def set_trail(self, url: str, trail: Trail, problem: str | None = None) -> None:
         origin, path = split_origin(url)
-        self._db.execute(
-            """UPDATE old_addresses SET last = ?, hops = ?, is_temporary = ?, reason = ?, status = ?, problem = ?
-               WHERE key = ? AND origin = ?""",
-            (*trail, problem, identity(path), origin),
-        )
+        update = "UPDATE old_addresses SET trail = ?, problem = ? WHERE key = ? AND origin = ?"
+        self._db.execute(update, (msgspec.msgpack.encode(trail), problem, identity(path), origin))
 
     def suggest(self, old: OldAddress, url: str, evidence: str) -> None:
         self._db.execute("UPDATE old_addresses SET suggestion = ?, evidence = ? WHERE id = ?", (url, evidence, old.id))
@@ -108,28 +101,17 @@ class OldAddressTable:
         return list(self._select("WHERE key = ?", key))
 
     def _select(self, rest: str, *parameters: object) -> Iterator[OldAddress]:
-        for row in self._db.execute(f"{_OLD} FROM old_addresses {rest}", parameters):
-            *facts, end, hops, is_temporary, reason, status = row
-            yield OldAddress._make([*facts, Trail(end, hops, bool(is_temporary), reason and Reason(reason), status)])
+        select = f"SELECT {', '.join(OldAddress._fields)} FROM old_addresses {rest}"
+        for old_id, url, *facts, packed in self._db.execute(select, parameters):
+            trail = _decode_trail(packed) if packed else Trail(url, reason=Reason.NOT_REACHED)
+            yield OldAddress._make([old_id, url, *facts, trail])
 
-    def checked(self) -> Tally:
-        return self._tally("problem IS NOT ?", UNCHECKED)
-
-    def safe(self) -> Tally:
-        return self._tally("problem IS NULL")
-
-    def _tally(self, condition: str, *parameters: object) -> Tally:
-        query = f"SELECT count(*), sum(clicks) FROM old_addresses WHERE {condition}"
-        return Tally(*self._db.execute(query, parameters).fetchone())
-
-
-class Pair(NamedTuple):
-    """A new page that has much of an old page's text."""
-
-    url: str
-    share: float
-    has_its_name: bool
-    has_rival: bool  # Another old page has much of that text too.
+    def totals(self) -> tuple[int, int, int | None, int | None]:
+        """How many were checked, how many of those are safe, and the clicks of both."""
+        query = """SELECT count(*), count(*) - count(problem), sum(clicks), sum(clicks * (problem IS NULL))
+                   FROM old_addresses WHERE problem IS NOT ?"""
+        checked, safe, clicks, safe_clicks = self._db.execute(query, (UNCHECKED,)).fetchone()
+        return checked, safe, clicks, safe_clicks
 
 
 class ComparedPages:
@@ -151,21 +133,27 @@ class ComparedPages:
     def pair(self, most_pages_per_paragraph: int, least_share: float) -> None:
         self._db.run_script(_PAIRING.format(most=most_pages_per_paragraph, least_share=least_share))
 
-    def pairs_of(self, old: int) -> list[Pair]:
-        rows = self._db.execute(
-            """SELECT new, share, (SELECT name FROM matched_pages WHERE is_new = 0 AND page = it.old)
-                          = (SELECT name FROM matched_pages WHERE is_new = 1 AND page = it.new),
-                      EXISTS (SELECT 1 FROM matched_pairs WHERE new = it.new AND old != it.old)
-               FROM matched_pairs AS it WHERE old = ?""",
-            (old,),
+    def only_new_with_its_text(self, old: int, least_share_if_renamed: float) -> str | None:
+        """Among pages with much the same text, such as one job in several towns, only the title can tell."""
+        return self._only(
+            """SELECT new FROM matched_pairs AS it WHERE old = ?1 AND (
+                   (SELECT name FROM matched_pages WHERE is_new = 0 AND page = it.old)
+                       = (SELECT name FROM matched_pages WHERE is_new = 1 AND page = it.new)
+                   OR share >= ?2
+                       AND NOT EXISTS (SELECT 1 FROM matched_pairs WHERE old = it.old AND new != it.new)
+                       AND NOT EXISTS (SELECT 1 FROM matched_pairs WHERE new = it.new AND old != it.old))""",
+            old,
+            least_share_if_renamed,
         )
-        return [Pair(url, share, bool(has_its_name), bool(has_rival)) for url, share, has_its_name, has_rival in rows]
 
     def only_new_with_same(self, column: str, old: int) -> str | None:
         """`column` is key, name or slug."""
         query = f"""SELECT page FROM matched_pages WHERE is_new = 1
-                    AND {column} = (SELECT {column} FROM matched_pages WHERE is_new = 0 AND page = ?) LIMIT 2"""
-        pages = list(self._db.column(query, (old,)))
+                    AND {column} = (SELECT {column} FROM matched_pages WHERE is_new = 0 AND page = ?)"""
+        return self._only(query, old)
+
+    def _only(self, query: str, *parameters: object) -> str | None:
+        pages = list(self._db.column(f"{query} LIMIT 2", parameters))
         return pages[0] if len(pages) == 1 else None
 
     def is_shared_among_old(self, column: str, old: int) -> bool:

@@ -1,7 +1,7 @@
 """Whether each of a site's old addresses leads straight to a page that search engines may list."""
 
 import re
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
@@ -16,10 +16,11 @@ from crawler.store import Database
 from crawler.threads import interruptible
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, identity, printable, readable, split_origin
-from sitemapper.auditor.move_queries import UNCHECKED, OldAddress, OldAddressTable
-from sitemapper.auditor.queries import CandidateTable, UrlSource
+from sitemapper.auditor.move_queries import UNCHECKED, OldAddressTable
+from sitemapper.auditor.queries import Queries, UrlSource
 from sitemapper.auditor.report import Arrivals, Caveat, Move
 from sitemapper.auditor.successors import Successors
+from sitemapper.auditor.tally import Tally
 from sitemapper.formats.read.reader import Download
 from sitemapper.publish.moves import follow
 from sitemapper.state.ledger import Ledger
@@ -67,31 +68,30 @@ class MoveCheck:
                 continue
             on_gap = partial(self.caveats.append, Caveat("old_unread", ("moves",), detail=readable(source)))
             is_empty = True
-            for url, clicks in interruptible(
-                read_listed_urls(source, scope.public_origin, download_for(source), on_gap)
-            ):
+            urls = read_listed_urls(source, scope.public_origin, download_for(source), on_gap)
+            for url, clicks in interruptible(urls):
                 self._table.add(escape(url), clicks, None)
                 is_empty = False
             if is_empty:
                 raise InputError(f"Found no old address in {readable(source)}. Give the old site's sitemap or state.")
 
-    async def trace(self, crawl: Crawl, settings: CrawlSettings) -> None:
+    async def trace(self, crawl: Crawl, queries: Queries, settings: CrawlSettings) -> None:
         """Follows each address as far as the site, and has the crawl go on from there."""
 
         def note(url: str, trail: Trail) -> None:
             self._table.set_trail(url, trail)
             if trail.reason is None and (path := crawl.scope.path_of(trail.end)):
                 crawl.add_seed(path, Seed.WANTED)
-                CandidateTable(self._db).add(identity(path), UrlSource.MOVED_FROM)
+                queries.add_candidate(identity(path), UrlSource.MOVED_FROM)
 
         site = Host(crawl.fetcher, crawl.robots)
         async with Tracer(settings, crawl.scope, site, self._table.origins(MAX_HOSTS)) as tracer:
             await tracer.trace_all((old.url for old in self._table.all()), note)
 
-    def judge(self, result: CrawlResult) -> None:
+    def judge(self, result: CrawlResult) -> tuple[int, Arrivals | None]:
+        """Returns how many could be checked, and how those fared."""
         scope, table, home = result.scope, self._table, identity(result.start().path)
-        counts, needs_successors = Counter[tuple[str, Reason | None]](), False
-        examples: dict[tuple[str, Reason | None], str] = {}
+        causes, needs_successors = defaultdict[tuple[str, Reason | None], Tally[str]](Tally), False
         for old in interruptible(table.all()):
             trail = follow(result, old.trail)
             origin, path = split_origin(trail.end)
@@ -105,13 +105,14 @@ class MoveCheck:
                 table.suggest(old, scope.loc(original), "canonical" if trail.reason is Reason.CANONICAL else "content")
             needs_successors |= problem in _NEED_A_REDIRECT
             if problem == UNCHECKED or (trail.reason in _NO_ANSWER and not is_on_site):
-                cause = ("old_unchecked" if problem == UNCHECKED else "old_host_down", trail.reason)
-                counts[cause] += 1
-                examples.setdefault(cause, old.url)
-        for (code, reason), count in counts.items():
-            self.caveats.append(Caveat(code, ("moves",), count, examples[code, reason], reason))
+                causes["old_unchecked" if problem == UNCHECKED else "old_host_down", trail.reason].add(old.url)
+        self.caveats += (
+            Caveat(code, ("moves",), it.count, it.example, reason) for (code, reason), it in causes.items()
+        )
         if needs_successors:
             self._suggest(result)
+        checked, safe, clicks, safe_clicks = table.totals()
+        return checked, Arrivals(safe, clicks, safe_clicks) if self._sources else None
 
     def _suggest(self, result: CrawlResult) -> None:
         successors = Successors(self._db, result, self._table.all)
@@ -123,21 +124,12 @@ class MoveCheck:
                 if url and url != old.trail.end:
                     self._table.suggest(old, url, evidence)
 
-    def findings(self) -> Iterator[tuple[OldAddress, Move]]:
+    def findings(self) -> Iterator[Move]:
         for old in self._table.faulty():
             end, hops, _, reason, status = old.trail
             target = end if hops and reason is not Reason.REDIRECT_LOOP else None
             facts = (str(reason), status, target, hops, old.clicks, old.suggestion, old.evidence)
-            yield old, Move(old.url, old.problem or "", *facts)
-
-    def count_checked(self) -> int:
-        return self._table.checked().addresses
-
-    def arrivals(self) -> Arrivals | None:
-        if not self._sources:
-            return None
-        checked, safe = self._table.checked(), self._table.safe()
-        return Arrivals(safe.addresses, checked.clicks, None if checked.clicks is None else safe.clicks or 0)
+            yield Move(old.url, old.problem or "", *facts)
 
     def mended(self, key: str) -> str | None:
         """The old address with this path, if it was checked and arrives safely."""

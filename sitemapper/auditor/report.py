@@ -16,14 +16,17 @@ T = TypeVar("T")
 Coverage = Literal["full", "partial", "none"]
 
 
-class Finding(Struct, frozen=True, kw_only=True):
+class _Compared(Struct, frozen=True, kw_only=True):
     is_new: bool | None = None  # None without --baseline.
+
+
+class Finding(_Compared, frozen=True):
+    url: str
 
 
 class Orphan(Finding, frozen=True):
     """A page that could be listed and that no chain of links from the start page reaches."""
 
-    url: str
     title: str
     sources: list[str]  # Empty if only another orphan links to it.
     hits: int  # Times that the access logs show it served.
@@ -39,7 +42,6 @@ class Orphan(Finding, frozen=True):
 class Missing(Finding, frozen=True):
     """A linked page that could be listed and is not in the site's sitemap."""
 
-    url: str
     title: str
     depth: int
 
@@ -47,7 +49,6 @@ class Missing(Finding, frozen=True):
 class SitemapProblem(Finding, frozen=True):
     """A URL in the site's sitemap that should not be there (`stale`), or that fails to answer (`failing`)."""
 
-    url: str
     reason: str
     status: int | None
     detail: str  # A sentence for people.
@@ -57,7 +58,6 @@ class SitemapProblem(Finding, frozen=True):
 class Broken(Finding, frozen=True):
     """A link's target that does not answer with a page."""
 
-    url: str
     status: int | None  # None when no answer came.
     reason: str
     linked_from: list[str]  # The first hundred.
@@ -69,7 +69,6 @@ class Broken(Finding, frozen=True):
 class Unindexable(Finding, frozen=True):
     """A URL with search clicks that is noindex, closed by robots.txt, or names another canonical."""
 
-    url: str
     reason: str
     clicks: int
     target: str | None  # Its canonical.
@@ -78,7 +77,6 @@ class Unindexable(Finding, frozen=True):
 class BadTag(Finding, frozen=True):
     """A page's canonical or hreflang that search engines will ignore."""
 
-    url: str
     tag: str
     problem: str  # Its key under [tags] in the message catalogue.
     detail: str  # The same in English.
@@ -88,7 +86,6 @@ class BadTag(Finding, frozen=True):
 class Doubt(Finding, frozen=True):
     """A URL that our own judgement leaves out, though the site's word is for it."""
 
-    url: str
     reason: str
     rule: str
     kind: str
@@ -99,7 +96,6 @@ class Doubt(Finding, frozen=True):
 class Gone(Finding, frozen=True):
     """A URL that is no longer there, and that the logs or Search Console show is still asked for."""
 
-    url: str
     status: int | None
     reason: str
     hits: int  # All requests in the access logs, served or not. The rest is as for an orphan.
@@ -112,14 +108,12 @@ class Gone(Finding, frozen=True):
 class RedirectChain(Finding, frozen=True):
     """A linked URL that takes two or more redirects to reach a page."""
 
-    url: str
     hops: list[str]  # Each URL after `url`, ending with the last.
 
 
 class HardToReach(Finding, frozen=True):
     """A page that is many clicks deep, or linked from one page only."""
 
-    url: str
     title: str
     depth: int
     linked_from: str  # The page before it on the shortest path.
@@ -128,7 +122,6 @@ class HardToReach(Finding, frozen=True):
 class Move(Finding, frozen=True):
     """An old address that does not lead straight to a page that could be listed."""
 
-    url: str
     problem: str
     reason: str  # What the end of its way came to.
     status: int | None
@@ -139,41 +132,21 @@ class Move(Finding, frozen=True):
     evidence: str | None  # For the suggestion.
 
 
-AnyFinding = (
-    Move
-    | Orphan
-    | Missing
-    | SitemapProblem
-    | Broken
-    | Unindexable
-    | BadTag
-    | Doubt
-    | Gone
-    | RedirectChain
-    | HardToReach
-)
-
-
 def with_further_pages(findings: Iterable[T]) -> Iterator[tuple[T, list[str]]]:
     """For people: an orphan's further pages are folded under it, unless that would hide a new one."""
-    group: tuple[T, list[str]] | None = None
+    first: T | None = None
+    further: list[str] = []
     for finding in findings:
-        if (
-            group
-            and isinstance(first := group[0], Orphan)
-            and isinstance(finding, Orphan)
-            and finding.under == first.url
-        ):
-            if finding.is_new and not first.is_new:
-                yield finding, []
-            else:
-                group[1].append(finding.url)
-            continue
-        if group:
-            yield group
-        group = finding, []
-    if group:
-        yield group
+        if not (isinstance(first, Orphan) and isinstance(finding, Orphan) and finding.under == first.url):
+            if first:
+                yield first, further
+            first, further = finding, []
+        elif finding.is_new and not first.is_new:
+            yield finding, []
+        else:
+            further.append(finding.url)
+    if first:
+        yield first, further
 
 
 class Fixed(Struct, frozen=True):

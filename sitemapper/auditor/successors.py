@@ -2,11 +2,11 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+from collections.abc import Callable, Generator, Iterable, Iterator
+from contextlib import ExitStack, closing
+from functools import cache
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 from urllib.parse import unquote
 
 from crawler.page.digests import digest
@@ -15,7 +15,7 @@ from crawler.result import CrawlResult, load_result
 from crawler.store import Database
 from crawler.stored_html import StoredHtml
 from crawler.threads import interruptible
-from sitemapper.auditor.move_queries import ComparedPages, OldAddress, Pair
+from sitemapper.auditor.move_queries import ComparedPages, OldAddress
 from sitemapper.state.open import reading
 
 _PARAGRAPH_CHARS = 30
@@ -26,13 +26,6 @@ _TELLING_SLUG_WORDS = 3  # So many do not meet by chance, as /tag/tea and /shop/
 _WORD = re.compile(r"[^\W_]+")
 _TITLE_BREAK = re.compile(r"\s[-|–—·•»«:/]+\s|[|｜]")
 _FILE_ENDING = re.compile(r"(?:/(?:index|default))?\.(?:[sx]?html?|php|aspx?|jsp|cfm)$")
-
-
-class Shown(NamedTuple):
-    """What a page showed, as far as is known."""
-
-    title: str = ""
-    blocks: Iterable[Block] = ()
 
 
 def slug_of(path: str) -> str:
@@ -52,14 +45,6 @@ def name_in(title: str, of_site: set[str]) -> str:
     return " ".join(part for part in _title_parts(title) if part not in of_site)
 
 
-def by_content(pairs: list[Pair]) -> str | None:
-    """Among pages with much the same text, such as one job in several towns, only the title can tell."""
-    fitting = [pair for pair in pairs if pair.has_its_name]
-    if not fitting and len(pairs) == 1 and not pairs[0].has_rival and pairs[0].share >= _LEAST_SHARE_IF_RENAMED:
-        fitting = pairs
-    return fitting[0].url if len(fitting) == 1 else None
-
-
 def _plain(text: str) -> str:
     return " ".join(_WORD.findall(text.casefold()))
 
@@ -76,11 +61,10 @@ def _paragraphs(blocks: Iterable[Block]) -> Iterable[tuple[int, int]]:
 class Successors:
     def __init__(self, db: Database, result: CrawlResult, old: Callable[[], Iterator[OldAddress]]) -> None:
         self._pages, scope = ComparedPages(db), result.scope
-        with ExitStack() as states:
-            shown = _OldPages(states).shown
-            of_site, has_text, count = site_names(shown(each).title for each in old()), False, 0
-            for each in interruptible(old()):
-                title, blocks = shown(each)
+        with closing(_shown(old())) as sample:
+            of_site, has_text, count = site_names(title for _, title, _ in sample), False, 0
+        with closing(_shown(old())) as pages:
+            for each, title, blocks in pages:
                 paragraphs = _paragraphs(blocks)
                 self._pages.add(each.id, each.key, name_in(title, of_site), slug_of(each.path), paragraphs)
                 has_text, count = has_text or bool(paragraphs), count + bool(title or paragraphs)
@@ -94,32 +78,33 @@ class Successors:
     def of(self, old: OldAddress) -> tuple[str, str] | None:
         """The new URL, and the evidence for it."""
         pages = self._pages
-        if url := by_content(pages.pairs_of(old.id)):
+        if url := pages.only_new_with_its_text(old.id, _LEAST_SHARE_IF_RENAMED):
             return url, "content"
         if (url := pages.only_new_with_same("name", old.id)) and not pages.is_shared_among_old("name", old.id):
             return url, "title"
         if "?" not in old.key and (url := pages.only_new_with_same("key", old.id)):
             return url, "path"
-        is_telling = len(slug_of(old.path).split()) >= _TELLING_SLUG_WORDS
-        if (url := pages.only_new_with_same("slug", old.id)) and (
-            is_telling or not pages.is_shared_among_old("slug", old.id)
-        ):
-            return url, "last_segment"
-        return None
+        url, is_telling = (
+            pages.only_new_with_same("slug", old.id),
+            len(slug_of(old.path).split()) >= _TELLING_SLUG_WORDS,
+        )
+        return (url, "last_segment") if url and (is_telling or not pages.is_shared_among_old("slug", old.id)) else None
 
 
-class _OldPages:
-    def __init__(self, states: ExitStack) -> None:
-        self._states = states
-        self._opened: dict[str, tuple[CrawlResult, StoredHtml] | None] = {}
+def _shown(addresses: Iterable[OldAddress]) -> Generator[tuple[OldAddress, str, list[Block]], None, None]:
+    """Each with the title and the text that it showed, as far as its state knows."""
 
-    def shown(self, old: OldAddress) -> Shown:
-        if old.state and old.state not in self._opened:
-            result = load_result(db := self._states.enter_context(reading(Path(old.state))))
-            self._opened[old.state] = (result, StoredHtml(db, result.scope.origin, result.scope)) if result else None
-        if not (opened := self._opened.get(old.state or "")):
-            return Shown()
-        result, html = opened
-        blocks = html.blocks(old.key)  # A state of format 1 has none, and nor has a document.
-        title = next((block.text for block in blocks if block.kind is Kind.TITLE), "")
-        return Shown(title or result.why(old.path).title, blocks)
+    @cache
+    def crawl_in(state: str) -> tuple[CrawlResult, StoredHtml] | None:
+        result = load_result(db := states.enter_context(reading(Path(state))))
+        return (result, StoredHtml(db, result.scope.origin, result.scope)) if result else None
+
+    with ExitStack() as states:
+        for old in interruptible(addresses):
+            if not (crawl := old.state and crawl_in(old.state)):
+                yield old, "", []
+                continue
+            result, html = crawl
+            blocks = html.blocks(old.key)  # A state of format 1 has none, and nor has a document.
+            title = next((block.text for block in blocks if block.kind is Kind.TITLE), "")
+            yield old, title or result.why(old.path).title, blocks

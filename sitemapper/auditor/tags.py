@@ -5,74 +5,66 @@ from functools import lru_cache
 
 from crawler.reasons import IGNORED_CANONICAL, Reason
 from crawler.result import unpack_details
-from crawler.urls.scope import Scope
 from crawler.urls.spelling import identity
+from sitemapper.auditor.findings import NOT_INDEXED
 from sitemapper.auditor.messages import Catalogue
-from sitemapper.auditor.queries import AuditedUrl, UrlQueries
+from sitemapper.auditor.queries import AuditedUrl, Urls
 from sitemapper.auditor.report import BadTag
+from sitemapper.auditor.site import AuditedSite
 from sitemapper.formats.languages import hreflang
 
-_NOT_INDEXED = {Reason.NOT_FOUND, Reason.HTTP_ERROR, Reason.SOFT_404, Reason.REDIRECT, Reason.REDIRECT_LOOP}
-_NOT_INDEXED |= {Reason.NOINDEX, Reason.CANONICAL, Reason.ROBOTS}
 _CANONICAL_PROBLEMS = {
     "its target cannot be listed": "dead_target",
     "it loops": "loop",
     "it contradicts another": "conflict",
     "it is not an http(s) URL": "bad_url",
 }
-Fault = tuple[str, str | None]  # The problem, and the URL that the tag names.
 
 
-class TagChecker:
-    def __init__(self, urls: UrlQueries, scope: Scope) -> None:
-        self._urls, self._scope, self._words = urls, scope, Catalogue("en")
-        # Every version of a page names the same URLs.
-        self._key_of = lru_cache(maxsize=4096)(self._find_key)
-        self._version = lru_cache(maxsize=256)(self._read_version)
+def bad_tags(site: AuditedSite) -> Iterator[BadTag]:
+    """The first fault of each of a page's two tags."""
+    words = Catalogue("en")
 
-    def bad_tags(self, page: AuditedUrl) -> Iterator[BadTag]:
-        """The first fault of each of the two tags."""
-        details = unpack_details(page.details) if page.details else None
-        if not details:
-            return
-        faults = {
-            "canonical": self._canonical_fault(page, details.canonical_fault),
-            "hreflang": next(self._hreflang_faults(page, details.alternates), None),
-        }
-        for tag, fault in faults.items():
-            if fault:
-                problem, target = fault
-                yield BadTag(self._scope.loc(page.path), tag, problem, self._words.template(f"tags.{problem}"), target)
-
-    def _canonical_fault(self, page: AuditedUrl, in_markup: str | None) -> Fault | None:
-        problem = _CANONICAL_PROBLEMS.get(in_markup or (page.detail or "").removeprefix(IGNORED_CANONICAL))
-        target = self._urls.by_id(page.target) if problem else None
-        return (problem, self._scope.loc(target.path) if target else None) if problem else None
-
-    def _hreflang_faults(self, page: AuditedUrl, alternates: tuple[tuple[str, str], ...]) -> Iterator[Fault]:
-        named: dict[str, str] = {}
-        for spelling, url in alternates:
-            key, code, target = self._key_of(url), hreflang(spelling), self._scope.publicly(url)
-            if not code:
-                yield "bad_code", target
-            elif named.setdefault(code.lower(), key or url) != (key or url):
-                yield "conflict", target
-            elif key and key != page.key:
-                reason, its_versions = self._version(key)
-                # x-default was made for a home page that redirects by language.
-                if reason in _NOT_INDEXED and (code, reason) != ("x-default", Reason.REDIRECT):
-                    yield "dead_target", target
-                elif its_versions is not None and page.key not in its_versions:
-                    yield "not_returned", target
-
-    def _find_key(self, url: str) -> str | None:
-        path = self._scope.path_of(url)
+    @lru_cache(maxsize=4096)  # Every version of a page names the same URLs.
+    def key_of(url: str) -> str | None:
+        path = site.scope.path_of(url)
         return None if path is None else identity(path)
 
-    def _read_version(self, key: str) -> tuple[str | None, set[str | None] | None]:
+    @lru_cache(maxsize=256)
+    def version(key: str) -> tuple[str | None, set[str | None] | None]:
         """A URL's reason and, if it was read, the keys of its other versions."""
-        if not (url := self._urls.by_key(key)):
-            return None, None
-        is_read = url.details is not None and url.reason != Reason.REDIRECT
-        alternates = unpack_details(url.details).alternates if url.details else ()
-        return url.reason, {self._key_of(other) for _, other in alternates} if is_read else None
+        url = site.queries.by_key(key)
+        if url and url.details and url.reason != Reason.REDIRECT:
+            return url.reason, {key_of(other) for _, other in unpack_details(url.details).alternates}
+        return url.reason if url else None, None
+
+    def hreflang_problem(page: AuditedUrl, code: str | None, url: str, named: dict[str, str]) -> str | None:
+        key = key_of(url)
+        if not code:
+            return "bad_code"
+        if named.setdefault(code.lower(), key or url) != (key or url):
+            return "conflict"
+        if not key or key == page.key:
+            return None
+        reason, its_versions = version(key)
+        # x-default was made for a home page that redirects by language.
+        if reason in NOT_INDEXED and (code, reason) != ("x-default", Reason.REDIRECT):
+            return "dead_target"
+        return "not_returned" if its_versions is not None and page.key not in its_versions else None
+
+    def bad_tag(page: AuditedUrl, tag: str, problem: str, target: str | None) -> BadTag:
+        return BadTag(site.loc(page), tag, problem, words.template(f"tags.{problem}"), target)
+
+    for page in site.queries.urls(Urls.LISTABLE):
+        if not page.details:
+            continue
+        details = unpack_details(page.details)
+        fault = details.canonical_fault or (page.detail or "").removeprefix(IGNORED_CANONICAL)
+        if problem := _CANONICAL_PROBLEMS.get(fault):
+            target = site.queries.by_id(page.target)
+            yield bad_tag(page, "canonical", problem, site.loc(target) if target else None)
+        named: dict[str, str] = {}
+        for spelling, url in details.alternates:
+            if problem := hreflang_problem(page, hreflang(spelling), url, named):
+                yield bad_tag(page, "hreflang", problem, site.scope.publicly(url))
+                break

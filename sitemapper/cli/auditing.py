@@ -9,7 +9,6 @@ from crawler.urls.spelling import printable, readable
 from sitemapper.auditor.report import (
     FINDING_KINDS,
     ORPHAN_KINDS,
-    AnyFinding,
     BadTag,
     Broken,
     Doubt,
@@ -74,7 +73,7 @@ log = logging.getLogger(__name__)
 )
 def audit(settings: Settings) -> int:
     """Find unlinked pages, broken links and mistakes in the sitemap. Publishes nothing."""
-    from sitemapper.auditor.reports.json_report import write_json
+    from sitemapper.auditor.reports.data import write_json
     from sitemapper.jobs.auditing import run_audit
 
     with progress_line(settings) as on_progress:
@@ -144,7 +143,7 @@ def _count(report: Report, kind: str) -> str:
     return f"{text} (partly checked; see the notes)" if coverage == "partial" else text
 
 
-def _some(findings: Iterable[AnyFinding | Fixed], count: int, shown: int, settings: Settings) -> Iterator[str]:
+def _some(findings: Iterable[Finding | Fixed], count: int, shown: int, settings: Settings) -> Iterator[str]:
     groups = ((finding, []) for finding in findings) if settings.verbose else with_further_pages(findings)
     told = 0
     for finding, further in islice(groups, None if settings.verbose else shown):
@@ -156,7 +155,7 @@ def _some(findings: Iterable[AnyFinding | Fixed], count: int, shown: int, settin
         yield f"  and {count - told:,} more (--verbose, --html, --csv or --json has them all)"
 
 
-def _about(finding: AnyFinding | Fixed) -> Iterator[str]:
+def _about(finding: Finding | Fixed) -> Iterator[str]:
     match finding:
         case Orphan(sources=sources, link_from=link_from):
             yield f"known from {', '.join(sources) or 'another orphan'}"

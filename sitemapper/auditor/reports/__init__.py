@@ -1,1 +1,1 @@
-"""An audit's findings as JSON, CSV or HTML. Import the module that is needed: only HTML loads a template engine."""
+"""An audit's findings as JSON, CSV or HTML. Only `html_report` loads a template engine."""

@@ -5,6 +5,7 @@ Counts, explanations and pictures are plain HTML. Rows are JSON, of which the pa
 
 import base64
 import hashlib
+import itertools
 from collections.abc import Iterable
 from functools import partial
 from importlib.resources import files
@@ -15,14 +16,14 @@ from markupsafe import Markup, escape
 
 from crawler.urls.spelling import readable
 from sitemapper.auditor.messages import Catalogue
-from sitemapper.auditor.report import Broken, Caveat, Report
-from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
-from sitemapper.auditor.reports.html_cells import MAX_ROWS, FindingTables, script_json
-from sitemapper.auditor.reports.output import LinkingPages, report_file
-from sitemapper.auditor.reports.topics import topics
+from sitemapper.auditor.report import Broken, Caveat, Report, SiteSection
+from sitemapper.auditor.reports.data import LinkingPages, report_file
+from sitemapper.auditor.reports.html_tables import MAX_ROWS, FindingTables, script_json, topics
 
 _NOTICES = ("sitemap_unreadable", "not_listable")  # The caveats that belong on the first screen.
 _MAX_KINDS = 200
+_SINGLE_DEPTHS = 10
+_MOST_DOTS = 100
 
 
 def _first_linking_pages(link: Broken) -> Iterable[tuple[str, str]]:
@@ -59,6 +60,24 @@ def write_html(
     )
     with report_file(path) as stream:
         stream.writelines(page)
+
+
+def depth_bars(depths: list[int]) -> list[tuple[str, int]]:
+    """Labels and page counts. Past the first depths each bar spans twice the last, so hundreds fit in a few."""
+    bars = []
+    first = 0
+    while first < len(depths):
+        end = min(first + 1 if first < _SINGLE_DEPTHS else first * 2, len(depths))
+        bars.append((str(first) if end == first + 1 else f"{first}–{end - 1}", sum(depths[first:end])))
+        first = end
+    return bars
+
+
+def pages_per_dot(sections: list[SiteSection]) -> int:
+    """The smallest of 1, 2, 5, 10, 20, ... at which the largest section fits its tile."""
+    largest = max((section.linked + section.orphans for section in sections), default=0)
+    scales = (step * 10**power for power in itertools.count() for step in (1, 2, 5))
+    return int(next(scale for scale in scales if largest <= scale * _MOST_DOTS))
 
 
 def _say(words: Catalogue, key: str, count: int | None = None, /, **values: object) -> Markup:

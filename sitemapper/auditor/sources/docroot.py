@@ -10,6 +10,7 @@ from urllib.parse import quote
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
+from sitemapper.auditor.tally import Tally
 
 # Never scripts: to request one is to run it.
 _PAGE_NAME = re.compile(r"\.(?:x?html?|pdf|rtf|docx?|xlsx?|pptx?|od[tsp])\Z", re.IGNORECASE)
@@ -26,8 +27,7 @@ def read_docroot(folder: Path, base_url: str, on_gap: Callable[[], None] = lambd
     """
     pending = deque([(folder, base_url.rstrip("/") + "/")])
     seen = set(Path(os.path.realpath(folder)).parents)  # A link to one of these leads back here.
-    unreadable, first_unreadable = 0, folder
-    found = False
+    unreadable, found = Tally[str](), False
     while pending:
         current, url = pending.popleft()
         if (real := Path(os.path.realpath(current))) in seen:
@@ -53,12 +53,9 @@ def read_docroot(folder: Path, base_url: str, on_gap: Callable[[], None] = lambd
                 raise InputError(
                     printable(f"Cannot read {folder}: {error.strerror}. Give the folder that the site is served from.")
                 ) from error
-            first_unreadable = first_unreadable if unreadable else current
-            unreadable += 1
+            unreadable.add(printable(str(current)))
     if unreadable:
         on_gap()
-        log.warning(
-            "Skipped folders that cannot be read (%d, such as %s).", unreadable, printable(str(first_unreadable))
-        )
+        log.warning("Skipped folders that cannot be read (%d, such as %s).", unreadable.count, unreadable.example)
     if not found:
         log.warning("%s holds no HTML file or document, so it can show no orphan.", printable(str(folder)))

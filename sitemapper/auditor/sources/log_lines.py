@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from crawler.page.dates import parse_date
+from sitemapper.auditor.tally import Tally
 
 SERVED = ("200", "304", "206")
 NOT_FOUND = ("404", "410")
@@ -70,10 +71,8 @@ class LogParser:
 
     def __init__(self) -> None:
         self.understood = 0  # Lines, whatever their method and status.
-        self.junk = 0
-        self.first_junk_line = 0
-        self._junk_text = ""
-        self._lines_read = 0
+        self.junk = Tally[str]()
+        self.first_junk_line = self._lines_read = 0
         self._has_agents = False
         self._w3c_fields: list[str] = []
 
@@ -81,7 +80,7 @@ class LogParser:
         """Each request in whole lines, with the number of times that it stands there."""
         found = list(self._with_headers(lines))
         if self.junk and not self.first_junk_line:
-            self.first_junk_line = self._lines_read + 1 + lines.count("\n", 0, max(0, lines.find(self._junk_text)))
+            self.first_junk_line = self._lines_read + 1 + lines.count("\n", 0, max(0, lines.find(self.junk.example)))
         self._lines_read += lines.count("\n") + 1
         # Where other lines have an agent, "-" is a script. Traefik writes it on every line, for every visitor.
         self._has_agents = self._has_agents or any(request.agent not in ("", "-") for request, _ in found)
@@ -96,9 +95,8 @@ class LogParser:
             yield from self._requests(rows)
 
     def _requests(self, lines: str) -> Iterator[tuple[LoggedRequest, int]]:
-        for (host, day, target, status, referrer, agent, other), count in Counter(
-            _LINE.findall(lines.rstrip())
-        ).items():
+        counts = Counter(_LINE.findall(lines.rstrip()))
+        for (host, day, target, status, referrer, agent, other), count in counts.items():
             if other:
                 yield from self._other_line(other, count)
                 continue
@@ -115,7 +113,7 @@ class LogParser:
             return
         method, request = _named_request(fields)
         if not (request.target and _METHOD_AND_STATUS.fullmatch(f"{method} {request.status}")):
-            self.junk, self._junk_text = self.junk + count, self._junk_text or line
+            self.junk.add(line, count)
             return
         self.understood += count
         if method.upper() == "GET" and request.status in SERVED + NOT_FOUND:

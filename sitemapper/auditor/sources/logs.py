@@ -4,7 +4,6 @@ import glob
 import logging
 import re
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,6 +11,7 @@ from crawler.errors import InputError
 from crawler.urls.spelling import printable
 from sitemapper.auditor.sources.log_lines import LoggedRequest, LogParser
 from sitemapper.auditor.sources.traffic import Traffic, may_be_a_page
+from sitemapper.auditor.tally import Tally
 from sitemapper.formats.read.streams import whole_lines
 from sitemapper.url_lists.text_input import open_input
 
@@ -27,17 +27,6 @@ _C_ESCAPES = {"n": "\n", "r": "\r", "t": "\t", "b": "\b", "v": "\v"}
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class _Seen:
-    understood: int = 0
-    junk: int = 0
-    first_junk: str = ""
-    ours: bool = False
-    other_host: str = ""
-    for_others: int = 0
-    not_logs: list[str] = field(default_factory=list)
-
-
 def read_log(
     path: Path, origin: str, hosts: Collection[str], on_gap: Callable[[], None] = lambda: None
 ) -> Iterator[tuple[str, Traffic]]:
@@ -46,19 +35,18 @@ def read_log(
     Lines that name a host count only if it is among `hosts`, which are in lower case and have no port.
     `on_gap` is called if a file is no log that we can read, or if all requests are for other hosts.
     """
-    seen = _Seen()
     held: dict[str, Traffic] = {}
-    held_bytes = 0
-    for request, count in _requests(path, seen):
+    held_bytes, for_others, has_ours = 0, Tally[str](), False
+    for request, count in _requests(path, on_gap):
         host, target = request.host, request.target
         if not target.startswith("/") and (absolute := _ABSOLUTE.match(target)):
             if host in _UNNAMED_HOSTS or _host_name(host) in hosts:
                 host = absolute[1]
             target = "/" + target[absolute.end() :]
         if host not in hosts and host not in _UNNAMED_HOSTS and _host_name(host) not in hosts:
-            seen.other_host, seen.for_others = host, seen.for_others + count
+            for_others.add(host, count)
             continue
-        seen.ours = True
+        has_ours = True
         if not may_be_a_page(target, request.status):
             continue
         url = origin + _NOT_PLAIN.sub(_escaped, target)
@@ -71,9 +59,14 @@ def read_log(
             held.clear()
             held_bytes = 0
     yield from held.items()
-    _sum_up(printable(str(path)), seen, hosts)
-    if seen.not_logs or (seen.other_host and not seen.ours):
-        on_gap()
+    if for_others:
+        name, other = printable(str(path)), printable(for_others.example[:100])
+        if has_ours:
+            log.info("%s: %d requests are for other hosts, such as %s.", name, for_others.count, other)
+        else:
+            ours = " or ".join(sorted(hosts))
+            log.warning("%s: every request is for another host, such as %s, and none for %s.", name, other, ours)
+            on_gap()
 
 
 def _files(path: Path) -> list[Path]:
@@ -86,7 +79,8 @@ def _files(path: Path) -> list[Path]:
     raise InputError(f"Found no file at {printable(str(path))}. Give an access log, a folder of them or a pattern.")
 
 
-def _requests(path: Path, seen: _Seen) -> Iterator[tuple[LoggedRequest, int]]:
+def _requests(path: Path, on_gap: Callable[[], None]) -> Iterator[tuple[LoggedRequest, int]]:
+    junk, not_logs, has_log = Tally[str](), Tally[str](), False
     for log_file in _files(path):
         parser = LogParser()
         with open_input(log_file) as file:
@@ -94,12 +88,20 @@ def _requests(path: Path, seen: _Seen) -> Iterator[tuple[LoggedRequest, int]]:
             for lines in whole_lines(file.texts(errors="backslashreplace")):
                 yield from parser.requests(lines)
         if parser.understood:
-            seen.understood += parser.understood
-            seen.junk += parser.junk
-            if parser.junk and not seen.first_junk:
-                seen.first_junk = f"line {parser.first_junk_line} of {file.name}"
+            has_log = True
+            junk.add(f"line {parser.first_junk_line} of {file.name}", parser.junk.count)
         elif parser.junk:
-            seen.not_logs.append(file.name)
+            not_logs.add(file.name)
+    if not_logs and not has_log:
+        raise InputError(
+            f"Found no access log line in {printable(str(path))}. Give a log in the common, combined or W3C format, an "
+            "AWS load balancer's, or JSON lines with the method, URI and status, as plain text or gzipped."
+        )
+    if not_logs:
+        log.warning("Skipped files that are not access logs (%d, such as %s).", not_logs.count, not_logs.example)
+        on_gap()
+    if junk:
+        log.warning("Skipped lines in no known log format (%s in all, the first %s).", f"{junk.count:,}", junk.example)
 
 
 def _host_name(host: str) -> str:
@@ -109,24 +111,3 @@ def _host_name(host: str) -> str:
 def _escaped(match: re.Match[str]) -> str:
     byte, character = match.groups()
     return f"%{byte.upper()}" if byte else quote(_C_ESCAPES.get(character, character) or match[0], safe="")
-
-
-def _sum_up(name: str, seen: _Seen, hosts: Collection[str]) -> None:
-    if seen.not_logs and not seen.understood:
-        raise InputError(
-            f"Found no access log line in {name}. Give a log in the common, combined or W3C format, an AWS load "
-            "balancer's, or JSON lines with the method, URI and status, as plain text or gzipped."
-        )
-    if seen.not_logs:
-        log.warning("Skipped files that are not access logs (%d, such as %s).", len(seen.not_logs), seen.not_logs[0])
-    if seen.junk:
-        log.warning(
-            "Skipped lines in no known log format (%s in all, the first %s).", f"{seen.junk:,}", seen.first_junk
-        )
-    if seen.other_host and not seen.ours:
-        other, ours = printable(seen.other_host[:100]), " or ".join(sorted(hosts))
-        log.warning("%s: every request is for another host, such as %s, and none for %s.", name, other, ours)
-    elif seen.other_host:
-        log.info(
-            "%s: %d requests are for other hosts, such as %s.", name, seen.for_others, printable(seen.other_host[:100])
-        )

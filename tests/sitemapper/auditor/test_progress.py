@@ -6,8 +6,8 @@ from datetime import date
 import pytest
 
 from crawler.errors import InputError
-from sitemapper.auditor.reports.json_report import write_json
-from sitemapper.auditor.suggestions import TitleIndex, section_paths
+from sitemapper.auditor.orphans import TitleIndex, section_paths
+from sitemapper.auditor.reports.data import write_json
 from tests.support.site import Answer
 
 PERSON, CRAWLER = "Mozilla/5.0 (X11)", "Mozilla/5.0 (compatible; Googlebot/2.1)"

@@ -7,7 +7,7 @@ import pytest
 from sitemapper.auditor.coverage import UnseenLinks
 from sitemapper.auditor.orphans import is_further_page
 from sitemapper.auditor.report import Orphan, with_further_pages
-from sitemapper.auditor.reports.json_report import write_json
+from sitemapper.auditor.reports.data import write_json
 from tests.support.site import words
 
 NOINDEX = '<meta name="robots" content="noindex">'

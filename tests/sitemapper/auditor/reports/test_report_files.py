@@ -17,11 +17,10 @@ from crawler.errors import InputError
 from crawler.reasons import Reason
 from sitemapper.auditor.messages import Catalogue
 from sitemapper.auditor.report import FINDING_KINDS, Orphan, Report, SiteSection
-from sitemapper.auditor.reports import csv_report
-from sitemapper.auditor.reports.charts import depth_bars, pages_per_dot
-from sitemapper.auditor.reports.html_report import write_html
-from sitemapper.auditor.reports.json_report import write_json
-from sitemapper.auditor.reports.topics import TOPICS, topics
+from sitemapper.auditor.reports import data
+from sitemapper.auditor.reports.data import write_json
+from sitemapper.auditor.reports.html_report import depth_bars, pages_per_dot, write_html
+from sitemapper.auditor.reports.html_tables import TOPICS, topics
 from sitemapper.settings import Settings
 from tests.support.reports import ORIGIN, ReadOnce, one_of_each, report, url
 
@@ -36,7 +35,7 @@ def as_json(found):
 
 
 def write_csv(found, path):
-    csv_report.write_csv(found, path, lambda link: zip(link.linked_from, link.anchor_texts, strict=True))
+    data.write_csv(found, path, lambda link: zip(link.linked_from, link.anchor_texts, strict=True))
 
 
 def write_json_file(found, path):
@@ -159,7 +158,7 @@ def test_a_pipe_is_written_to_and_not_replaced(tmp_path):
 
 
 def test_only_html_loads_the_template_engine():
-    imports = "import sys, sitemapper.auditor.reports.csv_report, sitemapper.auditor.reports.json_report"
+    imports = "import sys, sitemapper.auditor.reports.data"
     assert subprocess.check_output([sys.executable, "-c", f"{imports}; print('jinja2' in sys.modules)"]) == b"False\n"
 
 

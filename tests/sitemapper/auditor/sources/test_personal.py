@@ -3,7 +3,7 @@ import string
 
 import pytest
 
-from sitemapper.auditor.sources.personal import is_personal
+from sitemapper.auditor.sources.traffic import is_personal
 
 BROWSER, GOOGLEBOT = "Mozilla/5.0 Firefox/140.0", "Mozilla/5.0 (compatible; Googlebot/2.1)"
 ORDER = "/order/0b7e41c2-93d5-4c1a-8f60-52aa17c9e3d4"

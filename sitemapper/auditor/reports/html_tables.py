@@ -1,22 +1,83 @@
-"""The rows of the HTML report's tables, as the JSON that the page's script draws."""
+"""The HTML report's tables: which it shows, with which columns, and their rows as the JSON that its script draws."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
 from crawler.urls.spelling import escape, readable, split_origin
 from sitemapper.auditor.messages import Catalogue
-from sitemapper.auditor.report import Report, with_further_pages
-from sitemapper.auditor.reports.output import LinkingPages
-from sitemapper.auditor.reports.topics import Topic
+from sitemapper.auditor.report import ORPHAN_KINDS, Coverage, Report, with_further_pages
+from sitemapper.auditor.reports.data import LinkingPages
 from sitemapper.spreadsheets import one_line
 
 MAX_ROWS = 100_000
 _MAX_LINKING_PAGES = 200_000  # Shared by all broken links, or a hundred for each could make the file gigabytes long.
 _MAX_PAGES_PER_LINK = 2_000
 _MAX_TEXT_LENGTH = 300
+
+Weight = Literal["serious", "minor", "folded", "good"]
+
+_HIDDEN_IF_EMPTY = (*ORPHAN_KINDS, "failing", "unindexable", "doubts", "single_link", "fixed")
+_DEMAND = ("clicks", "hits", "visits", "last_requested")
+_ORPHAN_COLUMNS = ("url", "is_new", "title", "link_from", "sources", *_DEMAND)
+# The words of each are in the message catalogue, under `topics` and `columns`.
+TOPICS: dict[str, tuple[Weight, tuple[str, ...]]] = {
+    "moves": ("serious", ("url", "is_new", "move_problem", "target", "suggestion", "evidence", "old_clicks")),
+    "orphans": ("serious", _ORPHAN_COLUMNS),
+    "unconfirmed": ("serious", _ORPHAN_COLUMNS),
+    "broken": ("serious", ("url", "is_new", "problem", "target", "linking_pages", "links")),
+    "missing": ("serious", ("url", "is_new", "title", "depth")),
+    "stale": ("serious", ("url", "is_new", "problem", "target")),
+    "failing": ("serious", ("url", "is_new", "problem")),
+    "unindexable": ("serious", ("url", "is_new", "problem", "target", "clicks")),
+    "bad_tags": ("minor", ("url", "is_new", "tag", "tag_problem", "target")),
+    "doubts": ("minor", ("url", "is_new", "problem", "named_by", "target")),
+    "gone": ("minor", ("url", "is_new", "problem", *_DEMAND)),
+    "redirect_chains": ("minor", ("url", "is_new", "hops", "steps")),
+    "deep": ("minor", ("url", "is_new", "title", "linked_from", "depth")),
+    "single_link": ("folded", ("url", "is_new", "title", "linked_from", "depth")),
+    "fixed": ("good", ("url", "was")),
+}
+
+
+class Topic(msgspec.Struct, frozen=True):
+    kind: str
+    weight: Weight
+    count: int
+    new: int
+    coverage: Coverage
+    columns: list[str]
+
+    @property
+    def tone(self) -> str:
+        """Only a zero that was checked in full is green."""
+        if self.count:
+            return {"good": "clear", "folded": "minor"}.get(self.weight, self.weight)
+        return "clear" if self.coverage == "full" else "unknown"
+
+
+def topics(report: Report) -> list[Topic]:
+    """What to show, in order. Of the two kinds of orphan, an empty one shows only if its zero would be the truth."""
+    counts = {kind: len(getattr(report, kind)) for kind in TOPICS}
+    hidden = {kind for kind in _HIDDEN_IF_EMPTY if not counts[kind]}
+    if hidden.issuperset(ORPHAN_KINDS):
+        hidden.remove("unconfirmed" if report.checked["orphans"] != "none" and not report.complete else "orphans")
+    if not report.arrivals:
+        hidden.add("moves")
+    has_data = {
+        "old_clicks": report.arrivals and report.arrivals.clicks is not None,
+        "is_new": report.new is not None,
+        "clicks": "urls" in report.sources,
+        **dict.fromkeys(("hits", "visits", "last_requested"), "log" in report.sources),
+    }
+    shown, new = [], report.new or {}
+    for kind, (weight, columns) in TOPICS.items():
+        if kind not in hidden:
+            filled = [column for column in columns if has_data.get(column, True)]
+            shown.append(Topic(kind, weight, counts[kind], new.get(kind, 0), report.checked.get(kind, "full"), filled))
+    return shown
 
 
 class Column(NamedTuple):
