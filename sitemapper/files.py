@@ -1,7 +1,6 @@
 """Files that are never seen half written: one that replaces another, and one that is only for the moment."""
 
 import os
-import secrets
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -53,7 +52,7 @@ def replacing(
             yield stream
         return
     target = Path(os.path.realpath(path))
-    aside = target.parent / f".{secrets.token_hex(8)}.tmp"
+    aside = target.parent / f".{os.urandom(8).hex()}.tmp"
     try:
         with aside.open("x", encoding=encoding, newline="") as stream:
             if target.exists():

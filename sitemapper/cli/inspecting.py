@@ -26,15 +26,7 @@ _MAX_AGE = Option("--max-age", metavar="AGE", help="A site is overdue if no run 
 _CHECK = Option("--check", help="Fetch each site's sitemap, and compare it with what was written.")
 _HEADINGS = ("Site", "Last run", "Result", "Listed", "Changes", "Recent runs")
 _TREND_RUNS = 7
-_RESULTS: dict[int | None, str] = {
-    Exit.DONE: "ok",
-    Exit.BAD_INPUT: "bad input",
-    Exit.NOT_CRAWLED: "not crawled",
-    Exit.NOT_PUBLISHED: "not published",
-    Exit.BUSY: "busy",
-    Exit.NOT_ANNOUNCED: "not announced",
-    Exit.INTERRUPTED: "interrupted",
-}
+_RESULTS = {code.value: code.name.lower().replace("_", " ") for code in Exit} | {0: "ok", 1: "failed"}  # 1 is a crash.
 
 
 @Command(
@@ -146,7 +138,7 @@ def _name(site: SiteStatus) -> str:
 
 def _row(site: SiteStatus) -> tuple[str, ...]:
     last = site.runs[0] if site.runs else None
-    result = _RESULTS.get(site.exit, "failed" if site.exit else "unknown")
+    result = "unknown" if site.exit is None else _RESULTS.get(site.exit, "failed")
     others = [problem.replace("_", " ") for problem in site.problems if problem != "failed"]
     result = ", ".join(others if others and not site.exit else [result, *others])
     trend = ["x" if run.listed is None else f"{run.listed:,}" for run in site.runs[:_TREND_RUNS]]

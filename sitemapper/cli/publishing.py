@@ -13,7 +13,7 @@ from crawler import clock
 from crawler.urls.spelling import printable, readable
 from sitemapper.cli.app import START_URL, Command
 from sitemapper.cli.printing import counted, print_json, progress_line
-from sitemapper.cli.running import run_async
+from sitemapper.cli.running import loading, run_async
 from sitemapper.cli.streams import check_stdout, tell
 from sitemapper.errors import Exit, remedy_for
 from sitemapper.publish.summary import Summary
@@ -39,7 +39,8 @@ _ALL = Option("--all", help="Send IndexNow every published URL.")
 )
 def crawl(settings: Settings) -> int:
     """Crawl a site and publish its sitemap. Run the same command again to update it."""
-    from sitemapper.jobs.generating import run_crawl
+    with loading():
+        from sitemapper.jobs.generating import run_crawl
 
     with progress_line(settings) as on_progress:
         summary = run_async(run_crawl(settings, on_progress, _change_printer(settings)))
@@ -53,7 +54,8 @@ def crawl(settings: Settings) -> int:
 )
 def build(settings: Settings, file: Annotated[str, _FILE]) -> int:
     """Publish a sitemap from a list of URLs, with no crawl."""
-    from sitemapper.jobs.building import run_build
+    with loading():
+        from sitemapper.jobs.building import run_build
 
     return _finish(run_build(file, settings, _change_printer(settings)), settings, is_crawl=False)
 

@@ -1,12 +1,13 @@
 """Running a subcommand: its messages, signals and exit code."""
 
+import gc
 import json
 import logging
 import os
 import signal
 import sys
-from collections.abc import Callable, Coroutine
-from contextlib import ExitStack, suppress
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from types import FrameType
 from typing import Any, TypeVar
@@ -89,6 +90,15 @@ def _on_signal(handler: Callable[[int, FrameType | None], object] | int) -> None
 
 def _raise_stopped(number: int, _: FrameType | None) -> None:
     raise _Stopped(number)
+
+
+@contextmanager
+def loading() -> Iterator[None]:
+    """For a large import. What it makes lives until the end, so no garbage collection need ever look at it."""
+    gc.disable()
+    yield
+    gc.freeze()
+    gc.enable()
 
 
 def _check_descriptors() -> None:
