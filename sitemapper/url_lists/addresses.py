@@ -22,6 +22,7 @@ from sitemapper.url_lists.rows import (
     ReportedFinding,
     listed_url,
     read_rows,
+    source_name,
     text_rows,
     urls_in,
 )
@@ -59,7 +60,7 @@ def read_listed_urls(
 
     `on_gap` is called if a part of it could not be read.
     """
-    name = "standard input" if source == "-" else printable(resolve(source) or source)
+    name = source_name(source)
     usable = False
     skipped, first_skipped, doubts, first_doubt = 0, 0, 0, ""
     for number, row in _line_by_line(read_rows(source, download, _zipped_rows)):

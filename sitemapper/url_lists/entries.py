@@ -7,14 +7,12 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import chain
-from typing import Any
 
-import msgspec
 from msgspec.structs import replace
 
 from crawler import clock
 from crawler.errors import InputError
-from crawler.page.dates import PLAUSIBLE_YEARS, WIDEST_OFFSET, as_moment, date_readings
+from crawler.page.dates import PLAUSIBLE_YEARS, WIDEST_OFFSET, as_moment
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
@@ -22,18 +20,16 @@ from sitemapper.formats.read.discovery import Location
 from sitemapper.formats.read.reader import Download
 from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts, video_fault
 from sitemapper.notes import Notes
-from sitemapper.url_lists.columns import LINK, NO_VALUE
-from sitemapper.url_lists.date_order import with_settled_dates
-from sitemapper.url_lists.export_marks import take_marks
+from sitemapper.url_lists.cells import cell_text, entry_of, take_marks, with_settled_dates
+from sitemapper.url_lists.columns import LINK
 from sitemapper.url_lists.rows import (
-    STRAY,
     BadRow,
-    Fields,
     ListRow,
     ListRows,
     ReportedFinding,
     listed_url,
     read_rows,
+    source_name,
     urls_in,
 )
 from sitemapper.url_lists.utility_files import is_utility_file
@@ -45,8 +41,6 @@ _MAX_NAMED_COLUMNS = 10
 _PLAIN = "[A-Za-z0-9_~,:@!$=/-]*+"
 _CLEAN_PATH = rf"/{_PLAIN}(?:(?:\.(?<!/\.)|%[89A-F][0-9A-F]|%20){_PLAIN})*+"
 _MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s\d{4}-\d\d-\d\d(?:T|\s|$)")
-_BETWEEN_IMAGES = re.compile(r"[|\n]|(?<=[^\s,;])[\s,;]++(?=https?://|/)", re.IGNORECASE)
-_NESTED_FIELDS = ("videos", "news", "alternates")
 _USED_FIELDS = frozenset(Entry.__struct_fields__)
 
 log = logging.getLogger(__name__)
@@ -74,7 +68,7 @@ def read_list(
     Bad rows raise one InputError at the end, so nothing may be published until the iterator is exhausted.
     """
     checker = _Checker(params or ParamFilter(), left_out or LeftOut())
-    return chain.from_iterable(_checked(source, read_rows(source, download), checker))
+    return chain.from_iterable(checker.batches(source, read_rows(source, download)))
 
 
 def read_old_list(
@@ -87,36 +81,11 @@ def read_old_list(
 ) -> Iterator[Entry]:
     """For --adopt: a sitemap's entries as they stand, or a list's on any host. Paths are taken to be on `origin`."""
     rows = read_rows(source, download, on_file=on_file, on_unreadable=on_unreadable)
-    return map(as_entry, chain.from_iterable(_checked(source, rows, _Checker(ParamFilter(), LeftOut(), origin))))
+    return map(as_entry, chain.from_iterable(_Checker(ParamFilter(), LeftOut(), origin).batches(source, rows)))
 
 
 def as_entry(item: Entry | str) -> Entry:
     return Entry(item) if isinstance(item, str) else item
-
-
-def _checked(source: str, rows: ListRows, checker: "_Checker") -> Iterator[Sequence[Entry | str]]:
-    name = "standard input" if source == "-" else printable(resolve(source) or source)
-    faults: list[str] = []
-    for number, row in checker.sorted_out(with_settled_dates(rows)):
-        if isinstance(row, list):
-            yield row  # There are often millions of these, so they take no further step.
-            continue
-        place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
-        try:
-            entry = checker.entry(row, place)
-        except InputError as error:
-            faults.append(printable(f"{place}: {error}" if number else str(error)))
-            if len(faults) == MAX_BAD_ROWS:
-                faults.append(f"Reading stopped after {MAX_BAD_ROWS} bad rows.")
-                break
-        else:
-            if entry:
-                yield [entry]
-    if faults:
-        raise InputError("\n  ".join([f"Cannot use {name}:", *faults]))
-    checker.notes.warn()
-    for warning in checker.warnings():
-        log.warning("%s: %s", name, printable(warning))
 
 
 class _Checker:
@@ -125,7 +94,7 @@ class _Checker:
     def __init__(self, params: ParamFilter, left_out: LeftOut, base: str | None = None) -> None:
         """With a `base`, a URL may be a path, or on any host."""
         self._clean_lines = re.compile("(?!)")  # None is clean until the origin is known.
-        self.notes = Notes()
+        self._notes = Notes()
         self._params, self._left_out, self._base = params, left_out, base
         self._origin = ""
         self._now = clock.moment()
@@ -133,7 +102,29 @@ class _Checker:
         self._dropped: Counter[str] = Counter()
         self._first_dropped: dict[str, str] = {}
 
-    def sorted_out(self, rows: ListRows) -> Iterator[tuple[int, ListRow | list[str]]]:
+    def batches(self, source: str, rows: ListRows) -> Iterator[Sequence[Entry | str]]:
+        name = source_name(source)
+        faults: list[str] = []
+        for number, row in self._split(with_settled_dates(rows)):
+            if isinstance(row, list):
+                yield row  # There are often millions of these, so they take no further step.
+                continue
+            place = f"{'entry' if isinstance(row, Entry) else 'line'} {number}"
+            try:
+                if entry := self._entry(row, place):
+                    yield [entry]
+            except InputError as error:
+                faults.append(printable(f"{place}: {error}" if number else str(error)))
+                if len(faults) == MAX_BAD_ROWS:
+                    faults.append(f"Reading stopped after {MAX_BAD_ROWS} bad rows.")
+                    break
+        if faults:
+            raise InputError("\n  ".join([f"Cannot use {name}:", *faults]))
+        self._notes.warn()
+        for warning in self._warnings():
+            log.warning("%s: %s", name, printable(warning))
+
+    def _split(self, rows: ListRows) -> Iterator[tuple[int, ListRow | list[str]]]:
         """A plain list's lines one by one, but each run of clean URLs as a list, which one match finds."""
         for number, row in rows:
             if not isinstance(row, str):
@@ -147,7 +138,7 @@ class _Checker:
                 yield line, lines if clean else lines[0]
                 start, line = end + 1, line + len(lines)
 
-    def entry(self, row: ListRow, place: str) -> Entry | None:
+    def _entry(self, row: ListRow, place: str) -> Entry | None:
         if isinstance(row, str):
             url = listed_url(row)
             return Entry(self._loc(url)) if url else None
@@ -156,9 +147,9 @@ class _Checker:
             return Entry(loc) if loc and not is_utility_file(split_origin(loc)[1]) else None
         if isinstance(row, dict):
             if reason := take_marks(row):
-                self._left_out.add_row(reason, _text(row, "loc"))
+                self._left_out.add_row(reason, cell_text(row, "loc"))
                 return None
-            entry = _entry(self._loc(_text(row, "loc")), row)
+            entry = entry_of(self._loc(cell_text(row, "loc")), row)
             if len(self._ignored) < _MAX_NAMED_COLUMNS:
                 self._ignored.update((name, None) for name in row if name not in _USED_FIELDS)
         elif isinstance(row, Entry):
@@ -174,9 +165,9 @@ class _Checker:
             self._first_dropped.setdefault(flaw, f"{entry.lastmod.isoformat()} at {place}")
             entry = replace(entry, lastmod=None)
         self._left_out.videos += sum(bool(video_fault(video, entry.loc)) for video in entry.videos)
-        return tidy_noting_cuts(entry, self.notes)
+        return tidy_noting_cuts(entry, self._notes)
 
-    def warnings(self) -> Iterator[str]:
+    def _warnings(self) -> Iterator[str]:
         for flaw, count in self._dropped.items():
             yield f"dropped each lastmod that is {flaw} ({count:,} in all, the first {self._first_dropped[flaw]})."
         if self._ignored:
@@ -213,67 +204,3 @@ class _Checker:
             return f"before {PLAUSIBLE_YEARS.start}"
         latest = self._now if isinstance(lastmod, datetime) else self._now + WIDEST_OFFSET
         return "in the future" if as_moment(lastmod) > latest else None
-
-
-def _entry(loc: str, fields: Fields) -> Entry:
-    if STRAY in fields:
-        raise InputError(
-            f"{fields[STRAY][:80]!r} is in no known column. Name the columns in a header (url, lastmod, changefreq, "
-            "priority, images, title), and put quotes around a cell that holds the separator."
-        )
-    lastmod, changefreq, priority = (_text(fields, name) for name in ("lastmod", "changefreq", "priority"))
-    entry = Entry(
-        loc,
-        None if lastmod.lower() in NO_VALUE else _lastmod(lastmod),
-        None if changefreq.lower() in NO_VALUE else changefreq,
-        None if priority.lower() in NO_VALUE else _priority(priority),
-        _images(fields["images"]) if fields.get("images") else (),
-        title=_decoded(_text(fields, "title")) or None,
-    )
-    if not (nested := {name: fields[name] for name in _NESTED_FIELDS if isinstance(fields.get(name), list | dict)}):
-        return entry
-    try:
-        extras = msgspec.convert({"loc": loc, **nested}, Entry)
-    except (msgspec.ValidationError, UnicodeError) as error:
-        raise InputError(f"{error}. Correct it, or leave it out.") from error
-    return replace(entry, videos=extras.videos, news=extras.news, alternates=extras.alternates)
-
-
-def _text(fields: Fields, name: str) -> str:
-    value = fields.get(name)
-    if isinstance(value, list | dict):
-        raise InputError(f"{name} is a list or an object. Give one value.")
-    return "" if value is None else str(value).strip()
-
-
-def _decoded(text: str) -> str:
-    if "\ufffd" in text:
-        raise InputError("it has characters that are not UTF-8. Save the file as UTF-8.")
-    return text
-
-
-def _lastmod(text: str) -> date:
-    readings = date_readings(text)
-    if len(readings) == 1:
-        return readings[0]
-    if readings:
-        days = " or ".join(reading.isoformat()[:10] for reading in readings)
-        raise InputError(f"lastmod {text!r} is ambiguous: day-first or month-first, {days}. Write it as YYYY-MM-DD.")
-    raise InputError(f"lastmod {text[:80]!r} is not a date. Write it as YYYY-MM-DD.")
-
-
-def _priority(text: str) -> float:
-    try:
-        return float(text.replace(",", ".").replace("٫", "."))
-    except ValueError:
-        raise InputError(f"priority {text[:80]!r} is not a number. Use one from 0.0 to 1.0.") from None
-
-
-def _images(value: Any) -> tuple[str, ...]:
-    members = value if isinstance(value, list) else _BETWEEN_IMAGES.split(value) if isinstance(value, str) else [value]
-    hrefs = (member.get("loc") or member.get("url") if isinstance(member, dict) else member for member in members)
-    images = tuple(href for href in (_decoded(str(href).strip()) for href in hrefs) if href.lower() not in NO_VALUE)
-    for href in images:
-        if not LINK.match(href):
-            raise InputError(f"the image {href[:80]!r} is not a URL. Start it with http://, https:// or /.")
-    return images

@@ -1,75 +1,43 @@
 """JSON a value at a time, so that an array or a report of any size is read in flat memory."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
 _STARTS, _ENDS = ("start_map", "start_array"), ("end_map", "end_array")
 _PIECE = re.compile(r".{1,65536}\n?|\n")
 
 
-class JsonValue(NamedTuple):
-    line: int
-    value: Any
-    key: str = ""  # Of the report's list that holds it.
+class BadJsonError(Exception):
+    """Its argument is the line, or 0 if the text is cut short."""
 
 
-class BadJson(NamedTuple):
-    line: int
-    is_cut_short: bool = False
-
-
-def line_values(lines: Iterable[str]) -> Iterator[JsonValue | BadJson]:
-    """JSON Lines, in which one bad line does not hide the next."""
-    for number, line in enumerate(lines, 1):
-        if (line := line.strip("\ufeff \t,")) and not line.startswith("#"):
-            try:
-                yield JsonValue(number, json.loads(line))
-            except (ValueError, RecursionError):
-                yield BadJson(number)
-
-
-def streamed_values(texts: Iterable[str], *, is_report: bool = False) -> Iterator[JsonValue | BadJson]:
-    """The outermost values that are not arrays. In a report, they are those inside its one object."""
+def json_values(texts: Iterable[str], *, is_report: bool = False) -> Iterator[tuple[int, str, Any]]:
+    """The line, key and value of the outermost things that are not arrays. In a report, they are inside its object."""
     import ijson  # Few runs need it.
 
-    builder, depth, start, key = ijson.ObjectBuilder(), 0, 0, ""
-    is_before_report = is_report
-    for item in _events(texts):
-        if isinstance(item, BadJson):
-            yield item
-            return
-        line, event, value = item
-        if not depth and event == "map_key":
-            key = value
-        elif is_before_report:
-            is_before_report = False
-        elif depth or event not in ("start_array", *_ENDS):
-            if not depth:
-                builder, start = ijson.ObjectBuilder(), line
-            builder.event(event, value)
-            depth += (event in _STARTS) - (event in _ENDS)
-            if not depth:
-                yield JsonValue(start, builder.value, key)
-
-
-def _events(texts: Iterable[str]) -> Iterator[tuple[int, str, Any] | BadJson]:
-    """ijson tells no position, so it is fed no more than a line at a time."""
-    import ijson
-
-    events, line = ijson.sendable_list(), 1
+    events, builder = ijson.sendable_list(), ijson.ObjectBuilder()
     parser = ijson.basic_parse_coro(events, use_float=True, multiple_values=True)
-    for piece in (piece for text in texts for piece in _PIECE.findall(text)):
-        try:
-            parser.send(piece.encode())
-        except (ijson.JSONError, ValueError):
-            yield BadJson(line)
-            return
-        yield from ((line, event, value) for event, value in events)
-        events.clear()
-        line += piece.endswith("\n")
+    line, start, depth, key, is_before_report = 1, 0, 0, "", is_report
     try:
+        # ijson tells no position, so it is fed no more than a line at a time.
+        for piece in (piece for text in texts for piece in _PIECE.findall(text)):
+            parser.send(piece.encode())
+            for event, value in events:
+                if not depth and event == "map_key":
+                    key = value
+                elif is_before_report:
+                    is_before_report = False
+                elif depth or event not in ("start_array", *_ENDS):
+                    if not depth:
+                        builder, start = ijson.ObjectBuilder(), line
+                    builder.event(event, value)
+                    depth += (event in _STARTS) - (event in _ENDS)
+                    if not depth:
+                        yield start, key, builder.value
+            events.clear()
+            line += piece.endswith("\n")
+        line = 0
         parser.close()
-    except ijson.JSONError:
-        yield BadJson(line, is_cut_short=True)
+    except (ijson.JSONError, ValueError):
+        raise BadJsonError(line) from None

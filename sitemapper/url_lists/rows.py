@@ -1,23 +1,25 @@
 """The rows of whatever holds URLs: a plain list, a table, JSON, an audit's report or a sitemap."""
 
 import csv
+import json
 import re
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, BinaryIO, NamedTuple
 
 from crawler.errors import InputError
-from crawler.urls.spelling import resolve, split_origin
+from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import WEB_ADDRESS, Location
 from sitemapper.formats.read.document import is_markup
 from sitemapper.formats.read.reader import ChildSitemap, Download, read_entries, read_file
 from sitemapper.url_lists.columns import LINK, TableLayout, field_by_value, fields_named, find_layout
-from sitemapper.url_lists.json_values import BadJson, JsonValue, line_values, streamed_values
+from sitemapper.url_lists.json_values import BadJsonError, json_values
 from sitemapper.url_lists.text_input import TextInput, open_input
 
 STRAY = "stray"  # The field of a cell that belongs to no column.
 
+_NOT_JSON = 'not valid JSON. Write each page as {"url": "https://example.com/page"}.'
 _JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:(?P<lines>\{[ \t]*["}])|\{\s*["}]|\[\s*["{\[\]])')
 _JSON_REPORT = re.compile(r'\s*\{.*?"(?:orphans|unconfirmed|missing|broken)"\s*:\s*\[', re.DOTALL)
 _NEXT_URL = re.compile(r"(?<=[^\s,;|])[,;|]?\s[\s,;|]*+(?=https?://|/)|(?<=[^\s,;|])[,;|](?=https?://)", re.IGNORECASE)
@@ -99,8 +101,8 @@ def read_rows(
 def text_rows(file: TextInput) -> ListRows:
     if start := _JSON.match(file.head):
         if _JSON_REPORT.match(file.head):
-            return _json_report_rows(streamed_values(file.texts(), is_report=True), file.name)
-        return map(_json_row, line_values(file.lines()) if start["lines"] else streamed_values(file.texts()))
+            return _json_report_rows(file)
+        return _json_line_rows(file) if start["lines"] else _json_rows(file)
     named_csv = file.name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
     layout = find_layout(re.split(r"\r\n|\r|\n", file.head), named_csv=named_csv)
     if not layout.separator:
@@ -108,6 +110,10 @@ def text_rows(file: TextInput) -> ListRows:
     rows = _table_rows(file.lines(layout.skip), layout, layout.separator)
     is_report = layout.columns[:2] == ("finding", "loc") or {"finding", "'anchor_text'"} <= set(layout.columns)
     return _csv_report_rows(rows) if is_report else rows
+
+
+def source_name(source: str) -> str:
+    return "standard input" if source == "-" else printable(resolve(source) or source)
 
 
 def listed_url(line: str) -> str:
@@ -186,22 +192,37 @@ def _csv_report_rows(rows: ListRows) -> ListRows:
             yield line, row
 
 
-def _json_row(item: JsonValue | BadJson) -> tuple[int, ListRow]:
-    if isinstance(item, BadJson):
-        if item.is_cut_short:
-            return 0, BadRow("the JSON is cut short. Export or copy the file again.")
-        return item.line, BadRow('not valid JSON. Write each page as {"url": "https://example.com/page"}.')
-    if not isinstance(item.value, dict):
-        return item.line, {"loc": item.value}
-    return item.line, dict(zip(fields_named(tuple(item.value)), item.value.values(), strict=True))
+def _json_row(value: Any) -> Fields:
+    if isinstance(value, dict):
+        return dict(zip(fields_named(tuple(value)), value.values(), strict=True))
+    return {"loc": value}
 
 
-def _json_report_rows(items: Iterator[JsonValue | BadJson], name: str) -> ListRows:
+def _json_line_rows(file: TextInput) -> ListRows:
+    """In JSON Lines, one bad line does not hide the next."""
+    for number, line in enumerate(file.lines(), 1):
+        if (line := line.strip("\ufeff \t,")) and not line.startswith("#"):
+            try:
+                yield number, _json_row(json.loads(line))
+            except (ValueError, RecursionError):
+                yield number, BadRow(_NOT_JSON)
+
+
+def _json_rows(file: TextInput) -> ListRows:
+    try:
+        yield from ((line, _json_row(value)) for line, _, value in json_values(file.texts()))
+    except BadJsonError as error:
+        [line] = error.args
+        yield line, BadRow(_NOT_JSON if line else "the JSON is cut short. Export or copy the file again.")
+
+
+def _json_report_rows(file: TextInput) -> ListRows:
     yield 0, AuditReport()
-    for item in items:
-        if isinstance(item, BadJson):
-            raise InputError(f"{name}: the audit's report is damaged or cut short. Run the audit again.")
-        if isinstance(item.value, dict) and "url" in item.value:
-            yield item.line, ReportedFinding(item.key, str(item.value["url"]), item.value)
-        elif item.key == "finished":
-            yield item.line, AuditReport(str(item.value))
+    try:
+        for line, key, value in json_values(file.texts(), is_report=True):
+            if isinstance(value, dict) and "url" in value:
+                yield line, ReportedFinding(key, str(value["url"]), value)
+            elif key == "finished":
+                yield line, AuditReport(str(value))
+    except BadJsonError:
+        raise InputError(f"{file.name}: the audit's report is damaged or cut short. Run the audit again.") from None

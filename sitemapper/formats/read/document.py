@@ -1,7 +1,7 @@
-"""One sitemap file: unpacked, recognised by its content, and parsed a record at a time."""
+"""One sitemap file: unpacked, and recognised by its content."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from enum import StrEnum
@@ -10,7 +10,6 @@ from itertools import chain
 from typing import IO
 
 import webencodings
-from lxml import etree
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
@@ -18,7 +17,6 @@ from sitemapper.files import ScratchFile
 from sitemapper.formats.read.streams import GZIP_ERRORS, gunzipped, whole_lines
 
 MAX_SITEMAP_BYTES = 100 * 2**20  # After gunzip.
-MAX_RECORD_BYTES = 16 * 2**20  # A record is held as a tree, which takes many times its size.
 EARLIEST_YEAR = 1900  # Before it lie placeholders such as 0001-01-01, and the years of Hijri calendars.
 
 _BLOCK_BYTES = 2**16
@@ -29,8 +27,6 @@ _LATE_ROOT = re.compile(r"<(?:urlset|sitemapindex|rss|feed)[\s>]")
 _ENTITIES = re.compile(r"<!DOCTYPE[^>\[]*\[")
 _URL_LINE = re.compile(r'(?:^|[\r\n])[^\S\r\n]*"?https?://', re.IGNORECASE)
 _FORMATS = "Give a sitemap, an index, an RSS or Atom feed, or a list with one http(s) URL on each line."
-
-Element = etree._Element
 
 
 class FileKind(StrEnum):
@@ -143,69 +139,7 @@ def _kind(head: str, name: str) -> FileKind:
 
 def _is_table(head: str) -> bool:
     """A comma may be part of a URL, but not of every URL and of a heading above them too."""
-    heading, *rows = list(filter(None, head.splitlines()))[:20]
+    heading, *rows = list(filter(None, head.splitlines()))[:20] or [""]
     if heading.startswith(("<", "#")) or _URL_LINE.match(heading) or not any("://" in row for row in rows):
         return False
     return any(all(separator in line for line in (heading, *rows)) for separator in ",;\t")
-
-
-class Records:
-    """The repeated elements of an XML file as each one ends. Those that have been seen are dropped from the tree."""
-
-    def __init__(self, document: Document, *, lenient: bool) -> None:
-        self._name = document.name
-        self.parser = etree.XMLPullParser(
-            events=("end",),
-            tag=f"{{*}}{document.kind}",
-            recover=lenient,
-            encoding="utf-8" if lenient else None,
-            resolve_entities=False,
-            load_dtd=False,
-            no_network=True,
-            remove_comments=True,
-            remove_pis=True,
-            collect_ids=False,
-        )
-
-    def batches(self, blocks: Iterable[bytes]) -> Iterator[list[Element]]:
-        """The parser is left open: closing a lenient one would pass off a record that was cut short as whole."""
-        unfinished_bytes = 0
-        for block in blocks:
-            try:
-                self.parser.feed(block)
-            except etree.XMLSyntaxError:
-                yield self._ended()
-                raise
-            unfinished_bytes += len(block)
-            if batch := self._ended():
-                unfinished_bytes = 0
-                yield batch
-                last = batch[-1]
-                batch.clear()  # lxml frees a node at once only if Python no longer holds it.
-                if (parent := last.getparent()) is not None:
-                    del parent[: parent.index(last)]
-            elif unfinished_bytes > MAX_RECORD_BYTES:
-                cause = f"no entry ends within the limit of {MAX_RECORD_BYTES >> 20} MB"
-                raise ContentError(self._name, cause, "Close each entry, and remove what is not one.")
-
-    def _ended(self) -> list[Element]:
-        return [record for _, record in self.parser.read_events()]
-
-
-def feed_videos(item: Element) -> Iterator[tuple[Element, dict[str, Element]]]:
-    """Each `media:content` that is a video, not a picture, with the elements that describe it, by name.
-
-    Media RSS lets the item, or a group, hold what its contents share.
-    """
-    shared = _media_parts(item)
-    for holder in (item, *item.iterchildren("{*}group")):
-        inherited = shared | _media_parts(holder)
-        for content in holder.iterchildren("{*}content"):
-            if content.get("medium") == "video" or content.get("type", "").startswith("video/"):
-                yield content, inherited | _media_parts(content)
-
-
-def _media_parts(holder: Element) -> dict[str, Element]:
-    parts = holder.iterchildren("{*}title", "{*}description", "{*}thumbnail", "{*}player")
-    # Sorted so that `media:title` wins over an item's own `title`.
-    return {str(part.tag).rpartition("}")[2]: part for part in sorted(parts, key=lambda part: bool(part.prefix))}

@@ -1,7 +1,7 @@
 """Which elements each format has, how often and in what order, as data; and the check of a tree against it."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -13,9 +13,10 @@ from sitemapper.formats.entry import (
     MAX_VIDEO_TITLE_CHARS,
 )
 from sitemapper.formats.namespaces import EXTENSION_NS, MEDIA_NS
-from sitemapper.formats.read.document import Element, FileKind
+from sitemapper.formats.read.document import FileKind
+from sitemapper.formats.read.records import Element
 from sitemapper.formats.validate import values
-from sitemapper.formats.validate.faults import FaultLog, Problem, quoted
+from sitemapper.formats.validate.faults import FaultLog, quoted
 
 _ANY_NUMBER = 2**63
 _PREFIXES = {uri: prefix for prefix, uri in EXTENSION_NS.items()} | {MEDIA_NS: "media"}
@@ -26,7 +27,7 @@ _NEAR_MISS = re.compile(r"sitemap-(image|video|news)|w3\.org/.*(xhtml)")
 class ElementRule:
     """An element that holds either a value or other elements."""
 
-    rule: values.ValueCheck = values.anything
+    text: values.ValueCheck | None = None
     children: Mapping[str, "ElementRule"] = field(default_factory=dict)
     attributes: Mapping[str, values.ValueCheck] = field(default_factory=dict)  # All required.
     required: bool = False
@@ -36,8 +37,8 @@ class ElementRule:
     removed: bool = False  # Google no longer reads it.
 
 
-def _in_order(prefix: str, **tags: ElementRule) -> dict[str, ElementRule]:
-    return {prefix + name: replace(tag, rank=rank) for rank, (name, tag) in enumerate(tags.items(), -len(tags))}
+def _in_order(prefix: str, **rules: ElementRule) -> dict[str, ElementRule]:
+    return {prefix + name: replace(rule, rank=rank) for rank, (name, rule) in enumerate(rules.items(), -len(rules))}
 
 
 _REMOVED = ElementRule(removed=True, open=True, most=_ANY_NUMBER)
@@ -137,7 +138,7 @@ _NO_LONGER_READ = "Remove it: Google no longer reads it."
 
 
 @lru_cache(maxsize=256)
-def _name(tag: str, home: str) -> str:
+def _name(tag: str, home: str | None) -> str:
     namespace, _, local = tag.removeprefix("{").rpartition("}")
     if namespace == home:
         return local
@@ -145,93 +146,88 @@ def _name(tag: str, home: str) -> str:
 
 
 class ElementChecker:
-    """Checks the elements of one file. `home` is its root's namespace, right or wrong."""
+    """Checks the elements of one file."""
 
-    def __init__(self, home: str, log: FaultLog) -> None:
-        self._home = home
-        self._log = log
+    def __init__(self, log: FaultLog) -> None:
+        self.home: str | None = None  # The root's namespace, right or wrong, once the root has been seen.
+        self._add = log.add
 
     def name(self, element: Element) -> str:
         """With the usual prefix, whichever the file uses; `{namespace}name` in a namespace that we do not know."""
-        return _name(str(element.tag), self._home)
+        return _name(str(element.tag), self.home)
 
-    def check(self, element: Element, name: str, tag: ElementRule) -> dict[str, list[Element]]:
+    def check(self, element: Element, name: str, rule: ElementRule) -> dict[str, list[Element]]:
         """Logs the faults in and under `element`, and returns its children by name."""
-        if tag.removed:
-            self._log.add(element.sourceline, Problem(f"<{name}> is a removed tag", _NO_LONGER_READ, "warning"))
+        if rule.removed:
+            self._add(element.sourceline, f"<{name}> is a removed tag", _NO_LONGER_READ, "warning")
             return {}
-        if tag.attributes or (element.keys() and not tag.open):
-            for problem in _attribute_problems(element, name, tag):
-                self._log.add(element.sourceline, problem)
-        if not tag.children:
-            self.value(element, f"<{name}>", tag.rule, element.text or "")
-            if tag.open or not len(element):
-                return {}
-        elif not tag.open:
+        if rule.attributes or (element.keys() and not rule.open):
+            self._attributes(element, name, rule)
+        if rule.text:
+            self.value(element, f"<{name}>", rule.text, element.text or "")
+        if rule.children and not rule.open:
             self.blank(element, element.text)
-        return self._children(element, name, tag)
+        return self._children(element, name, rule) if rule.children or len(element) else {}
 
-    def value(self, element: Element, what: str, rule: values.ValueCheck, text: str) -> None:
-        if problem := rule(text):
-            self._log.add(element.sourceline, problem._replace(message=f"{what} {problem.message}"))
+    def value(self, element: Element, what: str, check: values.ValueCheck, text: str) -> None:
+        if problem := check(text):
+            self._add(element.sourceline, f"{what} {problem.message}", problem.remedy, problem.severity)
+
+    def missing(self, element: Element, name: str, what: str) -> None:
+        self._add(element.sourceline, f"<{name}> has no {what}", f"Add {what}: it is required.")
 
     def blank(self, near: Element, text: str | None) -> None:
         if text and text.strip(" \t\r\n"):
-            self._log.add(near.sourceline, Problem(f"stray text {quoted(text.strip())}", "Remove it, or tag it."))
+            self._add(near.sourceline, f"stray text {quoted(text.strip())}", "Remove it, or tag it.")
 
     def stranger(self, element: Element, parent: str) -> None:
-        name = self.name(element)
+        name, line = self.name(element), element.sourceline
         if near := _NEAR_MISS.search(name.rpartition("}")[0]):
             prefix = near[1] or near[2]
-            problem = Problem(f"<{name}> has a wrong namespace", f'Declare xmlns:{prefix}="{EXTENSION_NS[prefix]}".')
+            self._add(line, f"<{name}> has a wrong namespace", f'Declare xmlns:{prefix}="{EXTENSION_NS[prefix]}".')
         elif re.match(r"\{[^}]", name) and parent in ("url", "sitemap", "urlset", "sitemapindex"):
             remedy = "Check that some search engine reads it."
-            problem = Problem(f"<{name}> is an extension that is not checked", remedy, "warning")
+            self._add(line, f"<{name}> is an extension that is not checked", remedy, "warning")
         else:
-            problem = Problem(f"<{name}> does not belong in <{parent}>", "Correct its name or place, or remove it.")
-        self._log.add(element.sourceline, problem)
+            self._add(line, f"<{name}> does not belong in <{parent}>", "Correct its name or place, or remove it.")
 
-    def _children(self, element: Element, name: str, tag: ElementRule) -> dict[str, list[Element]]:
+    def _children(self, element: Element, name: str, rule: ElementRule) -> dict[str, list[Element]]:
         found: dict[str, list[Element]] = {}
         latest, latest_rank = "", -_ANY_NUMBER
         for child in element.iterchildren("*"):
             child_name = self.name(child)
             siblings = found.setdefault(child_name, [])
             siblings.append(child)
-            if not tag.open:
+            if not rule.open:
                 self.blank(child, child.tail)
-            if not (child_tag := tag.children.get(child_name)):
-                if not tag.open:
+            if not (child_rule := rule.children.get(child_name)):
+                if not rule.open:
                     self.stranger(child, name)
                 continue
-            if len(siblings) == child_tag.most + 1:
-                message = f"<{name}> has more than {child_tag.most:,} <{child_name}>"
-                self._log.add(child.sourceline, Problem(message, f"Keep at most {child_tag.most:,}."))
-            if child_tag.rank < latest_rank:
+            if len(siblings) == (most := child_rule.most) + 1:
+                self._add(
+                    child.sourceline, f"<{name}> has more than {most:,} <{child_name}>", f"Keep at most {most:,}."
+                )
+            if child_rule.rank < latest_rank:
                 # Google reads them in any order, and its own example breaks the schema's.
                 remedy = "Move it up, for readers that hold to the schema's order."
-                self._log.add(child.sourceline, Problem(f"<{child_name}> comes after <{latest}>", remedy, "warning"))
-            latest, latest_rank = child_name, child_tag.rank
-            self.check(child, child_name, child_tag)
-        for child_name, child_tag in tag.children.items():
-            if child_tag.required and child_name not in found:
-                self._log.add(element.sourceline, missing(name, f"<{child_name}>"))
+                self._add(child.sourceline, f"<{child_name}> comes after <{latest}>", remedy, "warning")
+            latest, latest_rank = child_name, child_rule.rank
+            self.check(child, child_name, child_rule)
+        for child_name, child_rule in rule.children.items():
+            if child_rule.required and child_name not in found:
+                self.missing(element, name, f"<{child_name}>")
         return found
 
-
-def missing(name: str, what: str) -> Problem:
-    return Problem(f"<{name}> has no {what}", f"Add {what}: it is required.")
-
-
-def _attribute_problems(element: Element, name: str, tag: ElementRule) -> Iterator[Problem]:
-    for attribute, rule in tag.attributes.items():
-        if (text := element.get(attribute)) is None:
-            yield missing(name, f"{attribute}=")
-        elif problem := rule(text):
-            yield problem._replace(message=f"<{name}> {attribute} {problem.message}")
-    for attribute in element.keys():  # noqa: SIM118 (an element iterates over its children)
-        removed = _OPTIONAL_ATTRIBUTES.get((name, attribute))
-        if removed:
-            yield Problem(f"<{name}> has the removed attribute {attribute}", _NO_LONGER_READ, "warning")
-        elif removed is None and attribute not in tag.attributes:
-            yield Problem(f"<{name}> has the unknown attribute {attribute}", "Remove the attribute.")
+    def _attributes(self, element: Element, name: str, rule: ElementRule) -> None:
+        for key, check in rule.attributes.items():
+            if (text := element.get(key)) is None:
+                self.missing(element, name, f"{key}=")
+            else:
+                self.value(element, f"<{name}> {key}", check, text)
+        for key in element.attrib:
+            removed = _OPTIONAL_ATTRIBUTES.get((name, key))
+            if removed:
+                self._add(element.sourceline, f"<{name}> has the removed attribute {key}", _NO_LONGER_READ, "warning")
+            elif removed is None and key not in rule.attributes:
+                self._add(element.sourceline, f"<{name}> has the unknown attribute {key}", "Remove the attribute.")

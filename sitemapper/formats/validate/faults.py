@@ -36,21 +36,20 @@ class FaultLog:
     """The faults of one file."""
 
     def __init__(self, file: str) -> None:
-        self._file = file
+        self.file = printable(file)
         self._counts: Counter[tuple[Severity, str]] = Counter()
         self._faults: list[Fault] = []
 
-    def add(self, line: int | None, problem: Problem) -> None:
-        message, remedy, severity = problem
+    def add(self, line: int | None, message: str, remedy: str, severity: Severity = "error") -> None:
         self._counts[severity, remedy] += 1
         if self._counts[severity, remedy] <= MAX_FAULTS_OF_A_KIND:
-            self._faults.append(Fault(printable(self._file), line, severity, printable(message), remedy))
+            self._faults.append(Fault(self.file, line, severity, printable(message), remedy))
 
     def __iter__(self) -> Iterator[Fault]:
         yield from sorted(self._faults, key=lambda fault: fault.line or 0)
         for (severity, remedy), count in self._counts.items():
             if (rest := count - MAX_FAULTS_OF_A_KIND) > 0:
-                yield Fault(printable(self._file), None, severity, f"{rest:,} more with the same remedy", remedy, rest)
+                yield Fault(self.file, None, severity, f"{rest:,} more with the same remedy", remedy, rest)
 
 
 def quoted(value: str) -> str:

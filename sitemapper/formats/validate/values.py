@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from datetime import datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 
 from crawler import clock
 from crawler.urls.spelling import resolve
@@ -27,13 +28,15 @@ _DECIMAL = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)", re.ASCII)
 _WHOLE = re.compile(r"\+?\d+", re.ASCII)
 _CLOCK_SLACK = timedelta(days=1)  # A day without a zone starts early in the east.
 
+resolved = lru_cache(maxsize=16)(resolve)  # A URL is checked as a value, and then for where it lies.
+
 
 def url(text: str) -> Problem | None:
     text = text.strip()
     parts = _ABSOLUTE.fullmatch(text)
     if parts and "@" in parts[1]:
         return Problem("holds a user name or password", "Remove the credentials from the URL.")
-    if not parts or not resolve(text):
+    if not parts or not resolved(text):
         return Problem(f"{quoted(text)} is not an absolute http(s) URL", "Write the full URL, with scheme and host.")
     if bad := _NOT_IN_HOST.search(parts[1]):
         return Problem(f"{quoted(text)} has {bad[0]!r} in its host", "Write the host in ASCII (Punycode).")
@@ -109,10 +112,6 @@ def news_language_code(text: str) -> Problem | None:
     if text == "zh" or news_language(text) == text:
         return None
     return Problem(f"{quoted(text)} is not a news language", "Use 2 or 3 lower-case letters, zh-cn or zh-tw.")
-
-
-def anything(_: str) -> None:
-    return None
 
 
 def words(max_chars: int | None = None) -> ValueCheck:

@@ -97,6 +97,12 @@ def test_a_full_temporary_folder_is_blamed_on_neither_sitemap_nor_site(site, com
         assert "TMPDIR" in command.run(name, source, exit=4, **files_up_to(100_000)).stderr
 
 
+def test_validate_names_a_temporary_folder_that_has_no_room_for_the_urls(command):
+    small_enough_for_memory = urlset(f"{SITE}/{number}/{'a' * 1500}" for number in range(2300))
+    done = command.run("validate", "-", stdin=small_enough_for_memory, exit=4, **files_up_to(100_000))
+    assert "TMPDIR" in done.stderr
+
+
 @pytest.mark.parametrize(("stream", "code"), [("stdout", 6), ("stderr", 0)])
 def test_a_full_log_stops_no_publication(command, stream, code):
     rows = "url,colour\n" + "".join(f"{SITE}/{number},red\n" for number in range(1000))

@@ -6,7 +6,7 @@ import pytest
 
 from crawler.errors import InputError, SiteError
 from sitemapper.formats.namespaces import SITEMAP_NS
-from sitemapper.formats.read import document
+from sitemapper.formats.read import records
 from sitemapper.formats.read.reader import MAX_WARNINGS, read_entries, read_file
 from sitemapper.formats.write.xml import index_xml
 from tests.support.files import gzipped
@@ -132,6 +132,7 @@ def test_warnings_are_bounded(caplog):
         (b"url,lastmod\r\nhttps://shop.test/a,2024-03-05\r\n", "a table, not a sitemap"),
         (b"<svg/>", "<svg>"),
         (b"hello", "hello"),
+        (b"\x0c\n", "not a sitemap"),
         (b"\x1f\x8bjunk", "gzip"),
         (b'<!DOCTYPE urlset [<!ENTITY e "x">]>' + urlset("&e;").encode(), "entities"),
     ],
@@ -144,7 +145,7 @@ def test_what_is_no_sitemap_is_refused(content, cause):
 def test_size_limits(monkeypatch):
     with pytest.raises(InputError, match="100 MB"):
         parse(gzipped(b"<urlset>") + gzipped(b" " * 2**20) * 100)
-    monkeypatch.setattr(document, "MAX_RECORD_BYTES", 2**17)
+    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 2**17)
     assert locs_in(urlset(A, "<a/>" * 2**17, B)) == ([A], True)
 
 

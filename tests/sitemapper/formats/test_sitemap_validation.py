@@ -244,3 +244,20 @@ def test_whatever_the_schemas_refuse_is_an_error_unless_it_is_the_order(check):
         schema.validate(root)
         faults = check(etree.tostring(root))
         assert any(fault.severity == "error" or "comes after" in fault.message for fault in faults), schema.error_log
+
+
+def test_each_repeat_names_the_first_listing_in_its_file_or_else_of_its_kind(check, tmp_path):
+    children = {
+        "1.xml": [url(A), url(A, NEWS)],
+        "2.xml": [url(B), url(A), url(A)],
+        "3.xml": [url(A, NEWS), url(B, NEWS)],
+    }
+    for name, urls in children.items():
+        (tmp_path / name).write_text(urlset(*urls))
+    faults = check(index(*(f"https://shop.test/{name}" for name in children)))
+    assert [(Path(fault.file).name, fault.line, fault.message.partition(" of ")[2]) for fault in faults] == [
+        ("1.xml", 4, "line 3"),
+        ("2.xml", 4, f"line 3 of {tmp_path / '1.xml'}"),
+        ("2.xml", 5, "line 4"),
+        ("3.xml", 3, f"line 4 of {tmp_path / '1.xml'}"),
+    ]
