@@ -18,6 +18,7 @@ from sitemapper.formats.write.tidy import tidy
 from sitemapper.jobs import announcing
 from sitemapper.jobs.publishing import keeping_last_sitemap, prepare_ledger
 from sitemapper.jobs.recording import recorded_run
+from sitemapper.notes import Notes
 from sitemapper.publish.commit import reconcile
 from sitemapper.publish.publisher import OnChange, Publisher
 from sitemapper.publish.shape import Shaper
@@ -63,13 +64,11 @@ def _draft(ledger: Ledger, items: Iterator[Entry | str], scope: Scope, settings:
         items = (_moved(as_entry(item), scope) for item in items)
     elif settings.rule:
         items = map(as_entry, items)
-    draft, shaper, path_starts = ledger.begin_draft(), Shaper(settings, clock.moment()), len(scope.public_origin)
-    draft.add_unsorted(
-        item[path_starts:] if isinstance(item, str) else shaper.listing(identity(item.loc[path_starts:]), item)
-        for item in items
-    )
+    draft, notes = ledger.begin_draft(), Notes()
+    shaper, path_starts = Shaper(settings, clock.moment(), notes), len(scope.public_origin)
+    draft.add_unsorted(items, lambda entry: shaper.listing(identity(entry.loc[path_starts:]), entry))
     draft.note_departures(lambda _: Departure("not in the list"))
-    shaper.warn()
+    notes.warn()
     return draft
 
 

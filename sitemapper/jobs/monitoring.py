@@ -22,8 +22,7 @@ from sitemapper.formats.entry import MAX_BYTES_PER_FILE
 from sitemapper.jobs.inspecting import open_site
 from sitemapper.publish.folder import INDEX
 from sitemapper.settings import Settings
-from sitemapper.state.change_log import KEPT_CHANGES, KEPT_DAYS
-from sitemapper.state.history import History, Run
+from sitemapper.state.history import KEPT_CHANGES, KEPT_DAYS, History, Run
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.location import state_folder
 from sitemapper.state.open import holding_state, reading

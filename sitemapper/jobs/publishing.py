@@ -4,6 +4,7 @@ import logging
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import BinaryIO
 
 from crawler import clock
 from crawler.errors import InputError, SiteError
@@ -12,10 +13,11 @@ from crawler.urls.spelling import readable
 from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError, UnavailableError
 from sitemapper.formats.read.reader import Download
-from sitemapper.publish.adopt import Adoption, read_listings, sources_of
+from sitemapper.publish.adopt import AdoptedUrls, Adoption, read_listings, sources_of
 from sitemapper.publish.commit import open_folder, put_back_files
 from sitemapper.publish.folder import INDEX, is_our_index
 from sitemapper.publish.guard import check_clock
+from sitemapper.publish.publisher import served_at
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger
 
@@ -35,9 +37,9 @@ def prepare_ledger(
     # Each source's URLs are adopted once, so --adopt may stay on a cron line. Its files may be replaced again, though,
     # if a deploy has brought them back.
     adopted, names = ledger.record.adopted, set[str]()
-    is_index_ours = open_folder(ledger, settings).manifest or not (Path(settings.out) / INDEX).exists()
+    is_index_ours = open_folder(ledger, settings).has_our_index or not (Path(settings.out) / INDEX).exists()
     sources = [source for source in sources_of(settings) if source not in adopted or not is_index_ours]
-    urls = ledger.begin_adoption()
+    urls = AdoptedUrls(ledger.db)
     for source in sources:
         download = direct_download(source, settings)
         listings = read_listings(source, download, scope, names, force=settings.force, may_have_moved=may_have_moved)
@@ -50,7 +52,7 @@ def prepare_ledger(
             log.warning("--adopt is passed over, since the sitemap in %s is ours already. %s", settings.out, error)
     ledger.old_sitemap.set_pending(key for key, _ in urls.all() if key.startswith("/"))
     adoption = Adoption(tuple(source for source in sources if source not in adopted), urls, frozenset(names), state)
-    open_folder(ledger, settings, adoption).check_index_is_ours()
+    open_folder(ledger, settings, names).check_index_is_ours()
     return adoption
 
 
@@ -61,20 +63,28 @@ def adopt_live_sitemap(
 
     `named` are the sitemaps that robots.txt names.
     """
-    url = (settings.served_at or scope.loc(scope.folder)).removesuffix(INDEX).rstrip("/") + "/" + INDEX
+    url = served_at(settings, scope) + INDEX
     if not ledger.is_empty or settings.folder or scope.origin != scope.public_origin or not scope.locate(url):
         return None
     try:
-        with download(url) as index:
-            if not is_our_index(index):
-                return None
+        index = download(url)
     except SiteError as error:
         if isinstance(error, UnavailableError) and url in named and not settings.force:
             raise SiteError(f"{error} Its URLs and dates would be lost. Try again, or add --force.") from None
         return None
-    log.warning("There is no record of the sitemap at %s, so its URLs and dates are taken from there.", readable(url))
-    urls = ledger.begin_adoption()
-    urls.add(read_listings(url, download, scope, set(), force=settings.force, may_have_moved=False))
+    with index:
+        if not is_our_index(index):
+            return None
+        log.warning(
+            "There is no record of the sitemap at %s, so its URLs and dates are taken from there.", readable(url)
+        )
+        index.seek(0)
+
+        def download_rest(address: str) -> BinaryIO:
+            return index if address == url else download(address)
+
+        urls = AdoptedUrls(ledger.db)
+        urls.add(read_listings(url, download_rest, scope, set(), force=settings.force, may_have_moved=False))
     return Adoption((), urls, frozenset(), state)
 
 

@@ -11,10 +11,10 @@ from crawler.reasons import FAILURES, Reason
 from crawler.threads import in_thread, interruptible
 from crawler.urls.spelling import readable
 from sitemapper.downloads import crawl_download, direct_download
-from sitemapper.publish.adopt import Adoption
+from sitemapper.publish.adopt import AdoptedUrls, Adoption
+from sitemapper.publish.moves import Moves
 from sitemapper.settings import Settings
-from sitemapper.state.ledger import AdoptedUrls, Ledger
-from sitemapper.state.moves import MoveTable
+from sitemapper.state.ledger import Ledger
 
 log = logging.getLogger(__name__)
 
@@ -27,7 +27,7 @@ async def add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, set
     await in_thread(crawl.add_known, interruptible(ledger.known_urls()), kind)
     if adoption:
         await in_thread(crawl.add_known, interruptible(adoption.urls.all()), kind)
-        await _trace_old_host(crawl, adoption.urls, ledger.moves(), settings)
+        await _trace_old_host(crawl, adoption.urls, Moves(ledger.db), settings)
     scope = crawl.scope
     for source in settings.seed:
         from sitemapper.formats.read.discovery import is_web_page
@@ -55,7 +55,7 @@ async def add_seeds(crawl: Crawl, ledger: Ledger, adoption: Adoption | None, set
             )
 
 
-async def _trace_old_host(crawl: Crawl, adopted: AdoptedUrls, moves: MoveTable, settings: Settings) -> None:
+async def _trace_old_host(crawl: Crawl, adopted: AdoptedUrls, moves: Moves, settings: Settings) -> None:
     """If the adopted sitemap is that of the site's old host, asks that host where each of its URLs has gone."""
     if not (origins := adopted.other_origins(MAX_HOSTS)):
         return

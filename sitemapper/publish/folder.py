@@ -6,16 +6,17 @@ import os
 import re
 import shutil
 import zlib
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from pathlib import Path
 from typing import IO
 
 from isal import isal_zlib
 from xxhash import xxh3_128
 
+from crawler import clock
 from crawler.errors import InputError
 from crawler.page.dates import as_moment
 from sitemapper.errors import PublishError, remedy_for
@@ -44,14 +45,6 @@ def is_our_index(stream: IO[bytes]) -> bool:
     return bool(_COMMENT.search(stream.read(1 << 20)))
 
 
-@dataclass(slots=True)
-class Manifest:
-    """What the index on disk says is ours."""
-
-    chunks: dict[str, date | None] = field(default_factory=dict)
-    others: list[str] = field(default_factory=list)
-
-
 class OutputFolder:
     """`stage` every file, index last; then `commit`, or `discard`."""
 
@@ -59,40 +52,48 @@ class OutputFolder:
         self,
         path: Path,
         *,
-        force: bool = False,
-        was_written: Callable[[str, str], bool] = lambda *_: False,
+        force: bool,
+        recorded: Mapping[str, Mapping[str, datetime]] = {},
         adopted: Collection[str] = (),
     ) -> None:
-        """`was_written` knows by name and digest the files that a crash kept out of the index.
+        """`recorded` has by name and digest the files that we wrote, even if a crash kept them out of the index.
 
         `adopted` are the names of another tool's files that may be replaced.
         """
-        self.path, self._force, self._was_written, self._adopted = path, force, was_written, adopted
+        self.path, self.recorded, self._force, self._adopted = path, recorded, force, adopted
+        self.chunks: dict[str, date | None] = {}  # Those that the index on disk lists, if that is ours.
+        self._named: set[str] = set()  # All that it says are ours.
         self.taken_over: dict[str, str] = {}  # The digests of the adopted files that will be replaced.
         self.digests: dict[str, str] = {}  # Of every file of this publication, changed or not.
         self.changed: list[str] = []
+        self.undeletable: list[str] = []  # Old files that `commit` had to leave.
         with self._reporting("read"):
-            self.manifest = self._read_manifest()
-        self._named = {INDEX, *self.manifest.chunks, *self.manifest.others} if self.manifest else set()
+            self.has_our_index = (path / INDEX).is_file() and self._read_index()
 
-    def _read_manifest(self) -> Manifest | None:
-        if not (self.path / INDEX).is_file():
-            return None
+    def _read_index(self) -> bool:
         with (self.path / INDEX).open("rb") as stream:
             comment = _COMMENT.search(stream.read(1 << 20))
         if not comment:
-            return None
-        others = (comment[1] or b"").decode(errors="replace").split()
-        manifest = Manifest(others=list(filter(_OUR_NAMES.fullmatch, others)))
-        for index in [INDEX, *(name for name in manifest.others if name.startswith("sitemap-index-"))]:
+            return False
+        others = list(filter(_OUR_NAMES.fullmatch, (comment[1] or b"").decode(errors="replace").split()))
+        for index in [INDEX, *(name for name in others if name.startswith("sitemap-index-"))]:
             with suppress(FileNotFoundError, InputError), (self.path / index).open("rb") as stream:
                 for child in read_file(stream, index):
                     if not isinstance(child, ChildSitemap):  # It was written with --flat, and is its own one chunk.
-                        manifest.chunks[index] = None
+                        self.chunks[index] = None
                         break
                     if _OUR_NAMES.fullmatch(name := child.loc.rpartition("/")[2]):
-                        manifest.chunks[name] = child.lastmod
-        return manifest
+                        self.chunks[name] = child.lastmod
+        self._named = {INDEX, *self.chunks, *others}
+        return True
+
+    @cached_property
+    def now(self) -> datetime:
+        """The one time of this publication."""
+        return clock.moment()
+
+    def is_as_recorded(self, name: str) -> bool:
+        return self.digest_on_disk(name) in self.recorded.get(name, {})
 
     def check_index_is_ours(self) -> None:
         if os.path.lexists(self.path / INDEX):
@@ -101,7 +102,7 @@ class OutputFolder:
     def _check_is_ours(self, name: str, digest: str | None) -> None:
         if (self.path / name).is_dir():
             raise PublishError(f"{self.path / name} is a folder. Move it, or choose another --out.")
-        if name in self._named or (digest and self._was_written(name, digest)):
+        if name in self._named or digest in self.recorded.get(name, {}):
             return
         if name in self._adopted:
             self.taken_over[name] = digest or ""
@@ -126,7 +127,7 @@ class OutputFolder:
     def count_urls(self) -> int:
         """In the sitemap that is there now, as far as it can be read. News files only repeat URLs."""
         count = 0
-        for name in self.manifest.chunks if self.manifest else ():
+        for name in self.chunks:
             if not _NEWS_NAME.match(name):
                 with suppress(OSError, EOFError, zlib.error), self._open(name) as stream:
                     for line in stream:
@@ -136,38 +137,33 @@ class OutputFolder:
     def _open(self, name: str) -> gzip.GzipFile | IO[bytes]:
         return gzip.open(self.path / name) if name.endswith(".gz") else (self.path / name).open("rb")
 
-    def changed_at(self, name: str, now: datetime) -> datetime:
-        """For a staged chunk. A change always moves the date, so the index changes whenever a chunk does."""
-        in_index = self.manifest.chunks.get(name) if self.manifest else None
-        if in_index is None or is_future(in_index, now):
-            return now
-        return max(now, as_moment(in_index) + timedelta(seconds=1)) if name in self.changed else as_moment(in_index)
+    def changed_at(self, name: str) -> datetime:
+        """For a staged file. A change always moves the date, so the index changes whenever a chunk does."""
+        recorded, in_index = self.recorded.get(name, {}).get(self.digests[name]), self.chunks.get(name)
+        if recorded and not is_future(recorded, self.now):
+            return recorded
+        if in_index is None or is_future(in_index, self.now):
+            return self.now
+        before = as_moment(in_index)
+        return max(self.now, before + timedelta(seconds=1)) if name in self.changed else before
 
-    def keep(self, name: str, digest: str | None) -> bool:
-        """In place of `stage`, for a file that is known to have this content. False if the one there has not."""
-        if not digest or name not in self._named or self.digest_on_disk(name) != digest:
+    def keep(self, name: str) -> bool:
+        """In place of `stage`, for a file that is to stay as we last wrote it. False if the one there is not so."""
+        digests = list(self.recorded.get(name, {}))  # Two, if a crash has left it in doubt.
+        if name not in self._named or digests != [self.digest_on_disk(name)]:
             return False
-        self.digests[name] = digest
+        self.digests[name] = digests[0]
         return True
 
     def stage(self, name: str, blocks: Iterable[bytes]) -> None:
-        with self.staging(name) as write:
-            for block in blocks:
-                write(block)
-
-    @contextmanager
-    def staging(self, name: str) -> Iterator[Callable[[bytes], None]]:
-        """Takes a file's content, and puts it aside in the folder unless the file there is the same."""
+        """Puts a file aside in the folder, unless the one there is the same."""
         digest = xxh3_128()
         # A zlib stream with a gzip wrapper has no name or time in its header, so equal content is equal bytes.
         packer = isal_zlib.compressobj(2, wbits=31) if name.endswith(".gz") else None
         with ScratchFile() as spool:
-
-            def write(block: bytes) -> None:
+            for block in blocks:
                 digest.update(block)
                 spool.write(packer.compress(block) if packer else block)
-
-            yield write
             with self._reporting("write"):
                 spool.write(packer.flush() if packer else b"")
                 self._put_aside(name, digest.hexdigest(), spool)
@@ -188,8 +184,8 @@ class OutputFolder:
             os.fsync(stream.fileno())
         aside.chmod(WORLD_READABLE)
 
-    def commit(self, written_before: Iterable[str] = ()) -> list[str]:
-        """At every moment the index is whole and all that it names exists. Returns the old files that would not go."""
+    def commit(self) -> None:
+        """At every moment the index is whole and all that it names exists."""
         with self._reporting("write"):
             for name in self.changed:
                 if name == INDEX:
@@ -197,15 +193,13 @@ class OutputFolder:
                 (self.path / _ASIDE.format(name)).replace(self.path / name)
             if self.changed:
                 self._sync()
-        undeletable = []
-        for name in sorted({*self._named, *written_before} - self.digests.keys()):
-            if name in self._named or self._was_written(name, self.digest_on_disk(name) or ""):
+        for name in sorted({*self._named, *self.recorded} - self.digests.keys()):
+            if name in self._named or self.is_as_recorded(name):
                 try:
                     (self.path / name).unlink(missing_ok=True)
                 except OSError as error:
                     log.warning("Could not remove %s, which is no longer used: %s.", self.path / name, error.strerror)
-                    undeletable.append(name)
-        return undeletable
+                    self.undeletable.append(name)
 
     def discard(self) -> None:
         """Removes what was put aside, by this run or by one that was killed."""

@@ -8,12 +8,13 @@ from crawler.fetch.tracing import Trail
 from crawler.page.dates import as_moment
 from crawler.reasons import MAX_REDIRECTS, Reason
 from crawler.result import CrawlResult
+from crawler.store import Database
 from crawler.threads import interruptible
 from crawler.urls.spelling import identity
+from sitemapper.formats.write.xml import w3c
 from sitemapper.publish.lastmod import is_future
 from sitemapper.state.draft import Draft
 from sitemapper.state.listing import Listing, read_date
-from sitemapper.state.moves import MoveTable
 
 
 def follow(result: CrawlResult, trail: Trail) -> Trail:
@@ -32,19 +33,39 @@ def follow(result: CrawlResult, trail: Trail) -> Trail:
     return trail
 
 
-def moved_listings(moves: MoveTable, draft: Draft, result: CrawlResult) -> Iterator[tuple[Listing, date | None]]:
-    """Finds the moves. Gives the listing of each new address, and the date that it should have."""
-    scope = result.scope
-    moves.clear()
-    for old in interruptible(draft.missing()):
-        # The trail of a URL on the old host was followed as far as this site when it was adopted.
-        start = scope.loc(old.key) if old.key.startswith("/") else moves.arrival(old.key)
-        trail = follow(result, Trail(start)) if start else None
-        if trail and trail.reason is Reason.OK and not trail.is_temporary:
-            moves.add(old.key, identity(scope.path_of(trail.end) or ""), old.as_crawled.lastmod)
-    moves.keep_one_to_one()
-    for key, before in interruptible(moves.dates()):
-        if (listing := draft.get(key)) and (page := result.page(key)):
-            own = read_date(page.details.modified) if page.details.modified else None
-            if believed := [when for when in (before, own) if when and not is_future(when, clock.moment())]:
-                yield listing, max(believed, key=as_moment)
+class Moves:
+    """Nothing here outlasts the run."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        db.execute("CREATE TEMP TABLE IF NOT EXISTS arrivals (old TEXT PRIMARY KEY, url TEXT) WITHOUT ROWID")
+
+    def add_arrival(self, old: str, url: str) -> None:
+        """An adopted URL on the old host redirects for good to `url` on this site."""
+        self._db.execute("REPLACE INTO arrivals VALUES (?, ?)", (old, url))
+
+    def find(self, draft: Draft, result: CrawlResult) -> Iterator[tuple[Listing, date]]:
+        """Gives the listing of each new address, and the date that it should have."""
+        db, scope = self._db, result.scope
+        db.execute("CREATE TEMP TABLE moves (old TEXT PRIMARY KEY, new TEXT, lastmod TEXT) WITHOUT ROWID")
+        for old in interruptible(draft.missing()):
+            is_here = old.key.startswith("/")
+            start = scope.loc(old.key) if is_here else db.value("SELECT url FROM arrivals WHERE old = ?", old.key)
+            trail = follow(result, Trail(start)) if start else None
+            if trail and trail.reason is Reason.OK and not trail.is_temporary:
+                new_key, lastmod = identity(scope.path_of(trail.end) or ""), old.as_crawled.lastmod
+                db.execute("INSERT INTO moves VALUES (?, ?, ?)", (old.key, new_key, lastmod and w3c(lastmod)))
+        # Pages that are sent to one page, or to one that was there before, are gone.
+        db.execute(
+            """DELETE FROM moves WHERE new IN (SELECT new FROM moves GROUP BY new HAVING count(*) > 1)
+                   OR EXISTS (SELECT 1 FROM published WHERE key = new)"""
+        )
+        for key, before in interruptible(db.execute("SELECT new, lastmod FROM moves")):
+            if (listing := draft.get(key)) and (page := result.page(key)):
+                dates = map(read_date, filter(None, (before, page.details.modified)))
+                if believed := [when for when in dates if not is_future(when, clock.moment())]:
+                    yield listing, max(believed, key=as_moment)
+
+    def new_key(self, old: str) -> str | None:
+        key: str | None = self._db.value("SELECT new FROM moves WHERE old = ?", old)
+        return key

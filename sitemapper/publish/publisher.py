@@ -9,16 +9,16 @@ from msgspec.structs import replace
 from crawler import clock
 from crawler.reasons import Reason
 from crawler.urls.scope import Scope
-from crawler.urls.spelling import escape, readable, resolve, split_origin
+from crawler.urls.spelling import escape, readable, resolve
 from sitemapper.errors import PublishError
 from sitemapper.publish import guard
 from sitemapper.publish.adopt import Adoption
-from sitemapper.publish.commit import replace_sitemap
+from sitemapper.publish.commit import open_folder, record_files, replace_files
 from sitemapper.publish.folder import INDEX
 from sitemapper.publish.news import news_rules
 from sitemapper.publish.summary import Summary
 from sitemapper.settings import Settings
-from sitemapper.state.draft import CHANGES, ChangeKind, Draft
+from sitemapper.state.draft import CHANGE_KINDS, ChangeKind, Draft
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.schema import RecentSitemap
 
@@ -44,7 +44,12 @@ class Publisher:
         oldest_check: int | None = None,
     ) -> None:
         self._ledger, self._draft, self._settings, self._adoption = ledger, draft, settings, adoption
-        self._origin, self._served_at = scope.public_origin, _served_at(settings, scope)
+        self._origin, self._served_at = scope.public_origin, served_at(settings, scope)
+        if self._served_at.startswith(self._origin + "/") and not scope.loc(scope.folder).startswith(self._served_at):
+            log.warning(
+                "A sitemap in %s covers only that folder, unless robots.txt or Search Console names it.",
+                readable(self._served_at),
+            )
         self._now, self._is_resumed = clock.now(), is_resumed
         record = ledger.record
         # A loss that a higher --max-loss once let through is not held against later runs.
@@ -60,8 +65,8 @@ class Publisher:
         listed = draft.count()
         if not settings.force:
             self._check_loss(listed)
-        counts = {kind: draft.count_changes(kind) for kind in CHANGES}
-        examples = {kind: dict(islice(draft.changes(kind), _EXAMPLES)) for kind in CHANGES if counts[kind]}
+        counts = draft.change_counts
+        examples = {kind: dict(islice(draft.changes(kind), _EXAMPLES)) for kind in CHANGE_KINDS if counts[kind]}
         if not self._is_resumed and guard.is_sudden_growth(self._sitemaps, listed):
             log.error(
                 "The sitemap grows from %s to %s URLs, such as %s. If they are not real pages, --exclude them.",
@@ -70,7 +75,7 @@ class Publisher:
                 ", ".join(map(readable, examples["added"])),
             )
         if on_change:
-            for kind in CHANGES:
+            for kind in examples:
                 for loc, reason in draft.changes(kind):
                     on_change(kind, loc, reason)
         return Summary(
@@ -79,7 +84,7 @@ class Publisher:
             changed=counts["changed"],
             removed=counts["removed"],
             moved=draft.count_moves(),
-            news=sum(1 for _ in draft.articles()),
+            news=draft.article_count,
             change_examples={kind: list(urls) for kind, urls in examples.items()},
             removal_reasons={url: reason for url, reason in examples.get("removed", {}).items() if reason},
             out=settings.out,
@@ -101,9 +106,9 @@ class Publisher:
 
         `on_accept` runs in the transaction that records the publication.
         """
-        settings, record, adoption = self._settings, self._ledger.record, self._adoption
+        ledger, settings, record, adoption = self._ledger, self._settings, self._ledger.record, self._adoption
         earlier_times = () if settings.force else record.recent_times
-        self._ledger.save(
+        ledger.save(
             replace(
                 record,
                 number=record.number + 1,
@@ -115,24 +120,20 @@ class Publisher:
             )
         )
         if adoption:
-            self._ledger.old_sitemap.keep_those_left_out()
-        done = replace_sitemap(
-            self._ledger, self._draft, settings, self._origin, self._served_at, adoption=adoption, on_accept=on_accept
+            ledger.old_sitemap.keep_those_left_out()
+        folder = open_folder(ledger, settings, adoption.file_names if adoption else ())
+        summary.sitemap_urls = replace_files(
+            ledger, self._draft, folder, settings, self._origin, self._served_at, adoption
         )
-        summary.sitemap_urls, summary.files, summary.written = done.index_urls, done.files, done.written
-        if not done.is_recorded and settings.announces:
+        summary.files, summary.written = [INDEX, *sorted(folder.digests.keys() - {INDEX})], folder.changed
+        is_recorded = record_files(ledger, self._draft, folder, on_accept)
+        if not is_recorded and settings.announces:
             summary.announce_errors = ["The state was not saved, so that is left for the next run."]
-        return done.is_recorded
+        return is_recorded
 
 
-def _served_at(settings: Settings, scope: Scope) -> str:
-    home = scope.loc(scope.folder)
-    given = settings.served_at and resolve(settings.served_at)
-    if not given:
-        return home
-    folder = escape(given.partition("?")[0]).removesuffix(INDEX).rstrip("/") + "/"
-    if split_origin(folder)[0] == scope.public_origin and not home.startswith(folder):
-        log.warning(
-            "A sitemap in %s covers only that folder, unless robots.txt or Search Console names it.", readable(folder)
-        )
-    return folder
+def served_at(settings: Settings, scope: Scope) -> str:
+    """The address of the output folder, with a slash at its end."""
+    if given := settings.served_at and resolve(settings.served_at):
+        return escape(given.partition("?")[0]).removesuffix(INDEX).rstrip("/") + "/"
+    return scope.loc(scope.folder)

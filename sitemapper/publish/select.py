@@ -1,36 +1,33 @@
-"""From a crawl to the draft: which pages are listed, with what dates and language versions."""
+"""From a crawl to the draft: which pages are listed, and with what dates."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from datetime import UTC, datetime
-from functools import lru_cache
 
 from msgspec.structs import replace
 
 from crawler import clock
 from crawler.errors import InputError
+from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.result import CrawlResult, ListablePage
 from crawler.threads import interruptible
 from crawler.urls.spelling import identity, split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.languages import hreflang
 from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts
 from sitemapper.notes import Notes
 from sitemapper.publish import guard
+from sitemapper.publish.hreflang import LanguageVersions
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, is_future, lastmod, stated_date
 from sitemapper.publish.media import Extensions
-from sitemapper.publish.moves import moved_listings
+from sitemapper.publish.moves import Moves
 from sitemapper.publish.shape import Shaper
 from sitemapper.settings import Settings
 from sitemapper.state.draft import Departure, Draft
-from sitemapper.state.hreflang import CheckedLink, HreflangLink, HreflangLinks
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.listing import Listing, read_date
 
 # We cannot know how long an address with an old stamp goes on working, so once a week all are brought up to date.
 _REFRESH_MEDIA_S = 7 * clock.DAY_S
-_DEFAULT = "x-default"
-Alternates = tuple[tuple[str, str], ...]
 Transform = Callable[[Entry], Entry | None]
 
 
@@ -42,52 +39,44 @@ def select(
     only: Iterable[str] | None = None,
 ) -> tuple[Draft, int]:
     """The complete draft, and how many videos had to be left out of it. With `only`, other keys stay as published."""
-    record, now = ledger.record, clock.now()
-    refreshed_at = record.media_refreshed_at or now
-    refresh_media = only is None and abs(now - refreshed_at) >= _REFRESH_MEDIA_S
-    ledger.save(replace(record, media_refreshed_at=now if refresh_media else refreshed_at))
-    selection = _Selection(ledger, result, settings, transform, refresh_media=refresh_media)
-    return selection.draft(only), selection.extensions.videos_left_out
+    selection = _Selection(ledger, result, settings, transform, is_whole=only is None)
+    return selection.fill(only), selection.extensions.videos_left_out
 
 
 class _Selection:
     def __init__(
-        self,
-        ledger: Ledger,
-        result: CrawlResult,
-        settings: Settings,
-        transform: Transform | None,
-        *,
-        refresh_media: bool,
+        self, ledger: Ledger, result: CrawlResult, settings: Settings, transform: Transform | None, *, is_whole: bool
     ) -> None:
         self._ledger, self._result, self._scope, self._transform = ledger, result, result.scope, transform
-        self._refresh_media, self._is_inherited = refresh_media, ledger.record.number == 0
+        record, now = ledger.record, clock.now()
+        refreshed_at = record.media_refreshed_at or now
+        self._refresh_media = is_whole and abs(now - refreshed_at) >= _REFRESH_MEDIA_S
+        ledger.save(replace(record, media_refreshed_at=now if self._refresh_media else refreshed_at))
+        self._is_inherited, self._has_rules = record.number == 0, bool(settings.rule)
         self._wants_titles, self._wants_hreflang = bool(settings.format or transform), not settings.no_hreflang
         self._now, self._notes = clock.moment(), Notes()
-        self._shaper = Shaper(settings, self._now)
-        self._languages = LanguageVersions(ledger.begin_hreflang_links(), result, self._notes)
-        self._moves = ledger.moves()
+        self._draft, self._shaper = ledger.begin_draft(), Shaper(settings, self._now, self._notes)
+        self._languages, self._moves = LanguageVersions(ledger.db, result, self._notes), Moves(ledger.db)
         self.extensions = Extensions(result, settings, self._now, self._notes)
 
-    def draft(self, only: Iterable[str] | None) -> Draft:
-        draft = self._ledger.begin_draft()
+    def fill(self, only: Iterable[str] | None) -> Draft:
+        draft = self._draft
         if only is None:
             pages = self._result.pages()
         else:
             draft.keep_all_but(keys := self._with_language_versions(only))
             pages = filter(None, map(self._result.page, keys))
-        draft.add(map(self._answered, interruptible(pages)))
+        draft.add(filter(None, map(self._answered, interruptible(pages))))
         draft.add(self._unasked(listing) for listing in interruptible(draft.missing()) if self._stays(listing))
-        for moved, when in moved_listings(self._moves, draft, self._result):
+        for moved, when in self._moves.find(draft, self._result):
             draft.update(self._shaper.with_entry(moved, replace(moved.entry, lastmod=when)))
         for key, alternates in self._languages.sets():
             if listing := draft.get(key):
                 draft.update(self._shaper.with_entry(listing, tidy(replace(listing.entry, alternates=alternates))))
         if self._transform:
-            apply_transform(self._transform, draft, self._shaper, self._scope.public_origin)
+            _apply_transform(self._transform, draft, self._shaper, self._scope.public_origin)
         draft.note_departures(self._departure)
         self._notes.warn()
-        self._shaper.warn()
         return draft
 
     def _with_language_versions(self, keys: Iterable[str]) -> list[str]:
@@ -102,7 +91,8 @@ class _Selection:
                     todo.append(other)
         return sorted(found)
 
-    def _answered(self, page: ListablePage) -> Listing:
+    def _answered(self, page: ListablePage) -> Listing | None:
+        """None if the published listing stands, and the draft has taken that."""
         details, loc = page.details, self._scope.loc(page.path)
         crawled = CrawledDates(
             page.fingerprint,
@@ -110,7 +100,11 @@ class _Selection:
             read_date(details.modified) if details.modified else None,
             datetime.fromtimestamp(page.header_date, UTC) if page.header_date else None,
         )
-        old = self._ledger.last_published(page.key)
+        stated, old = stated_date(crawled, self._now), None
+        if not self._draft.is_first:
+            if self._is_bare(details) and self._draft.keep_if_bare(page.key, loc, page.fingerprint, stated):
+                return None
+            old = self._ledger.last_published(page.key)
         if old and old.fingerprint is None and page.header_date:
             crawled = crawled._replace(is_header_its_own=self._result.is_rare_header_date(page.header_date))
         before = PublishedDates(old.as_crawled.lastmod, old.fingerprint, old.stated) if old else None
@@ -122,11 +116,16 @@ class _Selection:
         if details.alternates and self._wants_hreflang:
             self._languages.add(page.key, loc, details.language, details.alternates)
         entry = self.extensions.usable(tidy_noting_cuts(entry, self._notes))
-        listing = self._shaper.listing(page.key, entry, page.fingerprint, stated_date(crawled, self._now))
+        listing = self._shaper.listing(page.key, entry, page.fingerprint, stated)
         if old and old.fingerprint == page.fingerprint and not self._refresh_media:
             steady = self.extensions.with_published_addresses(listing.entry, old.as_crawled)
             return listing if steady == listing.entry else self._shaper.with_entry(listing, steady)
         return listing
+
+    def _is_bare(self, details: Details) -> bool:
+        """Whether the page's entry will have only a loc and a lastmod."""
+        has_more = details.images or details.clips or details.article or details.alternates
+        return not (has_more or self._has_rules or self._wants_titles)
 
     def _stays(self, listing: Listing) -> bool:
         """A published page stays if this crawl could not ask it: it is failing, or the crawl stopped before it."""
@@ -164,64 +163,7 @@ class _Selection:
         return Departure(url.reason.value, is_loss=is_loss, is_retried=is_loss and url.reason is not Reason.UNLINKED)
 
 
-class LanguageVersions:
-    """`add` the links of every page; once the draft has every URL, read `sets`."""
-
-    def __init__(self, links: HreflangLinks, result: CrawlResult, notes: Notes) -> None:
-        self._links, self._result, self._notes = links, result, notes
-        self._target = lru_cache(maxsize=4096)(self._find_target)  # Every version of a page names the same URLs.
-
-    def add(self, key: str, loc: str, language: str, alternates: Iterable[tuple[str, str]]) -> None:
-        links = []
-        for spelling, url in alternates:
-            if code := hreflang(spelling):
-                links.append(HreflangLink(code, *self._target(url)))
-            else:
-                self._notes.add("An hreflang code that Google does not take is left out", loc)
-        self._links.add(key, loc, language, links)
-
-    def _find_target(self, url: str) -> tuple[str, str]:
-        scope = self._result.scope
-        path = scope.path_of(url)
-        if path is not None and scope.contains(path):
-            return identity(path), scope.loc(path)
-        return scope.publicly(url), scope.publicly(url)
-
-    def sets(self) -> Iterator[tuple[str, Alternates]]:
-        """Each key that has other versions, with all its versions."""
-        for page in interruptible(self._links.pages()):
-            if alternates := self._set_of(page.key, page.loc, page.language, self._links.of(page.key)):
-                yield page.key, alternates
-
-    def _set_of(self, key: str, loc: str, language: str, links: list[CheckedLink]) -> Alternates:
-        own_codes = [link.code for link in links if link.target == key]
-        versions, fallback = [], []
-        for link in links:
-            if link.target == key:
-                continue
-            if not link.target.startswith("/"):
-                # We cannot see whether another site links back. A theme that points every page at that site's home
-                # page gives itself away, though: many pages name one URL, and they do not name themselves.
-                if own_codes or not link.is_shared:
-                    versions.append((link.code, link.url))
-            elif link.listed_as and link.returned_as:
-                versions.append((link.code, link.listed_as))
-            elif link.listed_as:
-                self._notes.add("An hreflang link is not returned, so it is left out", loc)
-            elif link.code == _DEFAULT and self._result.why(link.target).reason is Reason.REDIRECT:
-                fallback.append((link.code, link.url))  # It was made for a home page that redirects by language.
-        if not versions:
-            return ()
-        if not set(own_codes) - {_DEFAULT}:
-            # Each version must list itself. What the others call it is better evidence than <html lang>.
-            taken = {code.lower() for code, _ in versions} | {_DEFAULT}
-            called = [code for link in links if link.listed_as for code in link.returned_as]
-            own_codes += [code for code in [*called, hreflang(language)] if code and code.lower() not in taken][:1]
-        own = [(code, loc) for code in own_codes]
-        return tuple(sorted([*own, *versions, *fallback], key=lambda pair: pair[0].lower()))
-
-
-def apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin: str) -> None:
+def _apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin: str) -> None:
     """The entry as crawled is stored too, so that the hook never gets its own output on a later run."""
     is_any_moved = False
     moved_versions: dict[str, str | None] = {}
@@ -235,7 +177,8 @@ def apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin: 
             is_any_moved |= after.loc != before.loc
         if before.alternates and (after is None or after.loc != before.loc):
             moved_versions[before.loc] = after.loc if after else None
-    if is_any_moved:
+    if is_any_moved or moved_versions:
+        draft.is_partial = False  # What follows may change any listing.
         draft.remove_repeated_locs()
     if moved_versions:
         _follow_moved_versions(draft, shaper, moved_versions)

@@ -1,6 +1,5 @@
 """What the output settings do to any entry, crawled or given."""
 
-import logging
 from datetime import date, datetime
 
 from msgspec.structs import replace
@@ -8,22 +7,20 @@ from msgspec.structs import replace
 from crawler.urls.patterns import Patterns
 from crawler.urls.spelling import split_origin
 from sitemapper.formats.entry import Entry
+from sitemapper.notes import Notes
 from sitemapper.publish.news import NewsDesk, news_rules, time_fault
 from sitemapper.publish.write import URLSET_BYTES, page_xml
 from sitemapper.settings import Settings
 from sitemapper.state.listing import Listing
 
-log = logging.getLogger(__name__)
-
 
 class Shaper:
-    def __init__(self, settings: Settings, now: datetime) -> None:
-        self._settings, self._now = settings, now
+    def __init__(self, settings: Settings, now: datetime, notes: Notes) -> None:
+        self._settings, self._now, self._notes = settings, now, notes
         self._rules = [(Patterns([rule.match]), rule) for rule in settings.rule]
         self._desk = NewsDesk(news_rules(replace(settings, news_name=None)))  # A list may give each row's own name.
         self._excluded_images = Patterns(settings.exclude_image)
         self._room_bytes = settings.max_bytes_per_file - URLSET_BYTES
-        self._trimmed = 0
 
     def listing(self, key: str, entry: Entry, fingerprint: int | None = None, stated: date | None = None) -> Listing:
         """`entry` must be tidy."""
@@ -38,10 +35,6 @@ class Shaper:
     def with_entry(self, listing: Listing, entry: Entry) -> Listing:
         entry, size = self._fitted(entry)
         return replace(listing, entry=entry, size=size)
-
-    def warn(self) -> None:
-        if self._trimmed:
-            log.warning("%d entries are too large for --max-bytes-per-file, and were cut down.", self._trimmed)
 
     def _under_rules(self, entry: Entry) -> tuple[Entry, str]:
         """Also returns the section. For each value, the first rule that matches and has it wins."""
@@ -73,7 +66,7 @@ class Shaper:
         """The entry, cut down if it is too large for a file, and its size."""
         size = len(page_xml(entry))
         if size > self._room_bytes:
-            self._trimmed += 1
+            self._notes.add("An entry is too large for --max-bytes-per-file, and is cut down", entry.loc)
             while size > self._room_bytes and (entry.images or entry.videos or entry.alternates):
                 entry = _halved(entry)
                 size = len(page_xml(entry))

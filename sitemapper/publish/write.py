@@ -1,14 +1,11 @@
-"""The files of a sitemap: their names, which URLs each holds, and their content.
+"""The files of a sitemap: their names and their content."""
 
-A URL stays in its chunk, and newcomers take the room that is free in their section.
-"""
-
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import nullcontext
+import logging
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import chain, count, islice, pairwise, starmap
+from itertools import chain, islice
 from typing import TypeVar
 
 from msgspec.structs import replace
@@ -20,10 +17,22 @@ from sitemapper.errors import PublishError
 from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE, Entry
 from sitemapper.formats.write.feeds import feed
 from sitemapper.formats.write.html import Group, alphabetical, html_pages, label_of
-from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_line, url_xml, urlset_head
+from sitemapper.formats.write.xml import (
+    URLSET_HEAD,
+    URLSET_TAIL,
+    bare_url_lines,
+    index_xml,
+    url_line,
+    url_xml,
+    urlset_head,
+)
 from sitemapper.publish.folder import INDEX, OutputFolder, index_comment
-from sitemapper.state.draft import ChunkId, Draft, DraftChunks, EntryRow, Span
-from sitemapper.state.listing import as_entry
+from sitemapper.settings import Settings
+from sitemapper.state.chunks import ChunkId, Chunks
+from sitemapper.state.draft import Draft
+from sitemapper.state.listing import unpacked
+
+log = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
@@ -35,15 +44,15 @@ FEED_ITEMS = 1_000
 HTML_LINKS = 1_000
 _FRONT_PAGES = ("/", "", "/index.html", "/index.php", ".html")
 _ENTRIES_PER_BLOCK = 500
-File = tuple[str, Iterator[bytes]]  # Its blocks must be read before the next file is asked for.
+File = tuple[str, bytes]
 
 
 @dataclass(frozen=True, slots=True)
 class Layout:
     served_at: str  # Ends in a slash.
-    max_urls: int = MAX_URLS_PER_FILE
-    max_bytes: int = MAX_BYTES_PER_FILE
-    gzip: bool = True
+    max_urls: int
+    max_bytes: int
+    gzip: bool
 
     @property
     def room_bytes(self) -> int:
@@ -86,8 +95,33 @@ def urlset(blocks: Iterable[bytes], comment: str = "") -> Iterator[bytes]:
     return chain([urlset_head(comment)], blocks, [URLSET_TAIL])
 
 
-def why_not_flat(spans: Mapping[ChunkId, Span], layout: Layout, comment: str, *, has_news: bool) -> str | None:
+def stage_sitemap(
+    folder: OutputFolder, draft: Draft, layout: Layout, settings: Settings, first_published: datetime
+) -> list[str]:
+    """Stages every file. Returns the names of the indexes."""
+    chunks = Chunks(draft, layout.max_urls, layout.room_bytes)
+    for kind in sorted(set(settings.format)):
+        for name, content in _other_files(draft, layout, kind, first_published):
+            folder.stage(name, [content])
+    others = list(folder.digests)
+    if settings.flat:
+        # A day without articles must not switch the layout.
+        comment, has_news = index_comment(others), settings.wants_news or draft.article_count > 0
+        if not (cause := _why_not_flat(chunks, layout, comment, has_news=has_news)):
+            folder.stage(INDEX, urlset(_blocks(chunks, chunks.spans), comment))
+            return [INDEX]
+        log.warning("%s is an index despite --flat, since %s. Every URL is still listed.", INDEX, cause)
+    names = {chunk: layout.chunk_name(chunk.number, chunk.section) for chunk in chunks.spans}
+    to_write = [chunk for chunk, name in names.items() if chunk in chunks.changed or not folder.keep(name)]
+    with chunks.reading(to_write):
+        for chunk in interruptible(to_write):
+            folder.stage(names[chunk], urlset(_blocks(chunks, [chunk])))
+    return stage_indexes(folder, layout, [*names.values(), *_stage_news(folder, draft, layout)], others)
+
+
+def _why_not_flat(chunks: Chunks, layout: Layout, comment: str, *, has_news: bool) -> str | None:
     """What keeps the URLs from standing in sitemap.xml itself."""
+    spans = chunks.spans
     if has_news:
         return "news has a file of its own"
     if any(chunk.section for chunk in spans):
@@ -99,11 +133,9 @@ def why_not_flat(spans: Mapping[ChunkId, Span], layout: Layout, comment: str, *,
     return None
 
 
-def stage_indexes(
-    folder: OutputFolder, layout: Layout, chunks: Sequence[tuple[str, datetime]], others: Sequence[str] = ()
-) -> list[str]:
+def stage_indexes(folder: OutputFolder, layout: Layout, chunks: Iterable[str], others: Sequence[str] = ()) -> list[str]:
     """Returns their names, `sitemap.xml` first. An index may not list another, so each must be announced."""
-    children = [(layout.served_at + name, changed) for name, changed in chunks]
+    children = [(layout.served_at + name, folder.changed_at(name)) for name in chunks]
     size = _INDEX_ENTRY_BYTES + 5 * len(layout.served_at)
     parts = list(batches(children, lambda _: size, CHUNKS_PER_INDEX, MAX_BYTES_PER_FILE - (1 << 20)))
     if len(parts) > MAX_INDEXES:
@@ -115,113 +147,50 @@ def stage_indexes(
     return [INDEX, *further]
 
 
-def assign_chunks(chunks: DraftChunks, layout: Layout, *, is_first: bool) -> dict[ChunkId, Span]:
-    """Gives every listing of the draft a chunk. Returns the chunks in order."""
-    spans = {} if is_first else _kept(chunks, layout)
-    for section in chunks.sections_with_unplaced():
-        _place_newcomers(chunks, section, spans, layout)
-    return dict(sorted(spans.items()))
-
-
-def _kept(chunks: DraftChunks, layout: Layout) -> dict[ChunkId, Span]:
-    """Puts published URLs back in their chunks, as far as the limits allow."""
-    chunks.carry_over()
-    spans = chunks.spans()
-    if all(span.urls <= layout.max_urls and span.size <= layout.room_bytes for span in spans.values()):
-        return spans
-    chunks.take_out_excess(layout.max_urls, layout.room_bytes)
-    return chunks.spans()
-
-
-def _place_newcomers(chunks: DraftChunks, section: str, spans: dict[ChunkId, Span], layout: Layout) -> None:
-    after = ""
-    for number in count(1):
-        chunk = ChunkId(section, number)
-        old = spans.get(chunk)
-        free_urls, free_bytes = layout.max_urls - (old.urls if old else 0), layout.room_bytes - (old.size if old else 0)
-        if not free_urls:
+def _blocks(chunks: Chunks, wanted: Iterable[ChunkId]) -> Iterator[bytes]:
+    for chunk in wanted:
+        if paths := chunks.bare_paths(chunk):
+            yield bare_url_lines(chunks.origin, paths).encode()
             continue
-        if not (new := chunks.unplaced(section, after, free_urls)):
-            return
-        if new.size > free_bytes:
-            fitting = _how_many_fit(chunks.unplaced_sizes(section, after, new.urls), free_bytes)
-            new = chunks.unplaced(section, after, fitting if old else max(fitting, 1))
-        if new:
-            chunks.place(new, chunk)
-            spans[chunk], after = _joined(old, new) if old else new, new.last_key
+        rows = chunks.rows(chunk)
+        while lines := [
+            page_xml(unpacked(loc, lastmod, extras)).decode() if extras else url_line(loc, lastmod)
+            for loc, lastmod, extras in islice(rows, _ENTRIES_PER_BLOCK)
+        ]:
+            yield "".join(lines).encode()
 
 
-def _joined(one: Span, other: Span) -> Span:
-    first, last = min(one.first_key, other.first_key), max(one.last_key, other.last_key)
-    return Span(one.urls + other.urls, one.size + other.size, first, last)
+def _stage_news(folder: OutputFolder, draft: Draft, layout: Layout) -> Iterator[str]:
+    """Gives their names. There is none on a day without news, since the schema allows no empty file."""
+    if draft.article_count:
+        articles = (url_xml(Entry(entry.loc, news=entry.news)) for entry in draft.articles())
+        limit = min(layout.max_urls, MAX_NEWS_PER_FILE)
+        for number, batch in enumerate(batches(articles, len, limit, layout.room_bytes), 1):
+            folder.stage(name := layout.chunk_name(number, "news"), urlset(batch))
+            yield name
 
 
-def _how_many_fit(sizes: Iterable[int], room: int) -> int:
-    fitting = 0
-    for size in sizes:
-        if (room := room - size) < 0:
-            break
-        fitting += 1
-    return fitting
-
-
-def page_chunks(chunks: DraftChunks, layout: Layout, spans: dict[ChunkId, Span]) -> Iterator[File]:
-    # Chunks that have never traded URLs are ranges of keys, and need no index to be found.
-    overlap = any(one.last_key > other.first_key for one, other in pairwise(spans.values()))
-    with chunks.indexed() if overlap else nullcontext():
-        for chunk, span in interruptible(spans.items()):
-            yield layout.chunk_name(chunk.number, chunk.section), urlset(_blocks(chunks.rows(chunk, span)))
-
-
-def all_pages(chunks: DraftChunks, spans: dict[ChunkId, Span], comment: str) -> Iterator[bytes]:
-    """The one file of --flat."""
-    return urlset(_blocks(chain.from_iterable(starmap(chunks.rows, spans.items()))), comment)
-
-
-def _blocks(rows: Iterator[EntryRow]) -> Iterator[bytes]:
-    while lines := [
-        page_xml(as_entry(loc, lastmod, extras)).decode() if extras else url_line(loc, lastmod)
-        for loc, lastmod, extras in islice(rows, _ENTRIES_PER_BLOCK)
-    ]:
-        yield "".join(lines).encode()
-
-
-def news_chunks(draft: Draft, layout: Layout) -> Iterator[File]:
-    """None on a day without news, since the schema allows no empty file."""
-    articles = (url_xml(Entry(entry.loc, news=entry.news)) for entry in draft.articles())
-    limit = min(layout.max_urls, MAX_NEWS_PER_FILE)
-    for number, batch in enumerate(batches(articles, len, limit, layout.room_bytes), 1):
-        yield layout.chunk_name(number, "news"), urlset(batch)
-
-
-def other_files(draft: Draft, layout: Layout, kind: str, first_published: datetime) -> Iterator[File]:
+def _other_files(draft: Draft, layout: Layout, kind: str, first_published: datetime) -> Iterator[File]:
     """Those of one --format."""
-    if kind == "txt":
-        return _text_files(draft, layout)
     if kind == "html":
-        return _html_files(draft, layout)
-    return iter([_feed_file(draft, layout, kind, first_published)])
-
-
-def _text_files(draft: Draft, layout: Layout) -> Iterator[File]:
-    lines = (f"{loc}\n".encode() for loc in draft.locs_by_chunk())
-    for number, batch in enumerate(batches(lines, len, layout.max_urls, layout.max_bytes), 1):
-        yield "sitemap.txt" if number == 1 else f"sitemap-{number:05}.txt", iter([b"".join(batch)])
-
-
-def _feed_file(draft: Draft, layout: Layout, kind: str, first_published: datetime) -> File:
-    name, (site_url, title) = f"sitemap.{kind}", _site_url_and_title(draft)
-    content = feed(
-        kind,
-        draft.newest_first(only_videos=kind == "mrss"),
-        site_url=site_url,
-        feed_url=layout.served_at + name,
-        title=title,
-        fallback_date=first_published,
-        max_urls=layout.max_urls if kind == "mrss" else min(layout.max_urls, FEED_ITEMS),
-        max_bytes=layout.max_bytes,
-    )
-    return name, iter([content])
+        yield from _html_files(draft, layout)
+    elif kind == "txt":
+        lines = (f"{loc}\n".encode() for loc in draft.locs_by_chunk())
+        for number, batch in enumerate(batches(lines, len, layout.max_urls, layout.max_bytes), 1):
+            yield "sitemap.txt" if number == 1 else f"sitemap-{number:05}.txt", b"".join(batch)
+    else:
+        name, (site_url, title) = f"sitemap.{kind}", _site_url_and_title(draft)
+        content = feed(
+            kind,
+            draft.newest_first(only_videos=kind == "mrss"),
+            site_url=site_url,
+            feed_url=layout.served_at + name,
+            title=title,
+            fallback_date=first_published,
+            max_urls=layout.max_urls if kind == "mrss" else min(layout.max_urls, FEED_ITEMS),
+            max_bytes=layout.max_bytes,
+        )
+        yield name, content
 
 
 def _html_files(draft: Draft, layout: Layout) -> Iterator[File]:
@@ -246,8 +215,7 @@ def _html_files(draft: Draft, layout: Layout) -> Iterator[File]:
 
     grouped = ((group_of(key, section), entry) for key, section, entry in draft.sorted_by(place))
     parts = batches(grouped, lambda _: 0, min(layout.max_urls, HTML_LINKS), 0)
-    for name, page in html_pages(interruptible(parts), *_site_url_and_title(draft)):
-        yield name, iter([page])
+    return html_pages(interruptible(parts), *_site_url_and_title(draft))
 
 
 def _site_url_and_title(draft: Draft) -> tuple[str, str]:

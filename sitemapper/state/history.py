@@ -1,15 +1,21 @@
-"""What the runs did, for `status`, `pages` and `explain`: how each ended, and where it left each URL."""
+"""What the runs did, for the commands that only read: how each ended, what it changed, and where it left each URL."""
 
 from collections.abc import Iterator
 from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
 
+from crawler import clock
+from crawler.result import load_result
 from crawler.store import Database
-from sitemapper.state.schema import load_record
+from sitemapper.state.draft import CHANGE_KINDS, Draft
+from sitemapper.state.schema import load_record, save_record
 
 KEPT_RUNS = 100
+KEPT_DAYS = 90
+KEPT_CHANGES = 100_000
 
 
 class Run(msgspec.Struct, frozen=True, kw_only=True):
@@ -59,6 +65,42 @@ def _encode(run: Run) -> str:
 
 
 _decode = msgspec.json.Decoder(Run).decode
+
+
+_DETAILS = {
+    "added": "SELECT 'moved from ' || loc FROM dropping CROSS JOIN published USING (key) WHERE moved_to = it.key",
+    "changed": """SELECT CASE WHEN draft.fingerprint != was.fingerprint THEN edit_of(key)
+                              WHEN draft.loc != was.loc THEN 'it was ' || was.loc
+                              ELSE 'lastmod ' || coalesce(draft.lastmod, 'is gone') END
+                  FROM draft JOIN published AS was USING (key) WHERE key = it.key""",
+    "removed": """SELECT reason || ifnull(' to ' || (SELECT loc FROM draft WHERE key = moved_to), '')
+                  FROM dropping WHERE key = it.key""",
+}
+
+
+class ChangeLog:
+    """What each publication added, changed and removed. Only the latest are kept."""
+
+    def __init__(self, db: Database) -> None:
+        self._db = db
+
+    def add(self, draft: Draft) -> None:
+        """Call it as the draft is accepted. Removals come last, so they are the last to be forgotten."""
+        db, now, crawl = self._db, clock.now(), load_result(self._db)
+        db.create_function("edit_of", 1, lambda key: crawl.edits(key).edit if crawl else None)
+        for kind in filter(draft.change_counts.get, CHANGE_KINDS):
+            rows = f"SELECT ?, loc, kind, ({_DETAILS[kind]}) FROM {draft.changes_table} AS it WHERE kind = ? LIMIT ?"
+            db.execute(f"INSERT INTO change_log (time, loc, kind, detail) {rows}", (now, kind, KEPT_CHANGES + 1))
+        db.execute("UPDATE change_log SET time = ?1 WHERE time > ?1", (now,))  # Left by a wrong clock.
+        old = "FROM change_log WHERE time < ? OR id <= (SELECT max(id) FROM change_log) - ?"
+        limits = now - KEPT_DAYS * clock.DAY_S, KEPT_CHANGES
+        if (latest := db.value(f"SELECT max(time) {old}", *limits)) is not None:
+            db.execute(f"DELETE {old}", limits)
+            save_record(db, replace(load_record(db), changes_lost_until=latest))
+
+    def since(self, time: float) -> Iterator[tuple[int, str, str, str | None]]:
+        """The time, URL, kind and detail of each, the oldest first."""
+        return self._db.execute("SELECT time, loc, kind, detail FROM change_log WHERE time >= ? ORDER BY id", (time,))
 
 
 class Placement(NamedTuple):

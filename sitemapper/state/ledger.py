@@ -10,52 +10,30 @@ from crawler import clock
 from crawler.store import Database
 from crawler.urls.scope import twins
 from crawler.urls.spelling import split_origin
-from sitemapper.state.change_log import ChangeLog
-from sitemapper.state.draft import CHANGES, Draft
-from sitemapper.state.hreflang import HreflangLinks
-from sitemapper.state.listing import (
-    READ_COLUMNS,
-    WRITE_COLUMNS,
-    WRITE_VALUES,
-    Listing,
-    as_listing,
-    as_original,
-    as_row,
-    key_of,
-)
-from sitemapper.state.moves import MoveTable
+from sitemapper.state.draft import Draft
+from sitemapper.state.history import ChangeLog
+from sitemapper.state.listing import READ_COLUMNS, REMOVED_COLUMNS, Listing, as_listing, as_original, key_of
 from sitemapper.state.schema import LISTINGS, PublishingRecord, load_record, save_record
 
 _BATCH = 10_000
 _KEEP_REMOVED_S = 30 * clock.DAY_S
-_ADOPTED_ELSEWHERE = "FROM adopted WHERE key >= 'http'"  # The other keys start with a slash.
+_LAST_PUBLISHED = f"""SELECT {READ_COLUMNS} FROM published WHERE key = ?1
+                      UNION ALL SELECT {REMOVED_COLUMNS} FROM removed WHERE key = ?1 LIMIT 1"""
 
 
 class WrittenFiles:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def changed_at(self, name: str, digest: str) -> datetime | None:
-        """When the file got this content. None if we never wrote it."""
-        when = self._db.value("SELECT changed_at FROM files WHERE name = ? AND digest = ?", name, digest)
-        return None if when is None else datetime.fromtimestamp(when, UTC)
-
-    def has(self, name: str, digest: str) -> bool:
-        return self.changed_at(name, digest) is not None
-
-    def sure_digest(self, name: str) -> str | None:
-        """None if we never wrote the file, or a crash has left it in doubt."""
-        digest: str | None = self._db.value("SELECT iif(count(*) = 1, digest, NULL) FROM files WHERE name = ?", name)
-        return digest
-
-    def digests(self) -> dict[str, list[str]]:
-        """By name. A file has two while it is being replaced."""
-        rows = self._db.execute("SELECT name, group_concat(digest) FROM files GROUP BY name")
-        return {name: digests.split(",") for name, digests in rows}
+    def digests(self) -> dict[str, dict[str, datetime]]:
+        """By name, when the file got each content. It has two while it is being replaced."""
+        files: dict[str, dict[str, datetime]] = {}
+        for name, digest, when in self._db.execute("SELECT name, digest, changed_at FROM files"):
+            files.setdefault(name, {})[digest] = datetime.fromtimestamp(when, UTC)
+        return files
 
     def latest_changes(self) -> dict[str, datetime]:
-        rows = self._db.execute("SELECT name, max(changed_at) FROM files GROUP BY name")
-        return {name: datetime.fromtimestamp(when, UTC) for name, when in rows}
+        return {name: max(times.values()) for name, times in self.digests().items()}
 
     def claim(self, name: str, digest: str, changed_at: datetime) -> None:
         self._db.execute("REPLACE INTO files VALUES (?, ?, ?)", (name, digest, int(changed_at.timestamp())))
@@ -70,9 +48,6 @@ class Unannounced:
     def __init__(self, db: Database) -> None:
         self._db = db
 
-    def add_latest_changes(self) -> None:
-        self._db.execute("REPLACE INTO unannounced SELECT loc, ? FROM changes", (clock.now(),))
-
     def add_all_published(self) -> None:
         self._db.execute("INSERT OR IGNORE INTO unannounced SELECT loc, ? FROM published", (clock.now(),))
 
@@ -86,47 +61,6 @@ class Unannounced:
 
     def remove(self, urls: Iterable[str]) -> None:
         self._db.executemany("DELETE FROM unannounced WHERE loc = ?", zip(urls))
-
-    def forget_removals_before(self, time: int) -> None:
-        self._db.execute("DELETE FROM unannounced WHERE since < ? AND loc NOT IN (SELECT loc FROM published)", (time,))
-
-
-class AdoptedUrls:
-    def __init__(self, db: Database) -> None:
-        self._db = db
-        db.execute(f"CREATE TEMP TABLE adopted ({WRITE_COLUMNS}, PRIMARY KEY (key)) WITHOUT ROWID")
-
-    def add(self, listings: Iterable[Listing]) -> None:
-        # A news or image sitemap may name a page a second time, and only one of the two may have its date.
-        self._db.executemany(
-            f"""INSERT INTO adopted VALUES ({WRITE_VALUES})
-                ON CONFLICT (key) DO UPDATE SET lastmod = coalesce(lastmod, excluded.lastmod)""",
-            (as_row(listing, origin="none") for listing in listings),  # So that every URL is stored in full.
-        )
-
-    def all(self) -> Iterator[tuple[str, str]]:
-        """Each key and URL."""
-        return self._db.execute("SELECT key, spelling FROM adopted")
-
-    def elsewhere(self) -> Iterator[str]:
-        """The URLs on other hosts, shuffled so that the first few are a fair sample."""
-        return self._db.column(f"SELECT key {_ADOPTED_ELSEWHERE} ORDER BY random()")
-
-    def count_elsewhere(self) -> int:
-        return int(self._db.value(f"SELECT count(*) {_ADOPTED_ELSEWHERE}"))
-
-    def other_origins(self, limit: int) -> list[str]:
-        """Those with the most URLs."""
-        origin = "substr(key, 1, 7 + instr(substr(key, 9), '/'))"
-        query = f"SELECT {origin} {_ADOPTED_ELSEWHERE} GROUP BY 1 ORDER BY count(*) DESC LIMIT ?"
-        return list(self._db.column(query, (limit,)))
-
-    def count_as_published(self) -> None:
-        """What we have published ourselves stands, but takes a date that it lacks."""
-        self._db.execute(
-            f"""INSERT INTO published ({WRITE_COLUMNS}, added_in) SELECT *, 0 FROM adopted WHERE true
-                ON CONFLICT (key) DO UPDATE SET lastmod = coalesce(lastmod, excluded.lastmod)"""
-        )
 
 
 class OldSitemap:
@@ -160,105 +94,93 @@ class Ledger:
     """Nothing is saved until `commit`."""
 
     def __init__(self, db: Database) -> None:
-        self._db = db
+        self.db = db
         self.files, self.unannounced, self.change_log = WrittenFiles(db), Unannounced(db), ChangeLog(db)
         self.old_sitemap = OldSitemap(db)
 
     def commit(self) -> None:
-        self._db.commit()
+        self.db.commit()
 
     def rollback(self) -> None:
-        self._db.rollback()
+        self.db.rollback()
 
     @property
     def record(self) -> PublishingRecord:
-        return load_record(self._db)
+        return load_record(self.db)
 
     def save(self, record: PublishingRecord) -> None:
-        save_record(self._db, record)
+        save_record(self.db, record)
 
     def count(self) -> int:
-        return int(self._db.value("SELECT count(*) FROM published"))
+        return int(self.db.value("SELECT count(*) FROM published"))
 
     @property
     def is_empty(self) -> bool:
-        return not self._db.value("SELECT 1 FROM published")
+        return not self.db.value("SELECT 1 FROM published")
 
     def published(self, key: str) -> Listing | None:
-        row = self._db.execute(f"SELECT {READ_COLUMNS} FROM published WHERE key = ?", (key,)).fetchone()
+        row = self.db.execute(f"SELECT {READ_COLUMNS} FROM published WHERE key = ?", (key,)).fetchone()
         return as_listing(row) if row else None
 
     def last_published(self, key: str) -> Listing | None:
         """Also for a URL that was removed lately. Of that, only the loc and dates are known."""
-        removed = "SELECT key, loc, lastmod, NULL, 0, '', fingerprint, stated, original, -1 FROM removed WHERE key = ?"
-        if listing := self.published(key):
-            return listing
-        row = self._db.execute(removed, (key,)).fetchone()
+        row = self.db.execute(_LAST_PUBLISHED, (key,)).fetchone()
         return as_listing(row) if row else None
 
     def removal(self, key: str) -> Removal | None:
-        row = self._db.execute("SELECT since, reason FROM removed WHERE key = ?", (key,)).fetchone()
+        row = self.db.execute("SELECT since, reason FROM removed WHERE key = ?", (key,)).fetchone()
         return Removal(*row) if row else None
 
     def known_urls(self) -> Iterator[tuple[str, str]]:
         """The key and URL of each published page, and of each removed one that may yet return."""
         rows = """SELECT key, loc, original FROM published
                   UNION ALL SELECT key, loc, original FROM removed WHERE is_retried"""
-        for key, loc, original in self._db.execute(rows):
+        for key, loc, original in self.db.execute(rows):
             yield key, as_original(original).loc if original else loc
 
     def recent_urls(self) -> Iterator[str]:
         """Those that are published, or were in the last 30 days."""
-        return self._db.column("SELECT loc FROM published UNION ALL SELECT loc FROM removed")
+        return self.db.column("SELECT loc FROM published UNION ALL SELECT loc FROM removed")
 
     def is_all_under(self, folder_url: str) -> bool:
-        return not self._db.value("SELECT 1 FROM published WHERE instr(loc, ?) != 1", folder_url)
+        return not self.db.value("SELECT 1 FROM published WHERE instr(loc, ?) != 1", folder_url)
 
     def published_origin(self) -> str:
         """Empty if nothing is published."""
-        loc = self._db.value("SELECT loc FROM published LIMIT 1")
+        loc = self.db.value("SELECT loc FROM published LIMIT 1")
         return split_origin(loc)[0] if loc else ""
 
     def key_by(self, origin: str) -> None:
         """A move to https or www keeps dates and chunks. The URLs of any other origin are different URLs."""
         if (record := self.record).keyed_by != origin:
             ours = twins(origin)
-            self._db.create_function("key_of", 1, lambda loc: key_of(loc) if split_origin(loc)[0] in ours else loc)
+            self.db.create_function("key_of", 1, lambda loc: key_of(loc) if split_origin(loc)[0] in ours else loc)
             for table in ("published SET spelling = loc,", "removed SET"):
-                self._db.execute(f"UPDATE OR REPLACE {table} key = key_of(loc) WHERE key != key_of(loc)")
+                self.db.execute(f"UPDATE OR REPLACE {table} key = key_of(loc) WHERE key != key_of(loc)")
             self.save(replace(record, keyed_by=origin))
-
-    def begin_adoption(self) -> AdoptedUrls:
-        return AdoptedUrls(self._db)
-
-    def moves(self) -> MoveTable:
-        return MoveTable(self._db)
-
-    def begin_hreflang_links(self) -> HreflangLinks:
-        return HreflangLinks(self._db)
 
     def begin_draft(self) -> Draft:
         self.discard_draft()
         record = self.record
-        origin = record.keyed_by or ""
-        columns = LISTINGS.format(origin=self._db.value("SELECT quote(?)", origin), number=record.number + 1)
-        self._db.execute(f"CREATE TABLE draft {columns}")
-        return Draft(self._db, origin)
+        columns = LISTINGS.format(
+            origin=self.db.value("SELECT quote(?)", record.keyed_by or ""), number=record.number + 1
+        )
+        self.db.execute(f"CREATE TABLE draft {columns}")
+        return Draft(self.db)
 
     def discard_draft(self) -> None:
         self.save(replace(self.record, pending_index=None))
-        self._db.execute("DELETE FROM dropping")
-        self._db.execute("DROP TABLE IF EXISTS draft")
+        self.db.execute("DELETE FROM dropping")
+        self.db.execute("DROP TABLE IF EXISTS draft")
 
-    def accept_draft(self, draft: Draft | None = None) -> None:
-        """Makes the draft the published record, once its files are in place. None is one that an earlier run left."""
-        db, now, changes_sql = self._db, clock.now(), draft.changes_sql if draft else CHANGES
-        self.change_log.add_draft(changes_sql)
+    def accept_draft(self, draft: Draft) -> None:
+        """Makes the draft the published record, once its files are in place."""
+        db, now = self.db, clock.now()
+        self.change_log.add(draft)
         db.execute("DELETE FROM changes")
-        if not self.is_empty:  # A first sitemap is no news of changes.
-            for kind, source in changes_sql.items():
-                db.execute(f"INSERT INTO changes SELECT it.key, ?, it.loc {source}", (kind,))
-        self.unannounced.add_latest_changes()
+        # A first sitemap has no differences, since it is no news of changes.
+        db.execute("INSERT INTO changes SELECT key, kind, loc FROM differences WHERE kind NOT NULL")
+        db.execute("REPLACE INTO unannounced SELECT loc, ? FROM changes", (now,))
         db.execute(
             """REPLACE INTO removed (key, loc, since, lastmod, fingerprint, stated, original, reason, is_retried)
                SELECT key, loc, ?, lastmod, fingerprint, stated, original, reason, is_retried
@@ -268,11 +190,14 @@ class Ledger:
         db.execute("UPDATE removed SET since = ?1 WHERE since > ?1", (now,))  # Left by a wrong clock.
         db.execute("DELETE FROM removed WHERE since < ? OR key IN (SELECT key FROM draft)", (now - _KEEP_REMOVED_S,))
         self._replace_published()
-        self.unannounced.forget_removals_before(now - _KEEP_REMOVED_S)
+        db.execute(
+            "DELETE FROM unannounced WHERE since < ? AND loc NOT IN (SELECT loc FROM published)",
+            (now - _KEEP_REMOVED_S,),
+        )
 
     def accept_recovered(self) -> None:
         """Makes a draft that was read from the files the published record. It is no news of changes."""
-        self._db.execute(
+        self.db.execute(
             """UPDATE draft SET fingerprint = was.fingerprint, stated = was.stated, original = was.original
                FROM published AS was
                WHERE was.loc = draft.loc AND was.key = draft.key AND was.lastmod IS draft.lastmod"""
@@ -282,6 +207,6 @@ class Ledger:
         self.save(replace(record, keyed_by=None, number=record.number + 1, recent_sitemaps=()))
 
     def _replace_published(self) -> None:
-        self._db.execute("DROP TABLE published")
-        self._db.execute("ALTER TABLE draft RENAME TO published")
+        self.db.execute("DROP TABLE published")
+        self.db.execute("ALTER TABLE draft RENAME TO published")
         self.discard_draft()

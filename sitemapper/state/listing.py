@@ -33,6 +33,7 @@ def key_of(loc: str) -> str:
 # `extras` is the entry less its loc and lastmod. sqlite3 binds None slowly, so a row is written with empty values,
 # which SQL turns into NULL.
 READ_COLUMNS = "key, loc, lastmod, extras, size, section, fingerprint, stated, original, chunk"
+REMOVED_COLUMNS = "key, loc, lastmod, NULL, 0, '', fingerprint, stated, original, -1"  # In place of those.
 WRITE_COLUMNS = "key, spelling, lastmod, extras, size, section, fingerprint, stated, original, chunk"
 WRITE_VALUES = "?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?"
 
@@ -68,7 +69,7 @@ def as_listing(row: tuple[Any, ...]) -> Listing:
     key, loc, lastmod, extras, size, section, fingerprint, stated, original, chunk = row
     return Listing(
         key,
-        as_entry(loc, lastmod, extras),
+        unpacked(loc, lastmod, extras),
         size,
         section,
         fingerprint,
@@ -78,13 +79,13 @@ def as_listing(row: tuple[Any, ...]) -> Listing:
     )
 
 
-def as_entry(loc: str, lastmod: str | None, extras: Any) -> Entry:
+def unpacked(loc: str, lastmod: str | None, extras: Any) -> Entry:
     when = read_date(lastmod) if lastmod else None
     return replace(_decode_extras(extras), loc=loc, lastmod=when) if extras else Entry(loc, when)
 
 
 def as_original(stored: bytes) -> Entry:
-    return as_entry(*_decode_original(stored))
+    return unpacked(*_decode_original(stored))
 
 
 def read_date(text: str) -> date:

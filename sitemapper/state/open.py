@@ -14,11 +14,12 @@ from filelock import FileLock, Timeout
 
 from crawler import clock
 from crawler.errors import Error, InputError
-from crawler.store import Database, connect
+from crawler.store import Database, check_packed_values, connect
 from sitemapper.errors import BusyError, PublishError, remedy_for
-from sitemapper.state.damage import find_damage
+from sitemapper.state.history import History
+from sitemapper.state.listing import READ_COLUMNS, REMOVED_COLUMNS, as_listing
 from sitemapper.state.location import pin_state, state_folder, tag_of
-from sitemapper.state.schema import upgrade
+from sitemapper.state.schema import load_record, upgrade
 
 log = logging.getLogger(__name__)
 
@@ -89,9 +90,24 @@ def _blaming_damage(db: Database) -> Iterator[None]:
         raise
     except Exception as error:
         is_explained = isinstance(error, sqlite3.Error) and "decode" not in str(error)
-        if is_explained or not (damage := find_damage(db)):
+        if is_explained or not (damage := _find_damage(db)):
             raise
         raise sqlite3.DatabaseError(f"a stored value is garbled: {damage}") from None
+
+
+def _find_damage(db: Database) -> Exception | None:
+    """SQLite cannot see a bad byte in a value that we packed. This reads the whole state."""
+    try:
+        db.rollback()
+        check_packed_values(db)
+        load_record(db)
+        History(db).real_runs()
+        for row in db.execute(f"SELECT {READ_COLUMNS} FROM published UNION ALL SELECT {REMOVED_COLUMNS} FROM removed"):
+            if "/" not in as_listing(row).entry.loc[8:]:
+                raise ValueError("a URL is cut short")
+    except Exception as error:
+        return error
+    return None
 
 
 def _open(path: Path) -> Database:
@@ -134,20 +150,15 @@ def _put_aside(path: Path, error: Exception) -> None:
     log.error("The state %s is damaged (%s). It is now %s, and a new one starts.", path, str(error)[:80], aside.name)
 
 
-@contextmanager
-def holding_file(lock_path: Path, what: Path) -> Iterator[None]:
-    lock = FileLock(lock_path, timeout=0, thread_local=False)
+def holding_file(lock_path: Path, what: Path) -> AbstractContextManager[object]:
+    """The lock is taken at once, and held until the block ends."""
     try:
-        lock.acquire()
+        return FileLock(lock_path, timeout=0, thread_local=False).acquire()
     except Timeout:
         raise _busy(what) from None
-    try:
-        yield
-    finally:
-        lock.release()
 
 
-def holding_state(path: Path) -> AbstractContextManager[None]:
+def holding_state(path: Path) -> AbstractContextManager[object]:
     return holding_file(path.with_name(path.name + ".lock"), path)
 
 

@@ -34,6 +34,6 @@ class Requests:
         for file in files:
             file.unlink(missing_ok=True)
 
-    def turn(self) -> AbstractContextManager[None]:
+    def turn(self) -> AbstractContextManager[object]:
         """A run with `--changed` holds it beside the state, which tells a whole crawl that the wait will be short."""
         return holding_file(self.folder / "turn.lock", self._state)

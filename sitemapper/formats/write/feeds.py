@@ -6,15 +6,12 @@ from datetime import UTC, datetime
 from email.utils import format_datetime
 from itertools import chain, islice
 
-from crawler.errors import InputError
 from crawler.page.dates import as_moment
 from crawler.urls.spelling import readable
 from sitemapper.formats.entry import Entry, Video
 from sitemapper.formats.namespaces import ATOM_NS, MEDIA_NS
 from sitemapper.formats.write.tidy import plain_text
 from sitemapper.formats.write.xml import DECLARATION, element, escaped
-
-FEED_KINDS = ("rss", "atom", "mrss")
 
 log = logging.getLogger(__name__)
 
@@ -35,8 +32,6 @@ def feed(
     Atom needs a date for each entry, so it holds only the dated ones; Media RSS holds only those with videos.
     The feed bears the date of its first entry, or else `fallback_date`.
     """
-    if kind not in FEED_KINDS:
-        raise InputError(f"{kind!r} is not a kind of feed. Use one of: {', '.join(FEED_KINDS)}.")
     fitting = (entry for entry in entries if (kind != "atom" or entry.lastmod) and (kind != "mrss" or entry.videos))
     first = list(islice(fitting, 1))
     updated = as_moment(first[0].lastmod) if first and first[0].lastmod else fallback_date

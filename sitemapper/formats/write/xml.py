@@ -45,6 +45,12 @@ def url_line(loc: str, lastmod: str | None = None, rest: str = "") -> str:
     return f"<url><loc>{loc}</loc>{rest}</url>\n"
 
 
+def bare_url_lines(origin: str, paths: str) -> str:
+    """`url_line` for each line of `paths`, with no step of Python for any."""
+    start, end = f"<url><loc>{escaped(origin)}", "</loc></url>\n"
+    return start + escaped(paths).replace("\n", end + start) + end
+
+
 def index_xml(children: Iterable[tuple[str, datetime | None]], comment: str = "") -> bytes:
     """An index of (URL, time of change) pairs."""
     lines = [_prolog(comment), f'<sitemapindex xmlns="{SITEMAP_NS}">\n']

@@ -3,7 +3,7 @@ import json
 import pytest
 
 import sitemapper
-from sitemapper.state.change_log import KEPT_CHANGES
+from sitemapper.state.history import KEPT_CHANGES
 
 PATHS = [f"/{name}" for name in "abcdefghijkl"]
 

@@ -15,11 +15,12 @@ from crawler.urls.spelling import escape, resolve
 from sitemapper.formats.entry import CHANGEFREQS, Entry, News, Video
 from sitemapper.formats.read.reader import ChildSitemap, read_file
 from sitemapper.formats.validate.validator import validate
-from sitemapper.formats.write.feeds import FEED_KINDS, feed
+from sitemapper.formats.write.feeds import feed
 from sitemapper.formats.write.tidy import tidy, video_fault
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, url_xml, w3c
 
 SCHEMA = Path(__file__).parents[4] / "shared/schemas/all.xsd"
+FEED_KINDS = ("rss", "atom", "mrss")
 PAGE = "https://shop.test/tea"
 NOON = datetime(2024, 5, 6, 12, tzinfo=UTC)
 CLIP = Video(thumbnail_loc=f"{PAGE}.jpg", title="Tea & <cake>", description="How", content_loc=f"{PAGE}.mp4")

@@ -8,7 +8,8 @@ from crawler.store.opening import connect
 from sitemapper import Entry
 from sitemapper.publish.guard import is_too_great
 from sitemapper.publish.lastmod import CrawledDates, PublishedDates, lastmod
-from sitemapper.publish.write import URLSET_BYTES, Layout, assign_chunks, page_chunks
+from sitemapper.state.chunks import Chunks
+from sitemapper.state.draft import Departure
 from sitemapper.state.ledger import Ledger
 from sitemapper.state.listing import Listing
 from sitemapper.state.schema import upgrade
@@ -57,21 +58,22 @@ def test_guard(dropped, published, max_loss, refused):
 
 @given(st.lists(st.dictionaries(st.integers(0, 25), st.integers(1, 60), min_size=1), min_size=1, max_size=3))
 def test_chunks_keep_to_the_limits_and_urls_to_their_chunks(nights):
-    layout, before = Layout("", max_urls=4, max_bytes=URLSET_BYTES + 100), {}
+    before = {}
     ledger = Ledger(connect(None, upgrade_others=upgrade))
     for sizes in nights:
         draft = ledger.begin_draft()
         draft.add(Listing(f"/{key}", Entry(f"/{key}"), size, "ab"[key % 2]) for key, size in sizes.items())
-        chunks = assign_chunks(draft.chunks, layout, is_first=ledger.is_empty)
+        draft.note_departures(lambda _: Departure("gone"))
+        chunks = Chunks(draft, max_urls=4, max_size=100)
         now = {int(listing.key[1:]): (listing.section, listing.chunk) for listing in draft.listings()}
-        written = [b"".join(blocks) for _, blocks in page_chunks(draft.chunks, layout, chunks)]
-        for number, content in zip(chunks, written, strict=True):
+        for number in chunks.spans:
             members = [key for key in now if now[key] == number]
-            assert content.count(b"<url>") == len(members) <= 4
+            assert len(list(chunks.rows(number))) == len(members) <= 4
             assert sum(sizes[key] for key in members) <= 100
-        assert set(now.values()) == set(chunks)
+            assert number in chunks.changed or set(members) == {key for key in before if before[key] == number}
+        assert set(now.values()) == set(chunks.spans)
         for number in set(before.values()):
             stayers = [key for key in sizes if before.get(key) == number]
             assert sum(sizes[key] for key in stayers) > 100 or {now[key] for key in stayers} <= {number}
-        ledger.accept_draft()
+        ledger.accept_draft(draft)
         before = now
