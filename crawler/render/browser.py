@@ -1,15 +1,13 @@
 """Rendering on this machine: one browser with a small pool of tabs, replaced when they break."""
 
 import asyncio
-import logging
 from contextlib import AsyncExitStack
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from crawler.errors import InputError, SiteError
 from crawler.extras import install_command
-from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Send
-from crawler.render.notices import Warn, warn_once_a_topic
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Send, Warn, warn_once_a_topic
 from crawler.render.relay import Relay
 
 if TYPE_CHECKING:
@@ -21,7 +19,7 @@ class Browser:
 
     def __init__(self, setup: BrowserSetup, send: Send, warn: Warn | None = None) -> None:
         self._setup = setup
-        self._warn = warn or warn_once_a_topic(logging.getLogger(__name__))
+        self._warn = warn or warn_once_a_topic()
         self._relay = Relay(setup, send, self._warn)
         self._places = asyncio.Semaphore(setup.pages)
         self._resources = AsyncExitStack()

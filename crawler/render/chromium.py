@@ -11,8 +11,7 @@ from urllib.parse import unquote, urlsplit
 from playwright.async_api import Browser, BrowserType, Error, ProxySettings
 
 from crawler.errors import InputError
-from crawler.render.jobs import BrowserSetup
-from crawler.render.notices import Warn
+from crawler.render.jobs import BrowserSetup, Warn
 
 _USUAL_NAMES = (
     "chromium",

@@ -1,7 +1,7 @@
 """Rendering on a Dask cluster, one browser a worker. Scheduling and recovery from a lost worker are Dask's."""
 
 import asyncio
-import logging
+from collections.abc import Callable
 from concurrent.futures import CancelledError as TaskCancelledError
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -11,14 +11,13 @@ from typing import Any
 from urllib.parse import urlsplit
 from uuid import uuid4
 
-from crawler.errors import InputError, SiteError
+from crawler.errors import Error, InputError, SiteError
 from crawler.extras import install_command
 from crawler.render import cluster_worker
-from crawler.render.cluster_relay import ClusterRelay
-from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Send
-from crawler.render.notices import warn_once_a_topic
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Resource, Send, warn_once_a_topic
 
 _CLOSING_LIMIT_S = 10.0
+_QUICK_ANSWER_S = 0.5
 _SAME_VERSION = "Install the same version of sitemapper, with its `cluster` extra, on the scheduler and every worker."
 
 
@@ -52,10 +51,10 @@ class Cluster:
         self._limits = limits
         # We fetch only the site's URLs for a worker, so its browser reaches other hosts by itself in any case.
         self._crawl = cluster_worker.CrawlSetup(uuid4().hex, replace(setup, has_ca_bundle=False), limits.idle_s)
-        self._warn = warn_once_a_topic(logging.getLogger(__name__))
+        self._warn = warn_once_a_topic()
         self._send = send
         self._client: Any = None
-        self._relay: ClusterRelay | None = None
+        self._relayed: dict[str, asyncio.Task[None]] = {}  # The requests that the workers' pages are making.
         self._has_browsers = False
 
     async def start(self) -> None:
@@ -63,7 +62,7 @@ class Cluster:
             raise InputError(f"--cluster needs Dask. Install it with `{install_command('distributed')}`.")
         try:
             await self._connect()
-            self._relay = ClusterRelay(self._client, self._crawl.id, self._crawl.setup.origin, self._send)
+            self._client.subscribe_topic(cluster_worker.TOPIC, self._on_event)
             await self._open_browsers()
         except BaseException:
             await self.close()
@@ -75,18 +74,19 @@ class Cluster:
         try:
             rendered, warnings = await self._submit(cluster_worker.render, self._crawl, cluster_worker.Sealed(job))
         except KilledWorker:
-            return Rendered(b"", failure="the workers that rendered it died")
+            return Rendered(failure="the workers that rendered it died")
         for topic, message in warnings.items():
             self._warn(topic, message)
         assert isinstance(rendered, Rendered)
         return rendered
 
     async def close(self) -> None:
+        for task in (tasks := list(self._relayed.values())):
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
         client, self._client = self._client, None
         if client is None:
             return
-        if self._relay:
-            await self._relay.close()
         if self._has_browsers and client.status == "running":
             with suppress(OSError):  # A worker that we cannot tell closes its browser when it has been idle.
                 closing = client.run(cluster_worker.close, self._crawl, on_error="ignore")
@@ -150,3 +150,42 @@ class Cluster:
 
     def _no_workers(self) -> str:
         return f"The cluster at {self._address} has no workers. Start one with `dask worker {self._address}`."
+
+    def _on_event(self, event: tuple[float, tuple[str, str, str, str]]) -> None:
+        crawl_id, what, worker, request_id = event[1]
+        if crawl_id == self._crawl.id and what == cluster_worker.ASKED:
+            self._relayed[request_id] = asyncio.create_task(self._relay(worker, request_id))
+            self._relayed[request_id].add_done_callback(lambda _: self._relayed.pop(request_id))
+        elif task := self._relayed.get(request_id):
+            task.cancel()
+
+    async def _relay(self, worker: str, request_id: str) -> None:
+        """Makes a request for a worker's page. `cluster_worker` has the other side."""
+        client, has_turn = self._client, asyncio.Event()
+
+        async def call(function: Callable[..., object], *arguments: object) -> Any:
+            """None if the worker is lost. Dask then gives its pages to another."""
+            with suppress(OSError):
+                results = await client.run(function, request_id, *arguments, workers=[worker], on_error="ignore")
+                return results.get(worker)
+            return None
+
+        async def report_turn() -> None:
+            """The page needs to know only of a slow answer, so most requests are spared this call."""
+            await has_turn.wait()
+            await asyncio.sleep(_QUICK_ANSWER_S)
+            await call(cluster_worker.report_turn)
+
+        if not client or not (request := await call(cluster_worker.take_request)):
+            return
+        reporting = asyncio.create_task(report_turn())
+        answer: Resource | str
+        try:
+            # A worker is another machine, and must not reach through us into our own network.
+            is_sites = request.url.startswith(self._crawl.setup.origin + "/")
+            answer = await self._send(request, has_turn.set) if is_sites else "it is not on the site"
+        except Error as error:
+            answer = str(error)
+        finally:
+            reporting.cancel()
+        await call(cluster_worker.deliver, cluster_worker.Sealed(answer))

@@ -12,8 +12,9 @@ from typing import Any, Generic, TypeVar
 from uuid import uuid4
 
 from crawler.errors import InputError, SiteError
+from crawler.fetch.reply import Request
 from crawler.render.browser import Browser
-from crawler.render.jobs import BrowserSetup, PageRequest, Rendered, RenderJob, Resource
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Resource
 
 TOPIC = "sitemapper"  # One for all crawls, since a scheduler never forgets a topic.
 ASKED, DROPPED = "asked", "dropped"
@@ -40,7 +41,7 @@ class Sealed(Generic[T]):
 
 @dataclass(frozen=True, slots=True)
 class _RelayedRequest:
-    request: PageRequest
+    request: Request
     on_turn: Callable[[], object]
     answer: asyncio.Future[Resource | str]
 
@@ -57,7 +58,7 @@ class _Lease:
         self.users = 0
         self.expiry: asyncio.Task[None] | None = None
 
-    async def _send(self, request: PageRequest, on_turn: Callable[[], object]) -> Resource | str:
+    async def _send(self, request: Request, on_turn: Callable[[], object]) -> Resource | str:
         request_id, answer = uuid4().hex, asyncio.get_running_loop().create_future()
         waiting = _waiting[request_id] = _RelayedRequest(request, on_turn, answer)
         self._announce(ASKED, request_id)
@@ -95,7 +96,7 @@ async def render(crawl: CrawlSetup, job: Sealed[RenderJob]) -> tuple[Rendered, d
         raise SiteError(f"A worker that joined the cluster cannot render. {error}") from None
 
 
-def take_request(request_id: str) -> PageRequest | None:
+def take_request(request_id: str) -> Request | None:
     """None if the page has dropped it."""
     return waiting.request if (waiting := _waiting.get(request_id)) else None
 

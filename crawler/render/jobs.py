@@ -1,8 +1,13 @@
 """The shape of rendering, a page in and its DOM out, shared by the local browser and the cluster."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
 from typing import Protocol
+
+from crawler.fetch.reply import Request
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,16 +36,6 @@ class RenderJob:
 
 
 @dataclass(frozen=True, slots=True)
-class PageRequest:
-    """A request that a page's markup or scripts make."""
-
-    method: str
-    url: str
-    headers: dict[str, str]
-    body: bytes
-
-
-@dataclass(frozen=True, slots=True)
 class Resource:
     status: int
     headers: tuple[tuple[str, str], ...]  # Names in lower case.
@@ -52,12 +47,13 @@ class Resource:
 
 # Makes a request within the crawl's pace, and gives the answer or why none came.
 # Its second argument is called when the wait for a turn is over.
-Send = Callable[[PageRequest, Callable[[], object]], Awaitable[Resource | str]]
+Send = Callable[[Request, Callable[[], object]], Awaitable[Resource | str]]
+Warn = Callable[[str, str], object]  # Takes a topic and a message.
 
 
 @dataclass(frozen=True, slots=True)
 class Rendered:
-    html: bytes  # UTF-8. Empty if `moved_to` left the document, or on `failure`.
+    html: bytes = b""  # UTF-8. Empty if `moved_to` left the document, or on `failure`.
     moved_to: str | None = None  # Where a script sent the page, by navigation or by the History API.
     failure: str | None = None  # Why there is no trustworthy DOM: a hung page, a crash, data that did not load.
     refused_with: int | None = None  # A 429 or 5xx that the site gave the page's own scripts or data.
@@ -71,3 +67,15 @@ class Backend(Protocol):
         """One attempt. Whatever goes wrong with a page is a `failure`; SiteError means that no page can be rendered."""
 
     async def close(self) -> None: ...
+
+
+def warn_once_a_topic() -> Warn:
+    """For warnings that would otherwise come once a page."""
+    raised: set[str] = set()
+
+    def warn(topic: str, message: str) -> None:
+        if topic not in raised:
+            raised.add(topic)
+            log.warning("%s", message)
+
+    return warn

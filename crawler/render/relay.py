@@ -6,8 +6,7 @@ takes no CA bundle.
 
 from collections import OrderedDict
 
-from crawler.render.jobs import BrowserSetup, Resource, Send
-from crawler.render.notices import Warn
+from crawler.render.jobs import BrowserSetup, Resource, Send, Warn
 from crawler.urls.robots import Robots
 from crawler.urls.spelling import readable, split_origin
 

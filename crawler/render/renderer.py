@@ -7,7 +7,7 @@ from functools import partial
 from crawler.fetch.fetcher import Fetcher, with_retries
 from crawler.fetch.reply import MAX_PAGE_BYTES, Reply, Request, as_text
 from crawler.reasons import Reason, reason_for_status
-from crawler.render.jobs import Backend, BrowserSetup, PageRequest, Rendered, RenderJob, Resource
+from crawler.render.jobs import Backend, BrowserSetup, Rendered, RenderJob, Resource
 from crawler.settings import CrawlSettings
 from crawler.urls.robots import Robots
 from crawler.urls.spelling import resolve
@@ -70,11 +70,9 @@ async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, 
     return Renderer(backend, min(settings.retries, 1))
 
 
-async def send_for_page(
-    fetcher: Fetcher, origin: str, asked: PageRequest, on_turn: Callable[[], object]
-) -> Resource | str:
+async def send_for_page(fetcher: Fetcher, origin: str, asked: Request, on_turn: Callable[[], object]) -> Resource | str:
     """With its first two arguments, a `Send`."""
-    headers = {name: value for name, value in asked.headers.items() if name.lower() not in _TRANSFER_HEADERS}
+    headers = {name: value for name, value in (asked.headers or {}).items() if name.lower() not in _TRANSFER_HEADERS}
     request = Request(asked.url, headers, asked.method, asked.body, MAX_RESOURCE_BYTES, is_from_browser=True)
     if asked.url.startswith(origin + "/"):
         reply = await fetcher.send(request, on_turn)

@@ -13,7 +13,7 @@ from crawler.render.chromium import first_line
 from crawler.render.jobs import BrowserSetup, Rendered, RenderJob
 from crawler.render.relay import Relay
 from crawler.render.settling import PageState, Stillness
-from crawler.render.traffic import LoadFailure, PageTraffic
+from crawler.render.traffic import PageTraffic
 from crawler.urls.spelling import identity, resolve, split_origin
 
 _PROBE = files(__package__).joinpath("probe.js").read_text(encoding="utf-8")
@@ -46,7 +46,7 @@ class Tabs:
             tab = await self._take()
         except (Error, TimeoutError):
             self._unresponsive = True
-            return Rendered(b"", failure="the browser stopped working")
+            return Rendered(failure="the browser stopped working")
         try:
             rendered = await tab.render(job, self._relay, self._setup.timeout_s)
         except asyncio.CancelledError:
@@ -128,8 +128,8 @@ class _Tab:
             self._deadline = None
         self.is_sound = False
         if traffic.moved_to:
-            return Rendered(b"", resolve(traffic.moved_to))
-        return Rendered(b"", failure=failure)
+            return Rendered(moved_to=resolve(traffic.moved_to))
+        return Rendered(failure=failure)
 
     async def clean(self, origin: str) -> bool:
         """Leaves the page and forgets it. False if the tab is not fit for another."""
@@ -150,13 +150,13 @@ class _Tab:
     async def _read_when_settled(self, job: RenderJob, traffic: PageTraffic, deadline: asyncio.Timeout) -> Rendered:
         stillness = Stillness()
         loop = asyncio.get_running_loop()
-        load_failure: LoadFailure | None = None
+        overdue = None
         while True:
             began = loop.time()
             await asyncio.sleep(_GLANCE_EVERY_S)
             page = await self._evaluate("__sitemapper.glance()", PageState)
             if traffic.moved_to:
-                return Rendered(b"", resolve(traffic.moved_to))
+                return Rendered(moved_to=resolve(traffic.moved_to))
             now = time.monotonic()
             traffic.drop_long_polls(page, now)
             if stillness.has_settled(page, now, loading=traffic.was_loading(page, now)):
@@ -165,10 +165,10 @@ class _Tab:
             if traffic.is_queued:
                 deadline.reschedule(ends_at + loop.time() - began)
             elif loop.time() >= ends_at - _READING_LIMIT_S:
-                load_failure = traffic.overdue(page)
+                overdue = traffic.overdue(page)
                 break
-        if load_failure := traffic.failure(page) or load_failure:
-            return Rendered(b"", failure=load_failure.cause, refused_with=load_failure.status)
+        if failed := traffic.failure(page) or overdue:
+            return failed
         html = await self._evaluate(f"__sitemapper.html({MAX_PAGE_BYTES})", str)
         return Rendered(html.encode(errors="replace")[:MAX_PAGE_BYTES], _move(job.url, page.url))
 

@@ -3,13 +3,14 @@
 import asyncio
 import time
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from playwright.async_api import CDPSession, Error
 
-from crawler.render.jobs import PageRequest, RenderJob, Resource
+from crawler.fetch.reply import Request
+from crawler.render.jobs import Rendered, RenderJob, Resource
 from crawler.render.relay import Relay
 from crawler.render.settling import PageState, PendingRequest, Repeats, is_beacon
 from crawler.urls.spelling import readable, split_origin
@@ -21,14 +22,6 @@ _DATA = frozenset({"XHR", "Fetch"})
 _STATIC = frozenset({"Script", "Stylesheet"})
 _LOADED = _DATA | _STATIC | {"Other", "Preflight"}  # "Other" is a worker's script, or an icon.
 _PREFETCH_HEADERS = ("purpose", "sec-purpose", "next-router-prefetch")
-
-
-@dataclass(frozen=True, slots=True)
-class LoadFailure:
-    """Why a script or data did not load."""
-
-    cause: str
-    status: int | None = None
 
 
 class PageTraffic:
@@ -46,13 +39,15 @@ class PageTraffic:
         self._awaited: dict[str, PendingRequest] = {}
         self._relayed: dict[asyncio.Task[None], tuple[str, PendingRequest]] = {}
         self._has_request_ended = False
-        self._sure_failure: LoadFailure | None = None
-        self._failure_if_blank: LoadFailure | None = None
+        self._sure_failure: Rendered | None = None
+        self._failure_if_blank: Rendered | None = None
         self._tasks: set[asyncio.Task[None]] = set()
-        self._listeners = {
+        self._listeners: dict[str, Callable[[Event], None]] = {
             "Fetch.requestPaused": self._on_paused,
-            "Network.responseReceived": self._on_response,
-            "Network.loadingFinished": self._on_finished,
+            "Network.responseReceived": lambda event: self._note_status(
+                event["requestId"], event["response"]["status"]
+            ),
+            "Network.loadingFinished": lambda event: self._end(event["requestId"]),
             "Network.loadingFailed": self._on_failed,
         }
         for name, listener in self._listeners.items():
@@ -75,13 +70,13 @@ class PageTraffic:
                 self._awaited.pop(network_id, None)
                 task.cancel()
 
-    def failure(self, page: PageState) -> LoadFailure | None:
+    def failure(self, page: PageState) -> Rendered | None:
         """What spoils the page. Another host or a long poll counts only if its failure left the page blank."""
         return self._sure_failure or (self._failure_if_blank if page.blank else None)
 
-    def overdue(self, page: PageState) -> LoadFailure | None:
+    def overdue(self, page: PageState) -> Rendered | None:
         missed = next((request for request in self._awaited.values() if request.is_missed_by(page)), None)
-        return LoadFailure(f"{_shown(missed.url)} did not load in time") if missed else None
+        return Rendered(failure=f"{_shown(missed.url)} did not load in time") if missed else None
 
     def stop(self) -> None:
         for name, listener in self._listeners.items():
@@ -93,12 +88,6 @@ class PageTraffic:
         task = asyncio.create_task(self._decide(event))
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
-
-    def _on_response(self, event: Event) -> None:
-        self._note_status(event["requestId"], event["response"]["status"])
-
-    def _on_finished(self, event: Event) -> None:
-        self._end(event["requestId"])
 
     def _on_failed(self, event: Event) -> None:
         # The page may have dropped the request itself; the site's failures are seen where they are relayed.
@@ -159,7 +148,7 @@ class PageTraffic:
         url, is_static = request["url"], event["resourceType"] in _STATIC
         resource = self._relay.recall(url) if is_static else None
         if not resource:
-            answer = await self._send(PageRequest(request["method"], url, request["headers"], body), network_id)
+            answer = await self._send(Request(url, request["headers"], request["method"], body), network_id)
             if isinstance(answer, str):
                 self._note_failure(network_id, answer)
                 await self._fail(event, "Failed")
@@ -171,7 +160,7 @@ class PageTraffic:
         self._end(network_id)
         await self._fulfil(event, resource)
 
-    async def _send(self, request: PageRequest, network_id: str) -> Resource | str:
+    async def _send(self, request: Request, network_id: str) -> Resource | str:
         pending = self._awaited.get(network_id) or PendingRequest(request.url, None, is_sites=True, kind="Other")
         pending.sent_at = None
         task = asyncio.current_task()
@@ -198,9 +187,9 @@ class PageTraffic:
         if (request := self._awaited.get(network_id)) and request.kind != "Stylesheet":
             sentence = f"{_shown(request.url)} did not load ({cause})"
             if request.is_sites and not request.may_be_long_poll(time.monotonic()):
-                self._sure_failure = self._sure_failure or LoadFailure(sentence, status)
+                self._sure_failure = self._sure_failure or Rendered(failure=sentence, refused_with=status)
             else:
-                self._failure_if_blank = LoadFailure(sentence)
+                self._failure_if_blank = Rendered(failure=sentence)
 
     async def _fulfil(self, event: Event, resource: Resource) -> None:
         answer = {

@@ -130,11 +130,12 @@ def test_with_credentials_an_open_scheduler_is_refused_before_connecting(site, m
 
 def test_only_the_sites_urls_are_fetched_for_a_worker(site, other_site, tmp_path):
     async def ask(url, dask_worker):
-        from crawler.render import cluster_worker, jobs
+        from crawler.fetch.reply import Request
+        from crawler.render import cluster_worker
 
         [lease] = cluster_worker._leases.values()
         lease.worker = dask_worker
-        return await lease._send(jobs.PageRequest("GET", url, {}, b""), lambda: None)
+        return await lease._send(Request(url), lambda: None)
 
     async def scenario(dask):
         async with started(dask.address, setup_for(site)) as renderer:
