@@ -1,4 +1,4 @@
-"""What a sitemap says about one page, and the protocol's limits."""
+"""What a sitemap says about one page, and the protocol's limits and namespaces."""
 
 from datetime import date, datetime, timedelta
 
@@ -15,6 +15,16 @@ MAX_VIDEO_TITLE_CHARS = 100
 MAX_TEXT_CHARS = 2_048  # Google's limit for a video's description, and ours for any other text.
 MAX_DURATION_S = 28_800
 CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+
+SITEMAP_NS = "http://www.sitemaps.org/schemas/sitemap/0.9"
+EXTENSION_NS = {
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+    "xhtml": "http://www.w3.org/1999/xhtml",
+}
+ATOM_NS = "http://www.w3.org/2005/Atom"
+MEDIA_NS = "http://search.yahoo.com/mrss/"
 
 
 class Video(Struct, frozen=True, kw_only=True, omit_defaults=True):

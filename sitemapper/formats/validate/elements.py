@@ -7,12 +7,13 @@ from functools import lru_cache
 
 from sitemapper.formats.entry import (
     CHANGEFREQS,
+    EXTENSION_NS,
     MAX_DURATION_S,
     MAX_IMAGES_PER_URL,
     MAX_TEXT_CHARS,
     MAX_VIDEO_TITLE_CHARS,
+    MEDIA_NS,
 )
-from sitemapper.formats.namespaces import EXTENSION_NS, MEDIA_NS
 from sitemapper.formats.read.document import FileKind
 from sitemapper.formats.read.records import Element
 from sitemapper.formats.validate import values

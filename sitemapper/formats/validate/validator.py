@@ -6,8 +6,14 @@ from contextlib import closing
 
 from crawler.urls.spelling import escape, printable, split_origin
 from sitemapper.errors import PublishError
-from sitemapper.formats.entry import MAX_BYTES_PER_FILE, MAX_NEWS_PER_FILE, MAX_URLS_PER_FILE
-from sitemapper.formats.namespaces import ATOM_NS, EXTENSION_NS, SITEMAP_NS
+from sitemapper.formats.entry import (
+    ATOM_NS,
+    EXTENSION_NS,
+    MAX_BYTES_PER_FILE,
+    MAX_NEWS_PER_FILE,
+    MAX_URLS_PER_FILE,
+    SITEMAP_NS,
+)
 from sitemapper.formats.read.discovery import Download, SitemapFile, SkippedFile, sitemap_files
 from sitemapper.formats.read.document import ContentError, FileKind
 from sitemapper.formats.read.records import BrokenXmlError, Element, feed_videos, records

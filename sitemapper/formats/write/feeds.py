@@ -8,8 +8,7 @@ from itertools import chain, islice
 
 from crawler.page.dates import as_moment
 from crawler.urls.spelling import readable
-from sitemapper.formats.entry import Entry, Video
-from sitemapper.formats.namespaces import ATOM_NS, MEDIA_NS
+from sitemapper.formats.entry import ATOM_NS, MEDIA_NS, Entry, Video
 from sitemapper.formats.write.tidy import plain_text
 from sitemapper.formats.write.xml import DECLARATION, element, escaped
 

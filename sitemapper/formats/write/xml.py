@@ -4,8 +4,7 @@ from collections.abc import Iterable
 from datetime import UTC, date, datetime, timedelta
 
 from crawler.page.dates import WIDEST_OFFSET, as_given
-from sitemapper.formats.entry import Entry, News, Video
-from sitemapper.formats.namespaces import EXTENSION_NS, SITEMAP_NS
+from sitemapper.formats.entry import EXTENSION_NS, SITEMAP_NS, Entry, News, Video
 
 DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 import pytest
 
 from crawler.errors import InputError, SiteError
-from sitemapper.formats.namespaces import SITEMAP_NS
+from sitemapper.formats.entry import SITEMAP_NS
 from sitemapper.formats.read import records
 from sitemapper.formats.read.reader import MAX_WARNINGS, read_entries, read_file
 from sitemapper.formats.write.xml import index_xml

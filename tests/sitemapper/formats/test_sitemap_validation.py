@@ -6,7 +6,7 @@ import pytest
 from lxml import etree
 
 from crawler.errors import InputError
-from sitemapper.formats.namespaces import ATOM_NS, MEDIA_NS, SITEMAP_NS
+from sitemapper.formats.entry import ATOM_NS, MEDIA_NS, SITEMAP_NS
 from sitemapper.formats.validate.faults import MAX_FAULTS_OF_A_KIND
 from sitemapper.formats.validate.validator import validate
 from sitemapper.formats.write.xml import URLSET_HEAD, URLSET_TAIL, index_xml, w3c
