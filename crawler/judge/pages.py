@@ -3,7 +3,7 @@
 from array import array
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import combinations, islice
+from itertools import combinations
 from typing import Protocol
 
 import msgspec
@@ -66,6 +66,7 @@ class Pages:
         self.marks, self.links_to = bytearray(), array("I")
         self.titles, self.looks = array("I"), array("I")  # Short digests: of the title, and of all but the links.
         self.probes: dict[str, Probe] = {}  # By family, those that got a page.
+        self.probed_texts: set[int | None] = set()
         # The families for which the site makes up a page at any address. While all are dead ends, none counts.
         self.generated: set[str] = set()
         self._varied: set[str] | None = None
@@ -82,6 +83,7 @@ class Pages:
         self._varied = None
         if probe.text_digest is not None:
             self.probes[family] = probe
+            self.probed_texts.add(probe.text_digest)
         generated = {name: each for name, each in self.probes.items() if each.is_generated}
         self.generated = set(generated) if any(each.leads_to for each in generated.values()) else set()
 
@@ -118,15 +120,14 @@ class Pages:
 
     def bases(self, key: str, mark: int = HAS_CONTENT) -> list["Page"]:
         """Of the pages with the mark: those with its path and fewer parameters, the nearest last; else one above it."""
-
-        def found(keys: Iterable[str]) -> Iterator[int]:
-            for each in keys:
-                if marks[url_id := id_of(each)] & mark or marks[url_id := id_of(with_other_slash(each))] & mark:
-                    yield url_id
-
-        marks, id_of = self.marks, self.id_of
-        ids = list(found(with_fewer_parameters(key))) if "?" in key else []
-        return self.some(ids or islice(found(folders_above(key)), 1))
+        marks, id_of, found = self.marks, self.id_of, []
+        for each in with_fewer_parameters(key) if "?" in key else ():
+            if marks[url_id := id_of(each)] & mark or marks[url_id := id_of(with_other_slash(each))] & mark:
+                found.append(url_id)
+        for each in () if found else folders_above(key):
+            if marks[url_id := id_of(each)] & mark or marks[url_id := id_of(each + "/")] & mark:
+                return self.some([url_id])
+        return self.some(found) if found else []
 
     def outline(self, url_id: int) -> Outline:
         if (packed := self.store.packed_outline(url_id)) is None:

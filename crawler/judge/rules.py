@@ -52,7 +52,9 @@ def same_content(page: Page, judge: "Judge") -> Verdict | None:
 def error_page(page: Page, judge: "Judge") -> Verdict | None:
     """It has the title and text that a made-up address gets."""
     probes = page.site.probes
-    for probe in filter(None, map(probes.get, (WHOLE_SITE, page.family))) if probes else ():
+    if page.row.text_digest not in page.site.probed_texts:
+        return None
+    for probe in filter(None, map(probes.get, (WHOLE_SITE, page.family))):
         if probe.text_digest == page.row.text_digest and _is_an_error(page, probe):
             return Verdict(Reason.SOFT_404)
     return None
@@ -246,7 +248,9 @@ def looks_made_up(page: Page) -> bool:
 
 
 def _has_tool_name(page: Page) -> bool:
-    name = _words(page.address.names[-1]) if _TOOL_NAME.search(page.key.lower()) and page.address.names else set()
+    if not _TOOL_NAME.search(page.key.lower()) or not page.address.names:
+        return False
+    name = _words(page.address.names[-1])
     return len(name) <= 2 and not name.isdisjoint(TOOL_NAMES)
 
 
@@ -316,8 +320,11 @@ class Judge:
 
     def verdict(self, page: Page) -> Verdict:
         if page.verdict is None:
-            rule, verdict = next((rule, verdict) for rule in RULES if (verdict := rule(page, self)))
-            page.verdict = verdict if verdict.rule else replace(verdict, rule=rule.__name__)
+            for rule in RULES:
+                if verdict := rule(page, self):
+                    page.verdict = verdict if verdict.rule else replace(verdict, rule=rule.__name__)
+                    break
+        assert page.verdict  # The last rule always applies.
         return page.verdict
 
     def original(self, page: Page) -> Page:

@@ -95,7 +95,7 @@ class Judgement:
                 with_canonical.append(row.id)
             if row.namesake or "&" in row.key or rules.may_be_tool(page):
                 suspects.append(row.id)
-            if page.address.names[-1:] == ("history",):
+            if "history" in row.key and page.address.names[-1:] == ("history",):
                 histories.append(row.id)
         return with_canonical, suspects, histories
 
@@ -103,12 +103,12 @@ class Judgement:
         """A dozen pages of a family that were found on numbered pages may be the start of an endless run."""
         if not (parent := page.row.parent_key):
             return
-        is_on_own_family = family(parent) == page.family
-        self.run_lengths[page.family] += is_on_own_family
+        is_on_own_family = family(parent) == (name := family(page.key))
+        self.run_lengths[name] += is_on_own_family
         if is_on_own_family or (has_number(parent) and has_number(page.key)):
-            self._numbered[page.family] += 1
-            if self._numbered[page.family] >= DOZEN:
-                self._probe(page, again=page.family in self.site.probes)
+            self._numbered[name] = count = self._numbered[name] + 1
+            if count >= DOZEN and not self._reader.has_probed(name):
+                self._probe(page, again=name in self.site.probes)
 
     def _probe_alike_pages(self) -> None:
         """Two of a family that show the same may both show its error page."""

@@ -73,9 +73,8 @@ class Tries:
                     newly_linked.append(link)
         return newly_linked
 
-    def _accounts(self, key: str, path: str) -> list[str]:
+    def _accounts(self, key: str, path: str, bases: list[Page]) -> list[str]:
         """Patterns: one for each parameter that it adds to a listed base, else that of its place."""
-        bases = self._site.bases(key)
         pattern, added = place(key, bases[0].key if bases else None), address(key).pairs
         if listed := [base for base in bases if base.has(IS_LISTED)]:
             added -= listed[-1].address.pairs
@@ -104,7 +103,9 @@ class Tries:
             if self._non_pages[page.family] or page.family in self._site.generated:
                 self.open_families.pop(page.family, None)
             elif page.family in self.open_families or len(self.open_families) < _OPEN_FAMILIES:
-                self.open_families[page.family] = DOZEN * self._pages[page.family]
+                # The more pages it has given, the more each counts, so that a wide site is not held up at each level.
+                pages = self._pages[page.family]
+                self.open_families[page.family] = pages * min(max(pages // DOZEN, DOZEN), DOZEN * DOZEN)
         for url_id in found_by_unlisted:
             while (way := self._site.get(url_id)) and not way.has(IS_LISTED) and not self._is_only_way[url_id]:
                 self._is_only_way[url_id] = 1
@@ -118,7 +119,7 @@ class Tries:
         return bool(bare) and self._store.outcome(bare) == WAITING
 
     def _credit(self, page: Page, tries: int) -> None:
-        accounts = self._accounts(page.key, page.row.path)
+        accounts = self._accounts(page.key, page.row.path, self._site.bases(page.key))
         if tries < 0 and (reason := self._store.judged_reason(page.id)) in _PASSED_ON:
             for account in accounts:
                 self._reasons[account] = _PASSED_ON.index(reason) + 1
@@ -150,15 +151,16 @@ class Tries:
         is_in_run = parent and probe and parent.family in probe.leads_to and parent.family == family(url.key)
         if is_in_run and self._judgement.run_lengths[family(url.key)] >= LONGEST_RUN:
             return [_RUN + family(url.path)]
+        bases = self._site.bases(url.key)
         if is_linked:
-            return self._accounts(url.key, url.path) if self._site.bases(url.key) else []
+            return self._accounts(url.key, url.path, bases) if bases else []
         if _goes_on_from(url.key, parent):
             return []
         if parent and all(
             self._store.judged_reason(each or 0) == Reason.SOFT_404 for each in (parent.id, parent.row.parent)
         ):
             return [_BRED + section(url.key)]  # An error page with relative links breeds more of itself.
-        return [*self._accounts(url.key, url.path), _SECTION + section(url.key)]
+        return [*self._accounts(url.key, url.path, bases), _SECTION + section(url.key)]
 
     def _draw(self, *, are_linked: bool) -> "array[int]":
         chosen, due = array("I"), self._due[are_linked]

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from functools import lru_cache
 from itertools import combinations
 from typing import NamedTuple
-from urllib.parse import parse_qsl, quote, unquote
+from urllib.parse import quote, unquote, unquote_plus
 
+from crawler.urls.params import parameters
 from crawler.urls.spelling import ESCAPE, folded
 
 MADE_UP = "sitemapper-no-such-page-5f3a9c"
@@ -18,6 +19,9 @@ _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(rf"((?:[0-9]|%DB%B[0-9]|%D9%A[0-9])+)|{ESCAPE.pattern}", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(?:1[3-9]|2[01])\d\d(?:[01]\d(?:[0-3]\d)?)?")  # 1404, 202601, 20260131
 _ENDING = re.compile(r"\.[a-z]{2,4}$")
+_PLAIN_PATH = re.compile(r"(?:/[\w-]++(?:\.[a-z]{2,4}+)?+)++/?")
+_NAME_WITH_NUMBER = re.compile(r"(?<=/)(?:[^\W\d]|-)*+\d[\w-]*+")
+_LAST_NAME = re.compile(r"(?<=/)[\w-]++(?=[^/]*+/?$)")
 
 
 class Address(NamedTuple):
@@ -31,11 +35,16 @@ class Address(NamedTuple):
 @lru_cache(maxsize=4096)
 def address(key: str) -> Address:
     path, _, query = key.partition("?")
-    names = tuple(filter(None, unquote(path).split("/")))
+    names = tuple(filter(None, (unquote(path) if "%" in path else path).split("/")))
     # Words in an older encoding, such as windows-1256, need not be readable, but they must stay distinct.
-    encoding = "latin-1" if "\ufffd" in unquote(query) else "utf-8"
-    pairs = frozenset(parse_qsl(query, keep_blank_values=True, encoding=encoding) if query else ())
-    return Address(names, "/" if names and path.endswith("/") else "", pairs)
+    pairs = frozenset(_pairs(key, "latin-1" if "\ufffd" in unquote(query) else "utf-8") if query else ())
+    return Address(names, "/" if names and path[-1] == "/" else "", pairs)
+
+
+def _pairs(key: str, encoding: str = "utf-8") -> list[tuple[str, str]]:
+    if "%" not in key and "+" not in key:
+        return parameters(key)
+    return [(unquote_plus(name, encoding), unquote_plus(value, encoding)) for name, value in parameters(key)]
 
 
 def location(key: str) -> str:
@@ -94,8 +103,9 @@ def place(key: str, base: str | None) -> str:
 @lru_cache(maxsize=4096)
 def family(key: str) -> str:
     """A pattern for the URLs that differ from this one only in numbers or, if it has none, only in its last words."""
-    names, slash, _ = address(key)
-    pairs = parse_qsl(key.partition("?")[2], keep_blank_values=True) if "?" in key else []
+    if _PLAIN_PATH.fullmatch(key):  # As nearly all are. This is only a quicker way to the same pattern.
+        return (_NAME_WITH_NUMBER if _DIGIT.search(key) else _LAST_NAME).sub("*", key)
+    (names, slash, _), pairs = address(key), _pairs(key)
     if has_number("".join([*names, *(value for _, value in pairs)])):
         path = "/".join([any_name(name) if has_number(name) else name for name in names])
         query = [f"{name}={'*' if has_number(value) else value}" for name, value in pairs]

@@ -61,3 +61,8 @@ def test_fewer_parameters_make_plainer_keys(pairs):
 
 def test_values_in_an_older_encoding_stay_distinct():
     assert address("/?p=%CA%E4%ED%D3").pairs != address("/?p=%CF%C7%D1%CA").pairs
+
+
+@given(st.lists(st.sampled_from(["/", "/", "b", "7", "-", ".", ".php", "html"]), max_size=7).map("".join))
+def test_a_family_is_the_same_whether_a_letter_is_escaped_or_not(rest):
+    assert family("/a" + rest) == family("/%61" + rest)
