@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from enum import StrEnum
+from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
 from crawler.dates.habits import LABEL_CHARS, Habits, key_of, words_of
-from crawler.dates.words import has_figure, has_measure, has_price, names_a_counter, without_clocks
 from crawler.page.addresses import names_a_file, without_stamps
 from crawler.page.digests import digest, without_numbers
 from crawler.page.facts import Block, Kind
@@ -21,6 +21,35 @@ _LEAST_ITEMS = 3
 _COMMENT_CHARS = 30
 _ERROR_CHARS = 200
 _NUMBER_AND_UNIT = re.compile(r"\d+ ?[^\W\d_]*")
+
+# What a number is, by the words beside it: a price or a measure, which are facts, or an age or a count of views.
+_SIGNS = "$¢-¥֏؋৳฿៛₠-⃀﷼＄￥円元圆원"
+_NAMES = (
+    "تومان|تومن|ریال|ريال|درهم|دينار|دینار|دلار|دولار|یورو|افغانی|جنيه|ر\\.س|د\\.إ|руб|грн|лв|تـومان"
+    "|(?:kr|zł|Kč|Ft|lei|TL|Rs|Rp|RM|Fr|đ|euros?|dollars?|pounds?|(?!GMT|UTC|[CEMPW][ESD]T|JAN|FEB|MAR|APR|MAY|JUN"
+    "|JUL|AUG|SEP|OCT|NOV|DEC)[A-Z]{3})(?![A-Za-z])"
+)
+_PRICE = re.compile(
+    rf"\d(?:[.,]-)?\)? ?(?:هزار |میلیون )?(?:[{_SIGNS}]|{_NAMES})|(?:[{_SIGNS}]|(?<![A-Za-z])(?:{_NAMES})\.?) ?\d"
+)
+_MEASURE = re.compile(
+    r"\d ?(?:[mµk]?g|m?l|[mck]m|[MGT]B|k?W|mAh|V|oz|lbs?|°[CF]|گرم|کیلوگرم|میلی‌گرم|سانتی‌متر|متر|لیتر)\b"
+)
+# A sum without its currency, a version, a share, a date, a time of day or a telephone number. No counter looks so.
+_FIGURE = re.compile(r"\d[.,٫]\d\d(?!\d)|\d[.,٬][0۰٠]{3}|\d\.\d+\.\d\d?(?!\d)|\d ?[%٪]|\d[-/:]\d\d|\d{7}")
+_COUNTER_NAME = re.compile(r"(?i)(?:page ?)?(?:views|hits|visits|reads|likes|downloads)\W*|(?:تعداد )?بازدید(?:ها)?\W*")
+# For sites too small to learn from: clocks, ages, counters, who is online, the © year and a page's making time.
+_AGE = r"(?:\d+|an?) (?:sec|min|hour|day|week|month|year)[a-z]*"
+_CHANGES_BY_ITSELF = re.compile(
+    r"(?:\d{4}-\d\d-\d\d[T ])?\d\d?:\d\d:\d\d(?:[.,]\d+)?(?: ?[AaPp][Mm])?"
+    r"|\b(?:[Yy]esterday|[Tt]oday|just now|دیروز|امروز)(?=\W*$| at | ساعت)"
+    r"|(?:[Oo]nline(?: now| users| members)?|آنلاین|[Bb]rowsing this \w+) ?:(?!.*[.!?؟](?: |$)).*"
+    r"|\d+ (?:\w+ )?(?:online|آنلاین)\b"
+    rf"|\b(?:(?:about|over|almost|less than) )?(?:{_AGE},? ){{1,3}}ago\b"
+    r"|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
+    r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"
+    rf"|(?:ted|red|ded|ilt|ved) in \d[\d.,]* ?m?s[a-z]*|(?<=[Dd]ue in ){_AGE}"
+)
 
 
 class Noise(StrEnum):
@@ -48,6 +77,9 @@ class Comparison(NamedTuple):
     ignored: dict[Noise, str]  # An example of each kind.
 
 
+_Pair = tuple[Sequence[Block], Sequence[Block]]
+
+
 class _Change(NamedTuple):
     block: Block
     is_added: bool
@@ -68,8 +100,7 @@ def compare(path: str, old: Sequence[Block], new: Sequence[Block], habits: Habit
                 if noise is Noise.SHARED and any(map(str.isdigit, block.text)):  # Several pages may be of one age.
                     labels.add((_frame(block), not is_new))
                 ignored[noise] = _shortened(block.text.split())
-    changes = [*_only_in(own[0], own[1], is_added=False), *_only_in(own[1], own[0], is_added=True)]
-    page = _Page(path, (old, new), own, changes, habits)
+    page = _Page(path, (old, new), own, habits)
     counted: list[tuple[_Change, str]] = []
     for change, verdict in page.verdicts(labels):
         if not isinstance(verdict, Noise):
@@ -111,7 +142,7 @@ def _is_restyled_state(block: Block, others: Sequence[Block], habits: Habits) ->
     return bool(places) and block.place not in places and habits.seldom_changes(block)
 
 
-def _only_in(blocks: list[Block], others: list[Block], *, is_added: bool) -> Iterator[_Change]:
+def _only_in(blocks: Sequence[Block], others: Sequence[Block], *, is_added: bool) -> Iterator[_Change]:
     """A price that now stands twice is one more, though it is nothing new."""
     theirs = Counter(map(key_of, others))
     for block in blocks:
@@ -121,46 +152,36 @@ def _only_in(blocks: list[Block], others: list[Block], *, is_added: bool) -> Ite
 
 
 class _Page:
-    def __init__(
-        self,
-        path: str,
-        versions: tuple[Sequence[Block], Sequence[Block]],
-        own: tuple[list[Block], list[Block]],
-        changes: list[_Change],
-        habits: Habits,
-    ) -> None:
-        self._path, self._changes, self._habits = path, changes, habits
-        self._is_list = any(
-            _is_list(ours, habits.repeated_places(blocks), habits) for ours, blocks in zip(own, versions, strict=True)
-        )
-        self._layouts = [_Layout(blocks) for blocks in versions]
+    """Each pair holds the old version's, then the new one's."""
+
+    def __init__(self, path: str, versions: _Pair, own: _Pair, habits: Habits) -> None:
+        self._path, self._versions, self._habits = path, versions, habits
+        self._changes = changes = [*_only_in(own[0], own[1], is_added=False), *_only_in(own[1], own[0], is_added=True)]
+        self._is_list = _is_list(own[0], versions[0], habits) or _is_list(own[1], versions[1], habits)
+        self._places = [{block.place for block in blocks} for blocks in versions]
         titles = [change.block for change in changes if change.block.kind is Kind.TITLE]
         self._is_site_renamed = len(titles) == 2 and habits.is_shared_title_change(*titles)
         # Cards that are only added are new comments, say. Cards that come with new links are other pages' teasers.
-        cards = [
-            (link, change.is_added) for change in changes if change.block.is_in_card for link in change.block.links
-        ]
-        has_swapped = not {link for link, _ in cards} <= {link for link, is_added in cards if is_added}
-        self._swaps = {block.place for block, is_added in changes if has_swapped and not is_added}
+        gone = {link for block, is_added in changes if block.is_in_card and not is_added for link in block.links}
+        come = {link for block, is_added in changes if block.is_in_card and is_added for link in block.links}
+        self._swaps = {block.place for block, is_added in changes if not is_added} if gone - come else set()
         self._sides = Counter((_steady_part(change.block), change.is_added) for change in changes)
         self._texts = {(change.block.text, change.is_added) for change in changes}
 
-    def verdicts(self, set_aside: set[tuple[object, bool]]) -> list[tuple[_Change, Noise | str]]:
+    @cached_property
+    def _phrases(self) -> list[set[object]]:
+        return list(map(_phrases, self._versions))
+
+    def verdicts(self, set_aside: set[tuple[object, bool]]) -> Iterator[tuple[_Change, Noise | str]]:
         """For each change, why it is noise, or else what counts of it."""
         verdicts = [(change, self._weigh(change)) for change in self._changes]
         # "by Ann, 8 weeks ago" may be a known label, and "by Ann, 2 months ago" too rare to be known.
         labels = set_aside | {
             (_frame(change.block), not change.is_added) for change, verdict in verdicts if verdict is Noise.LABEL
         }
-        return [
-            (
-                change,
-                Noise.LABEL
-                if (_frame(change.block), change.is_added) in labels and not _states_a_fact(change.block)
-                else verdict,
-            )
-            for change, verdict in verdicts
-        ]
+        for change, verdict in verdicts:
+            is_label = (_frame(change.block), change.is_added) in labels and not _states_a_fact(change.block)
+            yield change, Noise.LABEL if is_label else verdict
 
     def moved(self, old: list[Block], new: list[Block]) -> Block | None:
         """The first block that has changed places within one layout. Labels and a list's items may go round."""
@@ -176,15 +197,15 @@ class _Page:
         block, habits = change.block, self._habits
         has_twin = self._sides[_steady_part(block), not change.is_added] > 0
         if block.kind is Kind.MEDIA:
-            has_hash = (
-                without_stamps(name := block.text.rpartition("/")[2]) != name
-            )  # A bundler names a file by its content.
+            name = block.text.rpartition("/")[2]
+            has_hash = without_stamps(name) != name  # A bundler names a file by its content.
             return Noise.STAMP if has_twin and (habits.are_pictures_restamped or not has_hash) else block.text
-        has_ticked = without_clocks(block.text) != block.text and (block.text, not change.is_added) not in self._texts
+        has_ticked = _without_clocks(block.text) != block.text and (block.text, not change.is_added) not in self._texts
         if has_twin and has_ticked and not _states_a_fact(block):
             return Noise.LABEL
-        if self._layouts[not change.is_added].has_elsewhere(block):
-            return Noise.SAME_WORDS
+        other = not change.is_added
+        if block.place not in self._places[other] and self._phrases[other] >= _phrases([block]):
+            return Noise.SAME_WORDS  # A new theme may join a label to its value, or split a line.
         if block.kind is Kind.TITLE:
             return Noise.SHARED if self._is_site_renamed else block.text
         if block.kind is Kind.LINK:
@@ -202,11 +223,11 @@ class _Page:
         if not self._is_list:
             return Noise.OTHER_PAGE if block.is_in_card or self._habits.has_links_on_many_pages(block.place) else link
         words = self._habits.unusual_words(block)  # An item's name counts, and its age or its "Read more" does not.
-        return " ".join([link, *(words_of(without_clocks(block.text)) if words is None else words)])
+        return " ".join([link, *(words_of(_without_clocks(block.text)) if words is None else words)])
 
     def _weigh_short_text(self, block: Block) -> Noise | str:
-        rest, is_rare = without_clocks(block.text), self._habits.seldom_changes(block) and not block.is_in_card
-        words = None if is_rare and has_figure(rest) else self._habits.unusual_words(block)
+        rest, is_rare = _without_clocks(block.text), self._habits.seldom_changes(block) and not block.is_in_card
+        words = None if is_rare and _FIGURE.search(rest) else self._habits.unusual_words(block)
         if words is not None:
             lead = block.links[:1] if block.is_in_card and block.starts_with_link else ()
             links = [link for link in block.links if is_rare or names_a_file(link)]
@@ -216,9 +237,13 @@ class _Page:
         return " ".join([rest, *block.links]) if rest == block.text or words_of(rest) else Noise.LABEL
 
 
+def _without_clocks(text: str) -> str:
+    return _CHANGES_BY_ITSELF.sub("", text)
+
+
 def _steady_part(block: Block) -> tuple[str, str]:
     """Its place, and what is left of it without stamps and the usual ages and counters."""
-    return block.place, without_stamps(block.text) if block.kind is Kind.MEDIA else without_clocks(block.text)
+    return block.place, without_stamps(block.text) if block.kind is Kind.MEDIA else _without_clocks(block.text)
 
 
 def _frame(block: Block) -> object:
@@ -231,21 +256,26 @@ def _states_a_fact(block: Block) -> bool:
     if block.kind is Kind.MEDIA or len(block.text) > LABEL_CHARS or not any(map(str.isdigit, block.text)):
         return False
     is_bare_price = "price" in block.place.rpartition(">")[2].lower() and not words_of(block.text)
-    is_own = not block.is_in_card and (has_measure(block.text) or _is_datum(block))
-    return is_own or is_bare_price or has_price(block.text)
+    is_own = not block.is_in_card and (_MEASURE.search(block.text) or _is_datum(block))
+    return bool(is_own or is_bare_price or _PRICE.search(block.text))
 
 
 def _is_datum(block: Block) -> bool:
     """A number, perhaps with its unit. A cell that names itself, as "Posts: 12" does, is only part of the layout."""
-    if block.kind is not Kind.CELL or names_a_counter(block.row) or len(re.findall(r"\d+[-:/]", block.text)) > 1:
+    if (
+        block.kind is not Kind.CELL
+        or _COUNTER_NAME.fullmatch(block.row)
+        or len(re.findall(r"\d+[-:/]", block.text)) > 1
+    ):
         return False
     names_itself = block.row == block.text or ": " in block.text
     return len(words_of(block.text)) <= (0 if names_itself else 1)
 
 
-def _is_list(own: list[Block], repeated: set[str], habits: Habits) -> bool:
+def _is_list(own: Sequence[Block], whole: Sequence[Block], habits: Habits) -> bool:
     items = [block for block in own if block.kind is Kind.LINK or block.is_in_card]
     if any(block.kind is Kind.TEXT and not block.is_in_card and len(block.text) > LABEL_CHARS for block in own):
+        repeated = habits.repeated_places(whole)
         items = [block for block in items if block.place not in repeated]  # A box beside an article.
     if len({block.links[0] for block in items if block.links}) < _LEAST_ITEMS:
         return False
@@ -253,10 +283,9 @@ def _is_list(own: list[Block], repeated: set[str], habits: Habits) -> bool:
     rest = [block for block in rest if _states_a_fact(block) or not habits.takes_turns(block)]
     chars = sum(_MEDIA_CHARS if block.kind is Kind.MEDIA else len(block.text) for block in rest)
     # A product's related products may well outweigh its description.
-    is_a_thing = any(block.kind is Kind.MEDIA or has_price(block.text[:LABEL_CHARS]) for block in rest)
-    return sum(max(len(block.text), _ITEM_CHARS * bool(block.links)) for block in items) > chars * (
-        6 if is_a_thing else 2
-    )
+    is_a_thing = any(block.kind is Kind.MEDIA or _PRICE.search(block.text[:LABEL_CHARS]) for block in rest)
+    item_chars = sum(max(len(block.text), _ITEM_CHARS * bool(block.links)) for block in items)
+    return item_chars > chars * (6 if is_a_thing else 2)
 
 
 def _is_a_wreck(old: list[Block], new: list[Block]) -> bool:
@@ -266,35 +295,17 @@ def _is_a_wreck(old: list[Block], new: list[Block]) -> bool:
     return not is_rewritten and before.keys().isdisjoint(after) and size < min(_ERROR_CHARS, sum(map(len, before)) / 2)
 
 
-class _Layout:
-    """One version's places and runs of words. A new theme may join a label to its value, or split a line."""
-
-    def __init__(self, blocks: Sequence[Block]) -> None:
-        self._blocks, self._places = blocks, {block.place for block in blocks}
-        self._phrases: set[object] = set()
-
-    def has_elsewhere(self, block: Block) -> bool:
-        """Whether it lacks the block's place, but has its words and links all the same."""
-        if block.place in self._places:
-            return False
-        if not self._phrases:
-            words = [word for each in self._blocks for word in each.text.split()]
-            self._phrases = {*words, *pairwise(words), *(link for each in self._blocks for link in each.links)}
-        words = block.text.split()
-        return self._phrases.issuperset([*words, *pairwise(words), *block.links])
+def _phrases(blocks: Sequence[Block]) -> set[object]:
+    words = [word for block in blocks for word in block.text.split()]
+    return {*words, *pairwise(words), *(link for block in blocks for link in block.links)}
 
 
 def _quote(changes: list[_Change]) -> str:
     """The words between what the two sides have in common at their start and at their end."""
-    old, new = (
-        [
-            word
-            for change in changes
-            if change.is_added is side
-            for word in (change.block.text.split() or change.block.links)
-        ]
-        for side in (False, True)
-    )
+    old: list[str] = []
+    new: list[str] = []
+    for block, is_added in changes:
+        (new if is_added else old).extend(block.text.split() or block.links)
     if old == new:
         return f'a link in "{_shortened(new)}"'
     same = min(len(old), len(new))

@@ -15,6 +15,7 @@ LABEL_CHARS = 160
 _SENTENCE_WORDS = 8
 _BESIDE_A_NUMBER = re.compile(r"([^\W\d_]+)[\s:(]*(?=#)|#\s*([^\W\d_]+)")
 _WORD = re.compile(r"[^\W\d_]+")
+_NOT_TEXT = (Kind.LINK, Kind.MEDIA)
 Key = tuple[str, tuple[str, ...], str]
 
 
@@ -70,33 +71,33 @@ class Habits:
         self.pages += 1
         self.fresh_pages += bool(blocks)
         self._is_for_labels.clear()
-        now, before = by_place(blocks or earlier), by_place(earlier)
+        now, before = _by_place(blocks or earlier), _by_place(earlier)
         if blocks and (stamped := _stamped_pictures(earlier)):
             self._stamped += 1
-            self._restamped += any(
-                stamped.get(plain, text) != text for plain, text in _stamped_pictures(blocks).items()
-            )
+            tonight = _stamped_pictures(blocks)
+            self._restamped += any(stamped[plain] != tonight[plain] for plain in stamped.keys() & tonight)
         for name in now.keys() | before.keys():
             place, ours, theirs = self._places[name], now.get(name, []), before.get(name, [])
             new, old = _short_texts(ours), _short_texts(theirs)
+            new_keys, old_keys = list(map(key_of, ours)), list(map(key_of, theirs))
             place.pages += 1
             place.pages_with_links += any(block.kind is Kind.LINK for block in ours + theirs)
-            place.changed += list(map(key_of, ours)) != list(map(key_of, theirs))
+            place.changed += new_keys != old_keys
             place.fresh_pages += bool(blocks)
-            place.changes.update(set(map(key_of, ours)) ^ set(map(key_of, theirs)))
-            place.before.update(set(map(key_of, theirs)))
-            place.now.update(set(map(key_of, ours)) if blocks else ())
+            place.changes.update(set(new_keys) ^ set(old_keys))
+            place.before.update(set(old_keys))
+            place.now.update(set(new_keys) if blocks else ())
             place.wholes.update({_whole(ours), _whole(theirs)})
             place.forms.update(_forms(new) | _forms(old))
             place.changed_forms.update(_forms(new - old) | _forms(old - new))
             place.words.update({word for text in new | old for word in words_of(text)})
-            place.has_prose |= any(len(block.text) > LABEL_CHARS and _is_text(block) for block in ours + theirs)
+            place.has_prose |= any(len(it.text) > LABEL_CHARS and it.kind not in _NOT_TEXT for it in ours + theirs)
         if blocks and blocks is not earlier:
             self._title_changes[_title_change(before.get("title", []), now.get("title", []))] += 1
 
     def add_second_load(self, path: str, first: Sequence[Block], second: Sequence[Block]) -> None:
         """What differs between two loads a moment apart is noise: a whole place, or its nth block if the rest stays."""
-        one, two = by_place(first), by_place(second)
+        one, two = _by_place(first), _by_place(second)
         for name in one.keys() | two.keys():
             ours, again = one.get(name, []), set(map(key_of, two.get(name, [])))
             gone = [number for number, block in enumerate(ours) if key_of(block) not in again]
@@ -133,7 +134,7 @@ class Habits:
 
     def repeated_places(self, blocks: Sequence[Block]) -> set[str]:
         """Those that other pages fill in just the same way, as with the latest news of one section."""
-        places = by_place(blocks).items()
+        places = _by_place(blocks).items()
         return {name for name, ours in places if self._places[name].wholes[_whole(ours)] >= MANY_PAGES}
 
     def site_changes(self) -> Iterator[int]:
@@ -141,9 +142,10 @@ class Habits:
         yield from (digest(repr(spot)) for spot in self._restless if self._is_restless_everywhere(spot))
         for place in self._places.values():
             many = max(MANY_PAGES, self.fresh_pages / 4, place.fresh_pages / 3)
-            yield from (
-                digest(repr(key)) for key, count in place.changes.items() if count >= many and _is_usual(place, key)
-            )
+            for key, count in place.changes.items():
+                is_usual = 2 * place.before[key] > place.pages or 2 * place.now[key] > place.fresh_pages
+                if count >= many and is_usual and not key[2]:  # A list's item has a row, and is never the site's.
+                    yield digest(repr(key))
 
     @property
     def is_site_small(self) -> bool:
@@ -209,19 +211,10 @@ def _whole(blocks: list[Block]) -> int:
     return hash(frozenset((block.text, block.links) for block in blocks))
 
 
-def _is_usual(place: _Place, key: Key) -> bool:
-    """At its place, before or now. A list's item never is."""
-    return not key[2] and (2 * place.before[key] > place.pages or 2 * place.now[key] > place.fresh_pages)
-
-
 def _stamped_pictures(blocks: Sequence[Block]) -> dict[str, str]:
     """Each one's address, by that without its stamp."""
     pictures = {without_stamps(block.text): block.text for block in blocks if block.kind is Kind.MEDIA}
     return {plain: address for plain, address in pictures.items() if plain != address}
-
-
-def _is_text(block: Block) -> bool:
-    return block.kind not in (Kind.LINK, Kind.MEDIA)
 
 
 def _short_texts(blocks: list[Block]) -> set[str]:
@@ -232,7 +225,7 @@ def _forms(texts: set[str]) -> Counter[str]:
     return Counter(map(without_numbers, texts))
 
 
-def by_place(blocks: Iterable[Block]) -> dict[str, list[Block]]:
+def _by_place(blocks: Iterable[Block]) -> dict[str, list[Block]]:
     places: dict[str, list[Block]] = {}
     for block in blocks:
         places.setdefault(block.place, []).append(block)

@@ -1,12 +1,12 @@
 """Short stand-ins for long texts."""
 
 import re
+from string import ascii_letters
 
 from xxhash import xxh3_64_intdigest
 
 DETAIL_BITS = 31
-# A number in any script, or a word that holds one, such as the token a8f3k.
-_NUMBER = re.compile(r"(?<![A-Za-z])[A-Za-z]*+\d[\dA-Za-z]*+(?:[.,:/٬٫-]\d++)*+")
+_NUMBER = re.compile(r"\d[\dA-Za-z]*+(?:[.,:/٬٫-]\d++)*+")
 
 
 def digest(data: str | bytes) -> int:
@@ -20,4 +20,6 @@ def joined_digest(main: str, details: str) -> int:
 
 
 def without_numbers(text: str) -> str:
-    return _NUMBER.sub("#", text)
+    """`#` stands for a number in any script, or a word that holds one, such as the token a8f3k."""
+    *before, rest = _NUMBER.split(text)  # Seeking a word's first digit is much faster than trying every word.
+    return "".join([piece.rstrip(ascii_letters) + "#" for piece in before]) + rest

@@ -1,15 +1,16 @@
 """The images of a page, one URL for each."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from urllib.parse import parse_qsl
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.page.addresses import is_another_page, is_picture, steady_link
+from crawler.page.links import Resolver
+from crawler.page.markup import Attributes, Markup, ancestors
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import resolve, split_origin
-
-Attributes = Mapping[str, str | None]
 
 # Where a script finds the image that it loads later. Meanwhile `src` holds a placeholder.
 _LAZY_NAME = re.compile(r"data-(?:src|original|echo|url|(?:\w+-)?lazy(?:-?load)?(?:-?src)?)")
@@ -24,6 +25,26 @@ _CANDIDATE = re.compile(r"([^\s,]\S*?)(?:,+(?=\s|$)|\s+(\d+(?:\.\d+)?)?[^,]*|$)"
 _PIXEL_SIZES = frozenset({"0", "1", "2", "0px", "1px", "2px"})
 _PIXEL_STYLE = re.compile(r"(?<![\w-])width\s*:\s*[01](?:px)?\s*(?:;|$)")
 _URL_IN_PATH = re.compile(r"/(https?://.*)")
+
+
+def find_images(markup: Markup, resolver: Resolver, path: str) -> tuple[list[str], dict[str, str]]:
+    """Its own, and each thumbnail with the page that it leads to. Only the whole site shows which are the theme's."""
+    own: dict[str, None] = {}
+    thumbnails: dict[str, str] = {}
+    margins = {node.mem_id for node in markup.margins}
+    for image in markup.images:
+        around = list(ancestors(image))
+        if any(node.mem_id in margins for node in around) or not (source := image_source(image)):
+            continue
+        hrefs = (node.attrs.sget("href").partition("#")[0] for node in around if node.tag == "a")
+        href = next(filter(None, hrefs), "")
+        if url := resolver.url(href if is_picture(href) else source):
+            url, target = without_proxy(url, resolver.scope), resolver.path(href)
+            if target and is_another_page(steady_link(target), steady_link(path)):
+                thumbnails.setdefault(url, target)
+            else:
+                own[url] = None
+    return list(own), thumbnails
 
 
 def image_source(image: LexborNode) -> str | None:

@@ -9,6 +9,8 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from crawler.page.markup import ancestors
+
 Item = dict[str, Any]
 
 _DEEPEST_NESTING = 100
@@ -52,7 +54,7 @@ def microdata_items(tree: LexborHTMLParser) -> list[Item]:
     """The dates and headlines of the outermost items and their main entities."""
     items: dict[object, Item] = {}
     for node in tree.css(_MICRODATA):
-        scope = next((parent for parent in _ancestors(node) if "itemscope" in parent.attrs), None)
+        scope = next((each for each in islice(ancestors(node), _DEEPEST_NESTING) if "itemscope" in each.attrs), None)
         if scope is not None and (_is_part(scope) or is_aside(scope)):
             continue
         attributes = node.attributes
@@ -78,16 +80,8 @@ def _shallow_text(node: LexborNode) -> str:
 
 def is_aside(node: LexborNode) -> bool:
     """Whether `node` lies in a menu, sidebar or footer."""
-    return any(parent.tag in _ASIDE_TAGS or parent.attrs.get("role") in _ASIDE_ROLES for parent in _ancestors(node))
-
-
-def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
-    for _ in range(_DEEPEST_NESTING):
-        parent = node.parent
-        if parent is None or not parent.is_element_node:
-            return
-        yield parent
-        node = parent
+    around = islice(ancestors(node), _DEEPEST_NESTING)
+    return any(parent.tag in _ASIDE_TAGS or parent.attributes.get("role") in _ASIDE_ROLES for parent in around)
 
 
 def nested_items(items: list[Item], kind: str) -> Iterator[Item]:

@@ -13,7 +13,7 @@ SENTENCE_CHARS = 40
 _MAX_HEADINGS = 30  # One of them is the page's, and a theme has fewer.
 # A year takes the three words before it along, since a calendar names its months and weekdays.
 _DATE = re.compile(r"(?<!\S)(?:[^\s,،]{1,12}[\s,،]{1,2}){0,3}\d{4}(?!\d)|\d+")
-_NUMBER = re.compile(r"\d+")
+_NUMBER, _YEAR = re.compile(r"\d+"), re.compile(r"\d{4}")
 
 
 class Text(NamedTuple):
@@ -63,7 +63,7 @@ def make_outline(blocks: Iterable[Block], nofollow: Collection[str]) -> Outline:
             outline.texts.append(_text(text, 0 if says_nothing else len(text)))
             if block.kind is Kind.HEADING and len(outline.headings) < _MAX_HEADINGS:
                 outline.headings.append(text)
-        for link, words in zip(block.links, block.link_words, strict=True):
+        for link, words in zip(block.links, block.link_words, strict=True) if block.links else ():
             # "Reply" and "Add to basket" lead elsewhere from every copy of a page.
             if link.startswith("/") and not ("?" in link and link in nofollow):
                 outline.links[link] = outline.links.get(link) or words
@@ -74,6 +74,5 @@ def _text(text: str, size: int) -> Text:
     whole = digest(text)
     if (wording := _NUMBER.sub("#", text)) == text:
         return Text(whole, whole, whole, size)
-    return Text(
-        whole, digest(wording), digest(_DATE.sub("#", text) if len(text) < 2 * SENTENCE_CHARS else wording), size
-    )
+    may_be_a_date = len(text) < 2 * SENTENCE_CHARS and _YEAR.search(text)
+    return Text(whole, digest(wording), digest(_DATE.sub("#", text) if may_be_a_date else wording), size)

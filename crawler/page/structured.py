@@ -5,13 +5,13 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import NamedTuple
 
-from selectolax.lexbor import LexborHTMLParser, LexborNode
+from selectolax.lexbor import LexborHTMLParser
 
 from crawler.page.clips import OPEN_GRAPH_VIDEO, find_clips
 from crawler.page.dates import as_moment, parse_date
 from crawler.page.facts import Article, Clip
 from crawler.page.items import Item, is_aside, json_ld_items, microdata_items, one_line, scalar, types_of, words
-from crawler.page.markup import PUBLISHED_CLASSES
+from crawler.page.markup import PUBLISHED_CLASSES, ancestors, classes
 from crawler.urls.spelling import identity, resolve, split_origin
 
 _MODIFIED_META = (
@@ -22,7 +22,7 @@ _MODIFIED_META = (
     "last-modified",
 )
 _PUBLISHED_META = ("article:published_time", "og:article:published_time")
-_TELLING_META = frozenset((*_MODIFIED_META, *_PUBLISHED_META, *OPEN_GRAPH_VIDEO))
+TELLING_META = frozenset((*_MODIFIED_META, *_PUBLISHED_META, *OPEN_GRAPH_VIDEO))
 
 _PUBLISHED_TIMES = ", ".join(f"time.{name}, .{name} > time" for name in sorted(PUBLISHED_CLASSES))
 _ENTRY_CLASSES = frozenset({"hentry", "h-entry"})
@@ -39,10 +39,6 @@ class Described(NamedTuple):
     modified: date | None = None
     clips: tuple[Clip, ...] = ()
     article: Article | None = None
-
-
-def has_telling_meta(meta: Mapping[str, str]) -> bool:
-    return not _TELLING_META.isdisjoint(meta)
 
 
 def describe(
@@ -73,9 +69,8 @@ def _own_items(items: list[Item], url: str, base: str, title: str) -> list[Item]
     """The dated items that describe this page, and not a comment on it or something that it lists."""
     kinds: dict[tuple[object, ...], list[Item]] = {}
     for item in items:
-        if ("dateModified" in item or "datePublished" in item) and not any(
-            map(_NEVER_THE_PAGE.fullmatch, types_of(item))
-        ):
+        is_dated = "dateModified" in item or "datePublished" in item
+        if is_dated and not any(map(_NEVER_THE_PAGE.fullmatch, types_of(item))):
             # Microdata outside any item gives each date an untyped item of its own.
             kind = ("Article",) if _is_article(item) else tuple(types_of(item)) or ("dateModified" in item,)
             kinds.setdefault(kind, []).append(item)
@@ -131,7 +126,9 @@ def _entry(tree: LexborHTMLParser, url: str, base: str, language: str) -> Articl
     """A blog theme's post. A list shows such times too, but its entries are headed by a link or a lesser heading."""
     is_a_post = tree.css_first("body.single-post") is not None  # WordPress's block themes mark no entry but a list's.
     for time in tree.css(_PUBLISHED_TIMES)[:_MOST_ENTRIES]:
-        entry = _entry_around(time) or (tree.css_first("main") or tree.body if is_a_post else None)
+        around = (time, *ancestors(time))
+        entries = (node for node in around if node.tag == "article" or not _ENTRY_CLASSES.isdisjoint(classes(node)))
+        entry = next(entries, None) or (tree.css_first("main") or tree.body if is_a_post else None)
         heading = entry.css_first("h1") if entry and not is_aside(entry) else None
         if not heading or not (headline := one_line(heading.text())):
             continue
@@ -140,14 +137,6 @@ def _entry(tree: LexborHTMLParser, url: str, base: str, language: str) -> Articl
         published = parse_date(time.attrs.sget("datetime"))
         if published and (not href or _place(href, base) == _place(url, base)):
             return Article(headline, as_moment(published), one_line(language))
-    return None
-
-
-def _entry_around(node: LexborNode | None) -> LexborNode | None:
-    while node is not None and node.is_element_node:
-        if node.tag == "article" or not _ENTRY_CLASSES.isdisjoint(node.attrs.sget("class").split()):
-            return node
-        node = node.parent
     return None
 
 

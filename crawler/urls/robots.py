@@ -4,9 +4,7 @@ The Python parsers rank rules that hold `?` otherwise than Google, and its own m
 """
 
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 from enum import StrEnum
 from urllib.parse import quote, unquote
 
@@ -74,23 +72,16 @@ class _PathRules:
         return winner if winner and not winner.allows else None
 
 
-@dataclass(eq=False, slots=True)
-class _Group:
-    rules: list[_PathRule] = field(default_factory=list)
-    has_rule_lines: bool = False  # An empty `Disallow:` is no rule, but the next User-agent starts a new group.
-
-
 class Robots:
     def __init__(self, text: str = "") -> None:
         self.text = text.removeprefix("\ufeff")
         records = list(_records(self.text))
         self.sitemaps = tuple(dict.fromkeys(value for name, value in records if name == "sitemap" and value))
-        groups = _groups_by_agent(records)
-        self._rules = {
-            agent: _PathRules(rule for group in groups.get(_name_obeyed(agent, groups), ()) for rule in group.rules)
-            for agent in Agent
-        }
-        self.crawl_delay_s = _crawl_delay_s(records, _name_obeyed(Agent.SITEMAPPER, groups))
+        named = {_agent_name(value) for name, value in records if name == "user-agent"}
+        obeyed = {agent: _name_obeyed(agent, named) for agent in Agent}
+        rules = {name: _PathRules(_rules_for(records, name)) for name in set(obeyed.values())}
+        self._rules = {agent: rules[name] for agent, name in obeyed.items()}
+        self.crawl_delay_s = _crawl_delay_s(records, obeyed[Agent.SITEMAPPER])
 
     def allows(self, path: str, agent: Agent = Agent.SITEMAPPER) -> bool:
         return self._rules[agent].against(path) is None
@@ -112,22 +103,18 @@ def _records(text: str) -> Iterator[tuple[str, str]]:
                 yield name, parts[1].strip(" \t")
 
 
-def _groups_by_agent(records: list[tuple[str, str]]) -> dict[str, set[_Group]]:
-    groups: dict[str, set[_Group]] = defaultdict(set)
-    group = _Group()
+def _rules_for(records: list[tuple[str, str]], agent_name: str) -> Iterator[_PathRule]:
+    is_ours = has_rule_lines = False
     for name, value in records:
         if name == "user-agent":
-            if group.has_rule_lines:
-                group = _Group()
-            groups[_agent_name(value)].add(group)
+            is_ours, has_rule_lines = _agent_name(value) == agent_name or (is_ours and not has_rule_lines), False
         elif name in ("allow", "disallow"):
-            group.has_rule_lines = True
-            if value:
-                group.rules.append(_PathRule(value, allows=name == "allow"))
-            folder, slash, file = value.rpartition("/")
-            if name == "allow" and slash and file.startswith("index.htm"):  # Google then allows the folder's page too.
-                group.rules.append(_PathRule(folder + "/$", allows=True))
-    return groups
+            has_rule_lines = True  # An empty `Disallow:` is no rule, but the next User-agent starts a new group.
+            if is_ours and value:
+                yield _PathRule(value, allows=name == "allow")
+                folder, slash, file = value.rpartition("/")
+                if name == "allow" and slash and file.startswith("index.htm"):  # Google then allows the folder too.
+                    yield _PathRule(folder + "/$", allows=True)
 
 
 def _crawl_delay_s(records: list[tuple[str, str]], agent_name: str) -> float:

@@ -7,8 +7,7 @@ from urllib.parse import unquote
 from crawler.reasons import Reason, Verdict
 from crawler.settings import CrawlSettings, UrlSettings
 from crawler.urls.actions import is_action
-from crawler.urls.loops import repeats_itself
-from crawler.urls.patterns import Patterns
+from crawler.urls.patterns import Patterns, repeats_itself
 from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope
 

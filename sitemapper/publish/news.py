@@ -5,7 +5,6 @@ from datetime import datetime
 
 from crawler.page.dates import as_given
 from crawler.page.facts import Details
-from crawler.page.structured import without_name
 from crawler.urls.patterns import Patterns
 from sitemapper.formats.entry import MAX_NEWS_AGE, News
 from sitemapper.formats.languages import news_language
@@ -52,6 +51,8 @@ class NewsDesk:
             return fault
         if not (language := news_language(article.language) or news_language(details.language)):
             return NO_LANGUAGE
+        from crawler.page.structured import without_name  # It loads the HTML parser, which is slow to import.
+
         # A theme may give the publication's name where the headline belongs.
         headline = details.title if article.headline.lower() == name.lower() and details.title else article.headline
         title = without_name(headline, name)

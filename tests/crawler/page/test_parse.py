@@ -232,6 +232,7 @@ def test_declarative_shadow_roots_are_shown_and_other_templates_are_not():
     inert = '<template><x-row><template shadowrootmode="open"><a href="/inert">i</a></template></x-row></template>'
     menu = f'<x-menu><template shadowRootMode="open"><a href="/outer">o</a>{inner}{inert}</template></x-menu>'
     assert parse(menu).links == ["/outer", "/inner"]
+    assert parse('<svg><template shadowrootmode="open"></template></svg><a href="/after">a</a>').links == ["/after"]
 
 
 def test_a_national_domain_hints_at_an_undeclared_encoding():

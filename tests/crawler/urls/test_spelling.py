@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from crawler.page.links import Resolver, absolute
+from crawler.page.links import Resolver, without_fragments
 from crawler.urls.params import ParamFilter
 from crawler.urls.scope import Scope
 from crawler.urls.spelling import escape, identity, printable, readable, resolve, split_origin
@@ -41,7 +41,7 @@ def test_links_resolve_as_in_a_browser():
     compared = 0
     for case in json.loads(VECTORS.read_text()):
         if isinstance(case, dict):
-            url = absolute(case["input"], case["base"])
+            url = resolve(case["input"], case["base"])
             if case.get("protocol") in ("http:", "https:"):
                 expected = re.sub(r"^(https?://)[^/]*@", r"\1", case["href"].partition("#")[0])
                 assert url == expected, case
@@ -82,10 +82,11 @@ def test_a_loc_is_rfc_3986_and_names_the_same_page(text):
 @given(st.lists(URL_TEXT | PLAIN_TEXT | st.sampled_from(["http:", "http:x", "http:?a", " ?a", "?a", "."]), max_size=4))
 def test_remembered_links_and_shortcuts_agree_with_the_browsers_way(hrefs):
     scope = Scope("http://shop.test", "http://shop.test")
-    hrefs, resolver = [href.partition("#")[0] for href in hrefs], Resolver(scope)
+    hrefs, resolver = without_fragments(hrefs), Resolver(scope)
     for base in ("/", "/one", "/a/one", "/a/two?x=/y", "/b//c/one"):
         urls = filter(None, (resolve(href, scope.origin + base) for href in hrefs))
-        assert resolver.paths(hrefs, scope.origin + base) == list(filter(None, dict.fromkeys(map(scope.path_of, urls))))
+        resolver.turn_to(scope.origin + base)
+        assert resolver.paths(hrefs) == list(filter(None, dict.fromkeys(map(scope.path_of, urls))))
 
 
 @pytest.mark.parametrize(

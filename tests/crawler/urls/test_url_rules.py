@@ -2,9 +2,8 @@ import pytest
 
 from crawler.errors import InputError
 from crawler.reasons import Reason
-from crawler.urls.loops import repeats_itself
 from crawler.urls.params import ParamFilter
-from crawler.urls.patterns import Patterns
+from crawler.urls.patterns import Patterns, repeats_itself
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Filters, Rules
 from crawler.urls.scope import Scope, related, typed_url
