@@ -70,3 +70,18 @@ def test_a_key_in_the_crawled_folder_does(site, other_site, mapper, announced, c
         site.page("/docs/a", text=text)
         mapper.crawl("/docs/", indexnow_key=KEY, indexnow_endpoint=other_site.url("/indexnow"))
     assert ([post["keyLocation"] for post in announced], caplog.text) == ([site.url(f"/docs/{KEY}.txt")], "")
+
+
+def test_a_publish_hook_announces_its_own_urls_at_once_and_only_once(site, other_site, mapper, announced):
+    settings = {"indexnow_key": KEY, "indexnow_endpoint": other_site.url("/indexnow")}
+    site.text(f"/{KEY}.txt", KEY)
+    site.pages(12)
+    mapper.crawl(**settings)
+    site.page("/new")
+    site.page("/page-0", text="Edited")
+    del site.routes["/page-1"]
+    site.page("/page-2", text="Edited, though no hook says so")
+    mapper.crawl(changed=["/new", "/page-0", "/page-1", "/page-3"], **settings)
+    assert [sorted(post["urlList"]) for post in announced] == [[site.url(p) for p in ("/new", "/page-0", "/page-1")]]
+    mapper.crawl(**settings)
+    assert [post["urlList"] for post in announced[1:]] == [[site.url("/page-2")]]
