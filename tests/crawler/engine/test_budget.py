@@ -1,5 +1,6 @@
 """--max-pages and --max-time on a site that the state knows."""
 
+import time
 from datetime import datetime
 from uuid import uuid4
 
@@ -50,6 +51,41 @@ def test_max_time_takes_pages_in_the_same_order(site, mapper):
         assert mapper.summary.unasked
 
 
+def test_max_time_stops_the_requests_and_the_next_run_goes_on(site, mapper):
+    paths = site.pages(40)
+    mapper.crawl()
+
+    def slow(request):
+        time.sleep(0.1)
+        return Answer(document(words(request.path)))
+
+    site.routes |= dict.fromkeys(paths[1:], slow)
+    asked = []
+    for _ in range(2):
+        assert mapper.crawl(max_time=0.3, concurrency=1).listed() == set(paths)
+        asked.append(site.hits.keys() & paths[1:])
+        # At most three answers fit into the time, and ten more URLs are under way. A slower machine asks fewer.
+        assert len(asked[-1]) <= 13
+        assert mapper.summary.unasked == 40 - len(asked[-1])
+    assert not asked[0] & asked[1]
+
+
+def test_a_tenth_a_night_checks_every_page_in_two_weeks(site, mapper, clock):
+    """The manual's recipe, on a site whose sections and dead links compete for the requests."""
+    articles = sections(site, count=2, size=40)
+    site.page("/", [*articles, *(f"/{word}" for word in words("dead", 8).split())])
+    waiting = mapper.crawl().listed()
+    for night in range(14):
+        clock.advance(days=1)
+        articles["/s1/"].append(new := f"/s1/new{night}")
+        site.page("/s1/", articles["/s1/"])
+        site.page(new)
+        assert new in mapper.crawl(max_pages=13).listed()
+        assert len(site.seen) <= 15
+        waiting -= site.hits.keys()
+    assert not waiting
+
+
 def test_a_first_crawl_goes_on_night_by_night(site, mapper):
     sections(site)
     # The second night asks the start page and both sections again, and so has nine requests left.
@@ -89,7 +125,7 @@ def test_filters_do_not_use_up_the_cap(site, mapper):
     site.routes["/page-29"] = Answer(status=404)
     for _ in range(2):
         mapper.crawl(max_pages=20)
-        assert sum("?" in path for path in site.hits) <= 4
+        assert sum("?" in path for path in site.hits) <= 2
     assert mapper.listed() == set(paths[:-1])
 
 
