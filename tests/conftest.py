@@ -1,3 +1,4 @@
+import gc
 import os
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import settings
 
 import crawler.clock
 from tests.support.command import Command
+from tests.support.launcher import Launcher
 from tests.support.library import Mapper
 from tests.support.parsers import SharedParsers
 from tests.support.site import LocalSite
@@ -12,6 +14,11 @@ from tests.support.site import LocalSite
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=100)
 settings.register_profile("fuzz", deadline=None, database=None, max_examples=2_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
+gc.set_threshold(50_000)  # As the command does.
+
+
+def pytest_collection_finish():
+    gc.freeze()  # The modules and the tests stay to the end, so no collection need walk them.
 
 
 @pytest.fixture(scope="session")
@@ -49,9 +56,15 @@ def other_site():
         yield running
 
 
+@pytest.fixture(scope="session")
+def launcher():
+    yield (running := Launcher())
+    running.end()
+
+
 @pytest.fixture
-def command(site, tmp_path):
-    return Command(site, tmp_path)
+def command(site, tmp_path, launcher):
+    return Command(site, tmp_path, launcher)
 
 
 @pytest.fixture(scope="session")
@@ -63,4 +76,4 @@ def shared_parsers():
 @pytest.fixture
 def mapper(site, tmp_path, shared_parsers, monkeypatch):
     monkeypatch.setattr("crawler.engine.discovery.ParserPool", shared_parsers.pool_for)
-    return Mapper(site, tmp_path)
+    return Mapper(site, tmp_path, shared_parsers.run)

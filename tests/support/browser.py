@@ -35,7 +35,12 @@ def loopback_browser():
     """A program named `chromium` for which `localhost` is the only host name that exists."""
     program = Path(_folder().name, "chromium")
     rules = "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost"
-    program.write_text(f'#!/bin/sh\nexec "{CHROMIUM}" "--host-resolver-rules={rules}" "$@"\n')
+    # The address bar's pop-ups are half the cost of a tab. Only the last --disable-features counts, so they join it.
+    program.write_text(f"""#!/bin/sh
+for switch; do case $switch in --disable-features=*) off=${{switch#*=}},;; esac; done
+off=${{off}}WebUIOmniboxPopup,WebUIOmniboxAimPopup
+exec "{CHROMIUM}" "--host-resolver-rules={rules}" "$@" "--disable-features=$off"
+""")
     program.chmod(0o755)
     return str(program)
 

@@ -49,9 +49,10 @@ class Output:
 
 
 class Command(Output):
-    def __init__(self, site, workspace):
+    def __init__(self, site, workspace, launcher=None):
         super().__init__(workspace / "out", site.origin)
         self.site, self.workspace, self.state = site, workspace, workspace / "state.db"
+        self.launcher = launcher
 
     @contextmanager
     def started(self, *arguments, **options):
@@ -67,10 +68,15 @@ class Command(Output):
                     os.killpg(process.pid, signal.SIGKILL)
 
     def run(self, *arguments, exit=0, stdin="", **options):
-        with self.started(*arguments, **options) as process:
-            self.stdout, self.stderr = process.communicate(stdin, timeout=90)
+        """With any option of Popen, or with no `launcher`, the command starts from nothing."""
+        if self.launcher and not options:
+            code, self.stdout, self.stderr = self.launcher.run(list(map(str, arguments)), self.workspace, stdin, 90)
+        else:
+            with self.started(*arguments, **options) as process:
+                self.stdout, self.stderr = process.communicate(stdin, timeout=90)
+            code = process.returncode
         assert "Traceback" not in self.stderr, self.stderr
-        assert process.returncode == exit, self.stderr
+        assert code == exit, self.stderr
         return self
 
     def crawl_line(self, *flags):

@@ -14,14 +14,14 @@ from tests.support.command import Output
 
 
 class Mapper(Output):
-    def __init__(self, site, workspace):
+    def __init__(self, site, workspace, run=asyncio.run):
         super().__init__(workspace / "out", site.origin)
-        self.site, self.state = site, workspace / "state.db"
+        self.site, self.state, self._run = site, workspace / "state.db", run
 
     def crawl(self, start="/", **settings):
         self.site.forget()
         url = self.site.url(start) if start.startswith("/") else start
-        self.summary = asyncio.run(sitemapper.generate(url, **{"out": self.folder, "state": self.state, **settings}))
+        self.summary = self._run(sitemapper.generate(url, **{"out": self.folder, "state": self.state, **settings}))
         return self
 
     def interrupted(self, *, at, **settings):
@@ -34,13 +34,13 @@ class Mapper(Output):
 
         route, has_ended = self.site.routes[at], threading.Event()
         with pytest.raises(asyncio.CancelledError):
-            asyncio.run(run())
+            self._run(run())
         has_ended.set()
         self.site.routes[at] = route
 
     def audit(self, start="/", **settings):
         self.site.forget()
-        return asyncio.run(sitemapper.audit(self.site.url(start), state=self.state, **settings))
+        return self._run(sitemapper.audit(self.site.url(start), state=self.state, **settings))
 
     def explain(self, path):
         return explain(path, Settings(state=str(self.state)))

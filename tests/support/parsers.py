@@ -2,35 +2,36 @@
 
 import asyncio
 import os
-import threading
+from contextvars import copy_context
 
 from crawler.engine.pool import ParserPool
 
 
 class SharedParsers:
-    """A real pool, on an event loop of its own."""
+    """A real pool, and the event loop that it lives on."""
 
     def __init__(self):
-        self._loop, self._pid = asyncio.new_event_loop(), os.getpid()
-        threading.Thread(target=self._loop.run_forever, daemon=True).start()
-        self._pool = self._submit(self._start()).result()
-
-    def _submit(self, coroutine):
-        return asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        self._runner, self._pid = asyncio.Runner(), os.getpid()
+        self._pool = self.run(self._start())
 
     async def _start(self):
         return ParserPool(1)
 
-    def pool_for(self, workers):
-        """A crawl that names its number of `workers`, or runs in a forked process, gets its own."""
-        return ParserPool(workers) if workers or os.getpid() != self._pid else self
+    def run(self, coroutine):
+        if os.getpid() != self._pid:
+            return asyncio.run(coroutine)
+        return self._runner.run(coroutine, context=copy_context())
 
-    async def parse(self, setup, source):
-        return await asyncio.wrap_future(self._submit(self._pool.parse(setup, source)))
+    def pool_for(self, workers):
+        """A crawl that names its number of `workers`, or runs on another loop, gets its own."""
+        return ParserPool(workers) if workers or asyncio.get_running_loop() is not self._runner.get_loop() else self
+
+    def parse(self, setup, source):
+        return self._pool.parse(setup, source)
 
     async def close(self):
         """The crawl has ended, and the pool stays."""
 
     def end(self):
-        self._submit(self._pool.close()).result()
-        self._loop.call_soon_threadsafe(self._loop.stop)
+        self.run(self._pool.close())
+        self._runner.close()

@@ -1,12 +1,16 @@
 """A website on loopback that a test fills with pages, and that remembers what it was asked."""
 
 import random
+import socket
 import string
 import threading
 from collections import Counter
 from dataclasses import dataclass, field
+from email.message import Message
+from email.utils import formatdate
 from html import escape
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.client import responses
+from socketserver import StreamRequestHandler, ThreadingTCPServer
 
 
 @dataclass
@@ -28,41 +32,67 @@ def document(text, links=(), head="", body=""):
     return f"<!doctype html><html><head>{head}</head><body><main><p>{text}</p>{anchors}{body}</main></body></html>"
 
 
-class Request(BaseHTTPRequestHandler):
-    """What a route function gets: `command`, `path`, `headers`, `body`, and `wfile` to answer by hand."""
+class Request(StreamRequestHandler):
+    """What a route function gets: `command`, `path`, `headers`, `body`, and `wfile` to answer by hand.
 
-    protocol_version = "HTTP/1.1"
+    It reads only what our clients send. With http.server, a request cost several times as much.
+    """
+
     disable_nagle_algorithm = True
 
-    def answer(self):
+    def handle(self):
+        while self._read() and (answer := self._route()):
+            self._send(answer)
+            if "close" in (self.headers["Connection"], answer.headers.get("Connection")):
+                break
+
+    def _read(self):
+        if not (first_line := self.rfile.readline()):
+            return False
+        if not first_line.endswith(b" HTTP/1.1\r\n"):  # Such as a TLS greeting.
+            self._send(Answer(status=400))
+            return False
+        self.command, self.path, _ = first_line.decode("latin-1").split(" ")
+        self.headers = Message()
+        while line := self.rfile.readline().rstrip(b"\r\n"):
+            name, _, value = line.decode("latin-1").partition(":")
+            self.headers[name] = value.strip(" \t")
+        self.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
+        return True
+
+    def _route(self):
         site = self.server.site
-        self.body = self.rfile.read(int(self.headers.get("Content-Length") or 0))
+        if self.command not in ("GET", "POST", "PUT"):
+            return Answer(status=501, headers={"Connection": "close"})
         site.seen.append((self.path, self.headers))
         route = site.routes.get(self.path, site.otherwise)
-        answer = route(self) if callable(route) else route
-        if answer is None:
-            self.close_connection = True
-            return
+        if (answer := route(self) if callable(route) else route) is None:
+            return None
         etag = answer.headers.get("ETag")
-        if etag and etag == self.headers.get("If-None-Match"):
+        if etag and etag == self.headers["If-None-Match"]:
             answer = Answer(status=304)
         site.statuses[answer.status] += 1
+        return answer
+
+    def _send(self, answer):
         payload = answer.body if isinstance(answer.body, bytes) else answer.body.encode()
-        self.send_response(answer.status)
-        for name, value in {"Content-Type": answer.content_type, **answer.headers}.items():
-            self.send_header(name, value)
-        self.send_header("Content-Length", str(len(payload)))
-        self.end_headers()
-        self.wfile.write(payload)
-
-    do_GET = do_POST = do_PUT = answer
-
-    def log_message(self, *_):
-        pass
+        headers = {"Content-Type": answer.content_type, **answer.headers}.items()
+        lines = [
+            f"HTTP/1.1 {answer.status} {responses.get(answer.status, '')}",
+            f"Date: {formatdate(usegmt=True)}",
+            *(f"{name}: {value}" for name, value in headers),
+            f"Content-Length: {len(payload)}",
+        ]
+        self.wfile.write("\r\n".join([*lines, "", ""]).encode("latin-1") + payload)
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(ThreadingTCPServer):
     request_queue_size = 128
+    allow_reuse_address = daemon_threads = True
+
+    def serve_until(self, stopping):
+        while not stopping.is_set():
+            self.handle_request()
 
     def handle_error(self, *_):
         pass  # The crawler hangs up on bodies that it does not want.
@@ -81,15 +111,17 @@ class LocalSite:
         self._server.site = self
         if tls:
             self._server.socket = tls.wrap_socket(self._server.socket, server_side=True)
-        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_port}"
+        self.origin = f"{'https' if tls else 'http'}://127.0.0.1:{self._server.server_address[1]}"
 
     def __enter__(self):
-        threading.Thread(target=self._server.serve_forever, kwargs={"poll_interval": 0.01}, daemon=True).start()
+        self._serving = threading.Thread(target=self._server.serve_until, args=[self.stopping], daemon=True)
+        self._serving.start()
         return self
 
     def __exit__(self, *_):
         self.stopping.set()
-        self._server.shutdown()
+        socket.create_connection(self._server.server_address).close()  # This ends its wait for a request.
+        self._serving.join()
         self._server.server_close()
 
     def url(self, path="/"):

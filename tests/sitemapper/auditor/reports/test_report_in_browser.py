@@ -17,6 +17,7 @@ from sitemapper.auditor.report import (
     SiteSection,
 )
 from sitemapper.auditor.reports import html_report
+from tests.support.browser import CHROMIUM, loopback_browser
 from tests.support.reports import ORIGIN, ReadOnce, one_of_each, report, url
 
 playwright = pytest.importorskip("playwright.sync_api", reason="needs the render extra")
@@ -24,6 +25,7 @@ playwright = pytest.importorskip("playwright.sync_api", reason="needs the render
 QUIET_BROWSER = [
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
@@ -38,22 +40,30 @@ ORPHANS = [
 
 @pytest.fixture(scope="module")
 def browser():
-    executable = shutil.which("chromium") or shutil.which("google-chrome")
-    if not executable:
+    if not CHROMIUM:
         pytest.skip("needs chromium or google-chrome on PATH")
     with playwright.sync_playwright() as driver:
-        yield driver.chromium.launch(executable_path=executable, args=QUIET_BROWSER)
+        yield driver.chromium.launch(executable_path=loopback_browser(), args=QUIET_BROWSER)
+
+
+@pytest.fixture(scope="module")
+def usual_window(browser):
+    """A tab in it costs a fraction of a new window."""
+    context = browser.new_context(offline=True)
+    context.new_page()  # This keeps it open.
+    return context
 
 
 @pytest.fixture
-def show(browser, tmp_path):
+def show(browser, usual_window, tmp_path):
     """Opens a report, and fails the test if the page asks for anything or logs an error, as a CSP breach does."""
     path = tmp_path / "report.html"
-    requests, errors = [], []
+    pages, requests, errors = [], [], []
 
     def opened(found, language="en", **options):
         html_report.write_html(found, path, language)
-        page = browser.new_page(offline=True, **options)
+        page = browser.new_page(offline=True, **options) if options else usual_window.new_page()
+        pages.append(page)
         page.on("request", lambda request: requests.append(request.url))
         page.on("console", lambda message: errors.append(message.text))
         page.on("pageerror", lambda error: errors.append(error.message))
@@ -61,8 +71,8 @@ def show(browser, tmp_path):
         return page
 
     yield opened
-    for context in browser.contexts:
-        context.close()
+    for page in pages:
+        page.close()
     assert (set(requests), errors) == ({path.as_uri()}, [])
 
 
