@@ -165,7 +165,6 @@ class _Selection:
 
 def _apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin: str) -> None:
     """The entry as crawled is stored too, so that the hook never gets its own output on a later run."""
-    is_any_moved = False
     moved_versions: dict[str, str | None] = {}
     for listing in interruptible(draft.listings(only_touched=True)):
         before = listing.entry
@@ -174,13 +173,11 @@ def _apply_transform(transform: Transform, draft: Draft, shaper: Shaper, origin:
             draft.remove(listing.key)
         elif after != before:
             draft.update(shaper.with_entry(replace(listing, original=before), after))
-            is_any_moved |= after.loc != before.loc
         if before.alternates and (after is None or after.loc != before.loc):
             moved_versions[before.loc] = after.loc if after else None
-    if is_any_moved or moved_versions:
-        draft.is_partial = False  # What follows may change any listing.
-        draft.remove_repeated_locs()
+    draft.remove_repeated_locs()
     if moved_versions:
+        draft.is_partial = False  # Any listing may name one of them.
         _follow_moved_versions(draft, shaper, moved_versions)
 
 

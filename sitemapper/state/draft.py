@@ -32,6 +32,9 @@ _SCRATCH = {
 # ?1 is the draft's origin, which is not the published one if the site has moved to its twin.
 _COPY_PUBLISHED = f"""INSERT INTO draft ({WRITE_COLUMNS}, added_in)
     SELECT {WRITE_COLUMNS.replace("spelling", "nullif(loc, ?1 || key)")}, added_in FROM published"""
+_COPY_IF_BARE = f"""{_COPY_PUBLISHED} WHERE key = ?2 AND loc = ?3 AND fingerprint = ?4 AND stated IS nullif(?5, '')
+    AND extras IS NULL AND original IS NULL AND section = ''
+    AND (lastmod IS NULL OR CAST(strftime('%s', lastmod) AS INTEGER) <= ?6)"""
 
 
 class Departure(NamedTuple):
@@ -95,11 +98,8 @@ class Draft:
 
     def keep_if_bare(self, key: str, loc: str, fingerprint: int, stated: date | None) -> bool:
         """Takes a listing as it is published, if it has these values and nothing else but a date in the past."""
-        query = f"""{_COPY_PUBLISHED} WHERE key = ?2 AND loc = ?3 AND fingerprint = ?4 AND stated IS nullif(?5, '')
-                    AND extras IS NULL AND original IS NULL AND section = ''
-                    AND ifnull(strftime('%s', lastmod) + 0 <= ?6, lastmod IS NULL)"""
         values = self.origin, key, loc, fingerprint, w3c(stated) if stated else "", clock.now()
-        return bool(self.db.execute(query, values).rowcount)
+        return bool(self.db.execute(_COPY_IF_BARE, values).rowcount)
 
     def update(self, listing: Listing) -> None:
         self._write("REPLACE INTO draft", [replace(listing, chunk=None)])  # It gets that back with its age.
@@ -113,12 +113,15 @@ class Draft:
 
     def remove_repeated_locs(self) -> None:
         """Of the listings with one loc, one that was crawled under it stays."""
-        self.db.execute(
+        removed = self.db.execute(
             """DELETE FROM draft WHERE key IN (
                    SELECT key FROM (
                        SELECT key, row_number() OVER (PARTITION BY loc ORDER BY original NOT NULL, key) AS n FROM draft
+                       WHERE loc IN (SELECT spelling FROM draft WHERE spelling NOT NULL)
                    ) WHERE n > 1)"""
         )
+        if removed.rowcount:
+            self.is_partial = False
 
     # Reading it.
 

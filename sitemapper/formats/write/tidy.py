@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from datetime import MAXYEAR, MINYEAR, date, datetime
+from functools import lru_cache
 from typing import TypeVar
 
 from crawler.errors import InputError
@@ -25,8 +26,8 @@ from sitemapper.notes import Notes
 _When = TypeVar("_When", bound=date)
 
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")  # Less white space.
-# Most URLs are like this, and matching costs a fifth of resolving. Punycode and dot segments need the real thing.
-_PLAIN_URL = re.compile(r"https?://(?:(?!xn--)[a-z0-9-]++\.)++[a-z]++(?:/(?!\.)[A-Za-z0-9._~-]*+)++")
+# Most URLs are like this, and matching costs a fifth of resolving. Dot segments need the real thing.
+_PLAIN_URL = re.compile(r"(https?://[^/]++/)(?!\.)(?:[A-Za-z0-9._~-]++|/(?!\.))*+")
 _SOUND_ORIGIN = re.compile(r"https?://(?:[a-z0-9._~-]+|\[[0-9a-f:]+\])(?::[0-9]+)?/")
 
 
@@ -89,10 +90,15 @@ def plain_text(text: str, max_chars: int = MAX_TEXT_CHARS) -> str:
 
 
 def _url(href: str, base: str | None = None) -> str | None:
-    if _PLAIN_URL.fullmatch(href):
+    if (plain := _PLAIN_URL.fullmatch(href)) and _is_tidy_root(plain[1]):
         return href
     url = resolve(href, base)
     return escape(url) if url and _SOUND_ORIGIN.match(url) else None
+
+
+@lru_cache(maxsize=64)
+def _is_tidy_root(root: str) -> bool:
+    return resolve(root) == root and bool(_SOUND_ORIGIN.fullmatch(root))
 
 
 def _linked(href: str | None, loc: str) -> str | None:

@@ -89,6 +89,17 @@ def test_transform_gets_only_the_new_entries(site, mapper):
     assert {entry.findtext("{*}priority") for entry in mapper.entries().values()} == {"0.25"}
 
 
+def test_a_page_that_transform_moves_onto_another_is_listed_once(site, mapper):
+    def transform(entry):
+        return replace(entry, loc=entry.loc.replace("/page-1", "/new").replace("/page-0", "/zero"))
+
+    site.pages(2)
+    mapper.crawl(transform=transform, max_urls_per_file=1)
+    site.page("/new")
+    mapper.crawl(changed=["/new"], transform=transform, max_urls_per_file=1)
+    assert (mapper.listed(), counts(mapper), mapper.errors()) == ({"/", "/zero", "/new"}, (1, 0, 1), [])
+
+
 def test_a_budget_does_not_bring_back_the_answer_from_before(site, mapper):
     paths = site.pages(12)
     later = site.routes.pop("/page-11")

@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+import shutil
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 
@@ -13,8 +14,11 @@ from usp.tree import sitemap_from_str
 
 import sitemapper
 from sitemapper import Entry, InputError, PublishError, SitemapWriter
+from sitemapper.jobs.building import run_build
 from sitemapper.publish import write
+from sitemapper.settings import Settings
 from tests.support.command import Output
+from tests.support.site import Answer
 
 SCHEMA = Path(__file__).parents[4] / "shared" / "schemas" / "all.xsd"
 OLD = {"Last-Modified": "Tue, 02 Jan 2024 03:04:05 GMT"}
@@ -96,6 +100,37 @@ def test_rules_give_values_and_nothing_is_invented(site, mapper):
     mapper.crawl(rule=[{"match": "/page-0", "priority": 0}, {"match": "/page", "priority": 1, "changefreq": "daily"}])
     values = {path: [node.text for node in url[1:]] for path, url in mapper.entries().items()}
     assert values == {"/": [], "/page-0": ["daily", "0.0"], "/page-1": ["daily", "1.0"]}
+
+
+def test_a_rule_comes_and_goes_although_no_page_changes(site, mapper):
+    site.pages(1)
+    before = mapper.crawl().chunks().keys()
+    mapper.crawl(rule=[{"match": "/page", "section": "tea"}, {"match": "/", "priority": 1}])
+    assert (len(mapper.chunks()), mapper.entries()["/"].findtext("{*}priority")) == (2, "1.0")
+    assert (mapper.crawl().chunks().keys(), mapper.entries()["/"].findtext("{*}priority")) == (before, None)
+
+
+def test_a_list_is_sorted_and_a_repeat_counts_once(tmp_path):
+    paths = ["/c", "/a,b", "/c", "/it's?a=1&b=2", "/b?utm_source=mail", "/b", "/%D8%B3", "/س"]
+    (tmp_path / "urls.txt").write_text("".join(f"https://shop.test{path}\n" for path in paths), encoding="utf-8")
+    output = Output(tmp_path / "out", "https://shop.test")
+    settings = Settings(out=str(output.folder), state=str(tmp_path / "state.db"), max_urls_per_file=3)
+    assert run_build(str(tmp_path / "urls.txt"), settings).added == 5
+    assert (list(output.entries()), output.errors()) == (["/%D8%B3", "/a,b", "/b", "/c", "/it's?a=1&b=2"], [])
+    assert run_build(str(tmp_path / "urls.txt"), settings).written == []
+
+
+def test_a_new_machine_takes_the_dates_from_the_live_sitemap(site, mapper, clock):
+    site.pages(2)
+    mapper.crawl()
+    clock.advance(days=1)
+    site.page("/page-1", text="A new text, in other words than before.")
+    dates = mapper.crawl().lastmods()
+    site.routes |= {f"/{name}": Answer(data, content_type="application/xml") for name, data in mapper.files().items()}
+    shutil.rmtree(mapper.folder)
+    mapper.state.unlink()
+    assert dates["/page-1"]
+    assert (mapper.crawl().lastmods(), site.hits["/sitemap.xml"]) == (dates, 1)
 
 
 def test_no_file_passes_the_byte_limit(site, mapper):

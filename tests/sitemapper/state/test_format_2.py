@@ -1,7 +1,5 @@
 """What Sitemapper 1.1 left, in tests/format_2, carries over whole."""
 
-import shutil
-
 import pytest
 
 from sitemapper import PublishError
@@ -11,13 +9,8 @@ from tests.support.site import Answer, words
 
 
 @pytest.fixture
-def served(site, mapper, clock):
-    shutil.copytree(HERE / "out", mapper.folder)
-    shutil.copyfile(HERE / "state.db", mapper.state)
-    mapper.origin = shop.ORIGIN
-    clock.set_to(int((HERE / "made_at.txt").read_text()))
-    clock.advance(days=1)
-    return shop.Shop(site, routes())
+def served(take_over):
+    return take_over(HERE, routes)
 
 
 @pytest.fixture

@@ -27,14 +27,8 @@ INDEXNOW = {"indexnow_key": shop.KEY, "indexnow_endpoint": shop.ORIGIN + "/index
 
 
 @pytest.fixture
-def served(site, mapper, clock):
-    """The shop, one day after 1.0's last run."""
-    shutil.copytree(FIXTURE / "out", mapper.folder)
-    shutil.copyfile(FIXTURE / "state.db", mapper.state)
-    mapper.origin = shop.ORIGIN
-    clock.set_to(int((FIXTURE / "made_at.txt").read_text()))
-    clock.advance(days=1)
-    return shop.Shop(site, shop.later_nights())
+def served(take_over):
+    return take_over(FIXTURE, shop.later_nights)
 
 
 @pytest.fixture
