@@ -10,7 +10,6 @@ from urllib.parse import quote, unquote
 
 import webencodings
 from multidict import CIMultiDict, CIMultiDictProxy
-from selectolax.lexbor import LexborHTMLParser
 
 from crawler.errors import InputError
 from crawler.fetch import host_rules
@@ -126,6 +125,8 @@ class SiteFolder:
             return False
         if asked == found.usual or (asked == found.name and not self._hides_name(found)):
             return True
+        from selectolax.lexbor import LexborHTMLParser  # A crawl over HTTP needs it only in the parser processes.
+
         try:
             tree = LexborHTMLParser(found.file.read_bytes(), encoding=True)
         except OSError:

@@ -18,8 +18,7 @@ Upgrade = Callable[[Database, int], None]
 OLDEST_SQLITE = (3, 33)
 _CACHE_KIB = 24_000
 # A journal in memory would hold a copy of every page that a transaction changes, so a scratch file has one on disk too.
-_FOR_WRITING = """PRAGMA page_size = 8192;
-PRAGMA threads = 1;
+_FOR_WRITING = """PRAGMA threads = 1;
 PRAGMA journal_mode = {journal};
 PRAGMA synchronous = NORMAL;
 PRAGMA secure_delete = OFF"""
@@ -50,6 +49,7 @@ def connect(
     db = sqlite3.connect(address, uri=True, factory=Database, check_same_thread=False)
     try:
         found = _format_of(db, path)
+        db.execute("PRAGMA page_size = 8192")  # First, or a new file would get twice the cache.
         db.execute(f"PRAGMA cache_size = -{_CACHE_KIB}")
         if not read_only:
             db.run_script(_FOR_WRITING.format(journal="WAL" if path else "TRUNCATE"))
