@@ -8,8 +8,8 @@ sitemap: $(VENV)/.product  ## make sitemap URL=https://example.com [FLAGS='--out
 	@test -n "$$URL" || { echo 'Name the site: make sitemap URL=https://example.com' >&2; exit 2; }
 	@$(BIN)/sitemapper crawl "$$URL" $(FLAGS)
 
-test: compiled
-	$(BIN)/pytest -q -n 3 --dist worksteal
+test: compiled  ## Many tests wait for a pause or a time-out, so four workers keep two cores busy
+	$(BIN)/pytest -q -n 4 --dist worksteal
 
 lint: $(VENV)/.dev
 	$(BIN)/ruff check .

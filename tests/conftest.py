@@ -27,6 +27,12 @@ def no_certificates(tmp_path_factory):
     return file
 
 
+@pytest.fixture(scope="session", autouse=True)
+def quick_playwright(tmp_path_factory):
+    """Its driver is a large Node.js program, which every browser's start would compile again."""
+    os.environ["NODE_COMPILE_CACHE"] = str(tmp_path_factory.mktemp("node"))
+
+
 @pytest.fixture(autouse=True)
 def isolated_environment(monkeypatch, tmp_path, no_certificates):
     """A developer's proxy, keys and state must not reach a test."""

@@ -4,14 +4,16 @@ import asyncio
 import os
 from contextvars import copy_context
 
+import uvloop
+
 from crawler.engine.pool import ParserPool
 
 
 class SharedParsers:
-    """A real pool, and the event loop that it lives on."""
+    """A real pool, and the event loop that it lives on, which is of the kind that the command uses."""
 
     def __init__(self):
-        self._runner, self._pid = asyncio.Runner(), os.getpid()
+        self._runner, self._pid = asyncio.Runner(loop_factory=uvloop.new_event_loop), os.getpid()
         self._pool = self.run(self._start())
 
     async def _start(self):

@@ -8,6 +8,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 from email.message import Message
 from email.utils import formatdate
+from functools import lru_cache
 from html import escape
 from http.client import responses
 from socketserver import StreamRequestHandler, ThreadingTCPServer
@@ -23,7 +24,12 @@ class Answer:
 
 def words(seed, count=30):
     """Made-up words without digits, the same for the same seed."""
-    chance = random.Random(str(seed))
+    return _words(str(seed), count)
+
+
+@lru_cache(10_000)
+def _words(seed, count):
+    chance = random.Random(seed)
     return " ".join("".join(chance.choices(string.ascii_lowercase, k=7)) for _ in range(count))
 
 
