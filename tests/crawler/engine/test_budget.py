@@ -56,13 +56,13 @@ def test_max_time_stops_the_requests_and_the_next_run_goes_on(site, mapper):
     mapper.crawl()
 
     def slow(request):
-        time.sleep(0.1)
+        time.sleep(0.05)
         return Answer(document(words(request.path)))
 
     site.routes |= dict.fromkeys(paths[1:], slow)
     asked = []
     for _ in range(2):
-        assert mapper.crawl(max_time=0.3, concurrency=1).listed() == set(paths)
+        assert mapper.crawl(max_time=0.15, concurrency=1).listed() == set(paths)
         asked.append(site.hits.keys() & paths[1:])
         # At most three answers fit into the time, and ten more URLs are under way. A slower machine asks fewer.
         assert len(asked[-1]) <= 13
@@ -70,12 +70,12 @@ def test_max_time_stops_the_requests_and_the_next_run_goes_on(site, mapper):
     assert not asked[0] & asked[1]
 
 
-def test_a_tenth_a_night_checks_every_page_in_two_weeks(site, mapper, clock):
-    """The manual's recipe, on a site whose sections and dead links compete for the requests."""
+def test_no_page_waits_longer_than_the_budget_needs(site, mapper, clock):
+    """Of 13 requests, two are kept for second loads and four go to the start page, the sections and the new page."""
     articles = sections(site, count=2, size=40)
     site.page("/", [*articles, *(f"/{word}" for word in words("dead", 8).split())])
     waiting = mapper.crawl().listed()
-    for night in range(14):
+    for night in range(12):  # Seven a night for 80 articles.
         clock.advance(days=1)
         articles["/s1/"].append(new := f"/s1/new{night}")
         site.page("/s1/", articles["/s1/"])
