@@ -42,7 +42,7 @@ class _Worker(asyncio.SubprocessProtocol):
         self._setup: WorkerSetup | None = None
         self._unsent: list[bytearray] = []
         self._received = bytearray()
-        self._is_ready = False
+        self.is_ready = False
         self._busy_since = 0.0
         self._process: asyncio.SubprocessTransport | None = None
         self._starting = asyncio.create_task(self._start())
@@ -83,7 +83,7 @@ class _Worker(asyncio.SubprocessProtocol):
             if end > len(received):
                 break
             result = _DECODER.decode(received[start + FRAME.size : end])
-            start, self._is_ready, self._busy_since = end, True, time.monotonic()
+            start, self.is_ready, self._busy_since = end, True, time.monotonic()
             if result is not None and not (job := self.jobs.popleft()).cancelled():
                 job.set_result(result)
         del received[:start]
@@ -92,7 +92,7 @@ class _Worker(asyncio.SubprocessProtocol):
         self.ended.set_result(None)
         for position, job in enumerate(self.jobs):
             if not job.cancelled():
-                job.set_result(_Died(self._is_ready, None if position else time.monotonic() - self._busy_since, exc))
+                job.set_result(_Died(self.is_ready, None if position else time.monotonic() - self._busy_since, exc))
         if self._process:
             self._process.close()
 
@@ -133,10 +133,12 @@ class ParserPool:
                     return "the parser process died on it"
 
     def _least_busy(self) -> _Worker:
-        self._workers = [worker for worker in self._workers if not worker.ended.done()]
-        best = min(self._workers, key=lambda worker: len(worker.jobs), default=None)
-        if best is None or (len(best.jobs) >= _BACKLOG_FOR_ANOTHER_WORKER and len(self._workers) < self._size):
-            self._workers.append(best := _Worker())
+        self._workers = [worker for worker in self._workers if not worker.ended.done()] or [_Worker()]
+        # Starting takes as long as a hundred pages do, so a new worker gets none until it is ready.
+        best = min(self._workers, key=lambda worker: (not worker.is_ready, len(worker.jobs)))
+        has_room = len(self._workers) < self._size and self._workers[-1].is_ready
+        if has_room and len(best.jobs) >= _BACKLOG_FOR_ANOTHER_WORKER:
+            self._workers.append(_Worker())
         return best
 
     async def close(self) -> None:

@@ -8,7 +8,7 @@ from typing import Protocol
 
 import msgspec
 
-from crawler.judge.template import find_template, sample
+from crawler.judge.template import MAX_SAMPLED_CHARS, find_template, sample
 from crawler.page.digests import digest
 from crawler.page.outline import SENTENCE_CHARS, Outline, Text
 from crawler.reasons import Verdict
@@ -141,7 +141,7 @@ class Pages:
 
     @cached_property
     def _sample(self) -> list[int]:
-        self.reader.outline(ids := sample(self.store.indexable()))
+        self.reader.outline(ids := sample(self.store.indexable(MAX_SAMPLED_CHARS)))
         return ids
 
     @cached_property

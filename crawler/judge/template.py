@@ -11,6 +11,7 @@ from crawler.urls.relations import location, plainness
 T = TypeVar("T", bound=Hashable)
 
 SAMPLE_PATHS = 100
+MAX_SAMPLED_CHARS = 100_000  # One index of all pages takes as long to outline as the whole rest of the sample.
 _FEW_PATHS = 3
 
 

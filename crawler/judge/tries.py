@@ -5,7 +5,7 @@ kind's tries: a dozen, and a dozen more for each page that the kind gives or is 
 """
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import partial
 from urllib.parse import unquote_plus
 
@@ -56,9 +56,12 @@ class Tries:
         self._drawn = self._counts(f"drawn {self._rounds}")
         newly_linked = self._mark_links(answered)
         self._count(answered)
-        self._queue.add(map(self._in_line, self._store.waiting(None if waiting is None else [*waiting, *newly_linked])))
+        sure = array("I")
+        urls = self._store.waiting(None if waiting is None else [*waiting, *newly_linked])
+        self._queue.add(self._in_line(urls, sure))
+        self._queue.remove(() if waiting is None else sure)  # An earlier round may have held it back.
         # A list's further pages go before its filters' items, or the filters would seem to be the only way to those.
-        if chosen := self._draw(are_linked=True):
+        if chosen := sure + self._draw(are_linked=True):
             return chosen
         for url_id in (chosen := self._draw(are_linked=False)):
             self._by_way_of_unlisted[url_id] = 1
@@ -135,12 +138,16 @@ class Tries:
         first = _FIRST_TRIES.get(account[: account.find("/")], DOZEN)
         return first + self._earned[account] - self._drawn[account]
 
-    def _in_line(self, url: Waiting) -> tuple[int, int, int, int, bytes]:
-        """Its row in the queue. Values take turns, so that ?tab=a cannot use up the tries of ?tab=b."""
-        is_linked, turn = bool(self._site.marks[url.id] & IS_LINKED), 0
-        if query := _choice(url.key):
-            turn = self._turns[query] = self._turns[query] + 1
-        return url.id, is_linked, turn, rank(url.key), encode(self._accounts_to_draw_on(url, is_linked))
+    def _in_line(self, urls: Iterable[Waiting], sure: "array[int]") -> Iterator[tuple[int, int, int, int, bytes]]:
+        """Their rows in the queue. Those that a listed page links and that need no try go into `sure` instead."""
+        for url in urls:
+            is_linked, turn = bool(self._site.marks[url.id] & IS_LINKED), 0
+            if query := _choice(url.key):  # Values take turns, so that ?tab=a cannot use up the tries of ?tab=b.
+                turn = self._turns[query] = self._turns[query] + 1
+            if (accounts := self._accounts_to_draw_on(url, is_linked)) or not is_linked:
+                yield url.id, is_linked, turn, rank(url.key), encode(accounts)
+            else:
+                sure.append(url.id)
 
     def _accounts_to_draw_on(self, url: Waiting, is_linked: bool) -> list[str]:
         """None if it is sure to be wanted."""

@@ -104,10 +104,10 @@ class Judging:
         outcome: str | None = self._db.value("SELECT outcome FROM visits WHERE id = ?", url_id)
         return outcome
 
-    def indexable(self) -> Iterator[tuple[int, str]]:
-        """The ids and keys of the HTML pages."""
-        pages = "SELECT id, key FROM visits JOIN pages USING (id) JOIN urls USING (id)"
-        return self._db.execute(f"{pages} WHERE {_IS_INDEXABLE} AND body_digest NOT NULL")
+    def indexable(self, max_chars: int) -> Iterator[tuple[int, str]]:
+        """The ids and keys of the HTML pages with no more text than that."""
+        pages = f"SELECT id, key FROM visits JOIN pages USING (id) JOIN urls USING (id) WHERE {_IS_INDEXABLE}"
+        return self._db.execute(f"{pages} AND body_digest NOT NULL AND coalesce(text_chars, 0) <= ?", (max_chars,))
 
     def with_shared_text(self) -> Iterator[tuple[int, int, str]]:
         """The text digest, id and key of each page that shows the same as another, those with one digest together."""
