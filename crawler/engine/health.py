@@ -26,7 +26,7 @@ class Health:
         self.failures_in_a_row = 0
         # Answers come out of order, so an outage's first victims may lie before the last success.
         self._recent_failures: deque[Job] = deque(maxlen=4 * site.settings.concurrency + 2 * FAILURES_IN_A_ROW)
-        self._began = time.monotonic()
+        self._began = self._probed_at = time.monotonic()
         self._good_path = site.start_path  # Unlike the pace's `good_url`, it has been rendered too.
         self._turns: Counter[int] = Counter()
 
@@ -36,7 +36,8 @@ class Health:
 
     @property
     def is_silent(self) -> bool:
-        return time.monotonic() - self._pace.answered_at > MAX_SILENCE_S + self._pace.least_interval_s
+        heard_at = max(self._pace.answered_at, self._probed_at)
+        return time.monotonic() - heard_at > MAX_SILENCE_S + self._pace.least_interval_s
 
     def note(self, job: Job, reply: Reply) -> None:
         if reply.reason in FAILURES and reply.reason is not Reason.UNREADABLE:
@@ -52,7 +53,7 @@ class Health:
         reply = await self._site.fetcher.probe(self._site.scope.origin + self._good_path)
         if reply.reason in FAILURES:
             raise _gave_up("No page has answered for ten minutes", reply)
-        self._pace.answered_at = time.monotonic()
+        self._probed_at = time.monotonic()
 
     async def check(self, requeue: Callable[[Iterable[int]], None]) -> None:
         """After failures in a row: if they were the site's, not the pages' own, those pages have not had their turn."""

@@ -188,6 +188,14 @@ def test_waiting_for_one_page_in_maintenance_is_no_outage(site, mapper, monkeypa
     assert "5 minutes" in caplog.text
 
 
+def test_a_page_that_was_refused_before_a_long_silence_gets_another_turn(site, mapper, monkeypatch):
+    monkeypatch.setattr(health, "MAX_SILENCE_S", 0.2)
+    monkeypatch.setattr(reply, "MAX_RETRY_AFTER_S", 0.7)
+    paths = site.pages(6)
+    arrivals_at(site, paths[2:3], lambda n: n == 1 and Answer(status=429, headers={"Retry-After": "3600"}))
+    assert mapper.crawl(concurrency=1).listed() == set(paths)
+
+
 def test_a_url_that_trips_a_firewall_is_given_up(site, mapper):
     def guarded(_):
         is_blocked = "/bad" in [path for path, _ in site.seen[-3:]]
