@@ -3,6 +3,7 @@
 import mimetypes
 import os
 import re
+from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
@@ -85,7 +86,7 @@ class SiteFolder:
         found = self._find(url)
         for address, status in host_rules.redirects_for(url, self._forced if found else self._redirects):
             if status >= 400:
-                return _reply(request.url, status)
+                return replace(_reply(request.url, status), is_final=True)
             if not (target := resolve(address, url)) or target == url:
                 continue
             if status >= 300:

@@ -38,7 +38,7 @@ class Gate:
                 on_turn()
             started, pace = time.monotonic(), self._pace
             reply = await (self._send_for_page(request) if request.is_from_browser else self._send_now(request))
-            if request.is_aside:
+            if request.is_aside or reply.is_final:  # A folder's rule, say, which no pace would change.
                 return reply
             if reply.status in _REFUSALS:
                 pace.refused(reply, started, time.monotonic())

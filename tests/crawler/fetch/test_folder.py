@@ -148,6 +148,15 @@ def test_a_redirects_file(public, path, answer):
     check_answer(public, path, answer)
 
 
+def test_a_section_that_a_rule_closes_is_asked_once_and_slows_nothing(public):
+    names = [f"shop/{number}" if number % 4 == 0 else f"{number}.html" for number in range(60)]
+    write(public, {"index.html": names, **{name: [] for name in names if "/" not in name}})
+    (public / "_redirects").write_text("/shop/* /closed.html 503")
+    summary, _ = crawl(max_time=10)
+    assert (summary.complete, summary.listed, summary.left_out["server_error"]) == (True, 46, 15)
+    assert summary.requests < 120
+
+
 def test_a_headers_file_marks_pages_noindex(public):
     names = ["thanks.html", "drafts/a/index.html", "drafts/ready.html", "guide/index.html"]
     write(public, {"index.html": [f"/{name}" for name in names], **dict.fromkeys(names, ())})
