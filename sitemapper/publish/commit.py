@@ -47,8 +47,9 @@ def replace_files(
     layout = Layout(served_at, settings.max_urls_per_file, settings.max_bytes_per_file, not settings.no_gzip)
     record = ledger.record
     first_published_at = min(record.first_published_at or clock.now(), clock.now())
+    feed_date = datetime.fromtimestamp(first_published_at, UTC)
     try:
-        indexes = stage_sitemap(folder, draft, layout, settings, datetime.fromtimestamp(first_published_at, UTC))
+        indexes = stage_sitemap(folder, draft, layout, settings, feed_date, adopts=bool(adoption and adoption.sources))
         index_urls = [served_at + name for name in indexes]
         if adoption:
             adoption.keep_copies(folder)

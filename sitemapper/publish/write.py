@@ -96,7 +96,7 @@ def urlset(blocks: Iterable[bytes], comment: str = "") -> Iterator[bytes]:
 
 
 def stage_sitemap(
-    folder: OutputFolder, draft: Draft, layout: Layout, settings: Settings, first_published: datetime
+    folder: OutputFolder, draft: Draft, layout: Layout, settings: Settings, first_published: datetime, *, adopts: bool
 ) -> list[str]:
     """Stages every file. Returns the names of the indexes."""
     chunks = Chunks(draft, layout.max_urls, layout.room_bytes)
@@ -112,7 +112,8 @@ def stage_sitemap(
             return [INDEX]
         log.warning("%s is an index despite --flat, since %s. Every URL is still listed.", INDEX, cause)
     names = {chunk: layout.chunk_name(chunk.number, chunk.section) for chunk in chunks.spans}
-    to_write = [chunk for chunk, name in names.items() if chunk in chunks.changed or not folder.keep(name)]
+    changed = names if adopts else chunks.changed  # An adopted date counts as published, though our files lack it.
+    to_write = [chunk for chunk, name in names.items() if chunk in changed or not folder.keep(name)]
     with chunks.reading(to_write):
         for chunk in interruptible(to_write):
             folder.stage(names[chunk], urlset(_blocks(chunks, [chunk])))

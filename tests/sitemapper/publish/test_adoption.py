@@ -136,3 +136,10 @@ def test_a_table_is_adopted_with_its_dates(site, mapper, tmp_path, is_remote):
     mapper.crawl(adopt=site.url("/old.csv") if is_remote else tmp_path / "old.csv")
     assert mapper.lastmods() == {"/": None, "/page-0": "2021-03-04", "/campaign": "2020-05-25"}
     assert not [path for path in site.hits if ";" in path]
+
+
+def test_a_later_adoption_that_only_adds_dates_rewrites_the_file(site, mapper, tmp_path):
+    site.pages(2)
+    mapper.crawl()
+    (tmp_path / "old.xml").write_text(urlset(site.origin, {"/page-0": "2021-03-04"}))
+    assert mapper.crawl(adopt=tmp_path / "old.xml").lastmods() == {"/": None, "/page-0": "2021-03-04", "/page-1": None}
