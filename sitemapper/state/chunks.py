@@ -10,7 +10,7 @@ import msgspec
 
 from sitemapper.state.draft import Draft
 
-_UNPLACED = "FROM draft WHERE section = ? AND key > ? AND chunk < 0 ORDER BY key"
+_UNPLACED = "FROM draft WHERE section = ? AND key >= ? AND chunk < 0 ORDER BY key"
 _IN_CHUNK = "FROM draft WHERE section = ? AND chunk = ? AND key BETWEEN ? AND ?"
 _MAX_JOINED_BYTES = 8 << 20
 
@@ -73,24 +73,26 @@ class Chunks:
         return {ChunkId(*row[:2]): Span(*row[2:]) for row in self._db.execute(query)}
 
     def _place_newcomers(self, section: str) -> None:
-        db, after = self._db, ""
+        db = self._db
         key_at = f"SELECT key {_UNPLACED} LIMIT 1 OFFSET ?"
         next_sizes = f"SELECT json_group_array(size) FROM (SELECT size {_UNPLACED} LIMIT ?)"
+        first = db.value(key_at, section, "", 0)  # Each search starts here, so no placed row is passed twice.
         for number in count(1):
-            if not (first := db.value(key_at, section, after, 0)):
+            if not first:
                 return
             chunk = ChunkId(section, number)
             old = self.spans.get(chunk, Span(0, 0, first, first))
-            sizes = msgspec.json.decode(db.value(next_sizes, section, after, self._max_urls - old.urls))
+            sizes = msgspec.json.decode(db.value(next_sizes, section, first, self._max_urls - old.urls))
             totals = list(accumulate(sizes))
             # A listing that is too large by itself stands alone.
             if fitting := max(bisect_right(totals, self._max_size - old.size), 0 if old.urls else 1):
-                after = db.value(key_at, section, after, fitting - 1)
+                last = db.value(key_at, section, first, fitting - 1)
                 place = "UPDATE draft SET chunk = ? WHERE section = ? AND key BETWEEN ? AND ? AND chunk < 0"
-                db.execute(place, (number, section, first, after))
-                keys = min(old.first_key, first), max(old.last_key, after)
+                db.execute(place, (number, section, first, last))
+                keys = min(old.first_key, first), max(old.last_key, last)
                 self.spans[chunk] = Span(old.urls + fitting, old.size + totals[fitting - 1], *keys)
                 self.changed.add(chunk)
+                first = db.value(key_at, section, last, 0)
 
     @contextmanager
     def reading(self, chunks: list[ChunkId]) -> Iterator[None]:

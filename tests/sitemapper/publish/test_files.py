@@ -17,6 +17,7 @@ from sitemapper import Entry, InputError, PublishError, SitemapWriter
 from sitemapper.jobs.building import run_build
 from sitemapper.publish import write
 from sitemapper.settings import Settings
+from sitemapper.state.chunks import Chunks
 from tests.support.command import Output
 from tests.support.site import Answer
 
@@ -277,3 +278,21 @@ def test_a_flat_file_gives_its_dates_back_to_the_state(site, mapper, clock, stat
         mapper.state.write_bytes(backup)
     clock.advance(days=2)
     assert flat_lastmods(mapper.crawl(flat=True)) == dates
+
+
+def test_a_newcomer_passes_full_files_in_one_search(tmp_path, monkeypatch):
+    source, settings = tmp_path / "urls.txt", {"out": str(tmp_path / "out"), "state": str(tmp_path / "state.db")}
+    source.write_text(urls := "".join(f"https://example.com/{n:04}\n" for n in range(2_000)))
+    run_build(str(source), Settings(max_urls_per_file=50, **settings))
+    source.write_text(urls + "https://example.com/last\n")
+    place, steps = Chunks._place_newcomers, []
+
+    def counted(chunks, section):
+        chunks._db.set_progress_handler(lambda: steps.append(1), 2_000)
+        place(chunks, section)
+        chunks._db.set_progress_handler(None, 0)
+
+    monkeypatch.setattr(Chunks, "_place_newcomers", counted)
+    summary = run_build(str(source), Settings(max_urls_per_file=50, **settings))
+    assert summary.written == ["sitemap-00041.xml.gz", "sitemap.xml"]
+    assert len(steps) < 20  # SQLite's steps for each URL. A search for each of the 40 files takes hundreds.
