@@ -108,6 +108,9 @@ def open_site(settings: Settings, url: str | None = None) -> Iterator[SiteRecord
     named = states_of_site(settings) if settings.url and not settings.state and not url else []
     url = url or (settings.url and settings.start_url)
     states = states_of_folder(settings) if settings.is_out_named else existing_states(settings)
+    if not url:  # In a project's own folder, its site comes before one that was crawled later.
+        here = set(map(site_of, states_of_folder(settings)))
+        states.sort(key=lambda state: site_of(state) not in here)
     for state in states:
         with reading(state) as db:
             site = _load_site(db)

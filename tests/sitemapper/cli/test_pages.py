@@ -130,7 +130,10 @@ def test_the_last_crawl_answers_unless_a_folder_is_named(site, other_site, mappe
     assert not sitemapper.explain("/page-0", out="sitemap").listed
     assert sitemapper.explain(other_site.url()).listed
     assert "several crawls" not in caplog.text
+    assert [row.url for row in sitemapper.pages()] == [site.url(), site.url("/page-0")]  # The site of ./sitemap.
+    monkeypatch.chdir(tmp_path / "www")
+    assert sitemapper.explain("/").url == other_site.url()
     (tmp_path / "site.toml").write_text(f'url = "{site.url()}"')
-    assert sitemapper.explain("/", config="site.toml").url == site.url()
+    assert sitemapper.explain("/", config=tmp_path / "site.toml").url == site.url()
     with pytest.raises(sitemapper.InputError, match="on record for wwww"):
         sitemapper.kinds(out="wwww")
