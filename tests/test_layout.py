@@ -34,3 +34,17 @@ def test_the_time_of_day_comes_from_the_clock():
     reading = re.compile(r"time\.time\(\)|datetime\.now\(|date\.today\(")
     found = [path.relative_to(ROOT).as_posix() for path in SOURCES if reading.search(path.read_text(encoding="utf-8"))]
     assert found == ["crawler/clock.py"]
+
+
+def test_a_possessive_group_is_atomic():
+    """Before Python 3.11.5, as in Debian 12, `(?:ab)*+` keeps the text of an attempt that failed halfway."""
+    openings = set()
+    for path in SOURCES:
+        text = path.read_text(encoding="utf-8")
+        for end in re.finditer(r"\)[*+?]\+(?!,;)", text):  # Not the `()*+,;` of a list of characters.
+            start, depth = end.start(), 1
+            while depth:
+                start -= 1
+                depth += (text[start] == ")") - (text[start] == "(")
+            openings.add((path.name, text[start : start + 3]))
+    assert {opening for _, opening in openings} == {"(?>"}, openings

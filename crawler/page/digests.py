@@ -6,7 +6,7 @@ from string import ascii_letters
 from xxhash import xxh3_64_intdigest
 
 DETAIL_BITS = 31
-_NUMBER = re.compile(r"\d[\dA-Za-z]*+(?:[.,:/٬٫-]\d++)*+")
+_NUMBER = re.compile(r"\d[\dA-Za-z]*+(?>[.,:/٬٫-]\d++)*+")
 
 
 def digest(data: str | bytes) -> int:

@@ -15,7 +15,7 @@ _LIMIT_RULE = re.compile(r"max-[\w-]+\s*:\s*[\w-]*")  # `max-image-preview: none
 _NAME_AND_COLON = re.compile(r"([a-z][\w-]*)\s*:(.*)", re.DOTALL)
 _EXPIRY = re.compile(r"unavailable_after\s*:\s*((?:[a-z]+,)?[^,]+)", re.IGNORECASE)
 _REFRESH = re.compile(r"\s*(\d*)[\d.]*\s*(?:[;,\s]\s*(?:url\s*=\s*)?(.*))?", re.IGNORECASE | re.DOTALL | re.ASCII)
-_LINK_VALUE = re.compile(r'<([^<>]*)>((?:[^<"]|"[^"]*")*+)')
+_LINK_VALUE = re.compile(r'<([^<>]*)>((?>[^<"]|"[^"]*")*+)')
 _LINK_PARAMETER = re.compile(r';\s*([\w-]+)\s*=\s*(?:"([^"]*)"|([^;,\s]*))')
 
 

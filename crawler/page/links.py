@@ -11,7 +11,7 @@ _MAX_REMEMBERED = 30_000
 _MAX_HREF_CHARS = 8_192  # Well past what can be listed, so that such a link still gets its reason.
 _ASCII = bytes(range(33, 127))
 # What a browser would only append to a folder: no scheme, query, dot segment or character that needs thought.
-_PLAIN = re.compile(r"(/|(?:\.\./)*+)((?:[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+/?)++)")
+_PLAIN = re.compile(r"(/|(?>\.\./)*+)((?>[A-Za-z0-9_~-][A-Za-z0-9_~.-]*+/?)++)")
 
 
 class Resolver:

@@ -19,8 +19,8 @@ _DIGIT = re.compile(r"\d")
 _NUMBER = re.compile(rf"((?:[0-9]|%DB%B[0-9]|%D9%A[0-9])+)|{ESCAPE.pattern}", re.IGNORECASE)
 _YEAR_FIRST = re.compile(r"(?:1[3-9]|2[01])\d\d(?:[01]\d(?:[0-3]\d)?)?")  # 1404, 202601, 20260131
 _ENDING = re.compile(r"\.[a-z]{2,4}$")
-_PLAIN_PATH = re.compile(r"(?:/[\w-]++(?:\.[a-z]{2,4}+)?+)++/?")
-_NAME_WITH_NUMBER = re.compile(r"(?<=/)(?:[^\W\d]|-)*+\d[\w-]*+")
+_PLAIN_PATH = re.compile(r"(?>/[\w-]++(?>\.[a-z]{2,4}+)?+)++/?")
+_NAME_WITH_NUMBER = re.compile(r"(?<=/)(?>[^\W\d]|-)*+\d[\w-]*+")
 _LAST_NAME = re.compile(r"(?<=/)[\w-]++(?=[^/]*+/?$)")
 
 

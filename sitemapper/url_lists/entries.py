@@ -39,7 +39,7 @@ MAX_BAD_ROWS = 20
 _MAX_NAMED_COLUMNS = 10
 # What needs no resolving, cleaning or escaping of either kind, and is its own identity.
 _PLAIN = "[A-Za-z0-9_~,:@!$=/-]*+"
-_CLEAN_PATH = rf"/{_PLAIN}(?:(?:\.(?<!/\.)|%[89A-F][0-9A-F]|%20){_PLAIN})*+"
+_CLEAN_PATH = rf"/{_PLAIN}(?>(?:\.(?<!/\.)|%[89A-F][0-9A-F]|%20){_PLAIN})*+"
 _MORE_THAN_A_URL = re.compile(r"[\t\n\r]|\s\d{4}-\d\d-\d\d(?:T|\s|$)")
 _USED_FIELDS = frozenset(Entry.__struct_fields__)
 
@@ -191,7 +191,7 @@ class _Checker:
         if not self._origin:
             self._origin = origin
             length = f"(?=.{{{MIN_LOC_CHARS},{MAX_LOC_CHARS}}}+\n)"
-            self._clean_lines = re.compile(f"(?:{length}{re.escape(origin)}{_CLEAN_PATH}\n)++")
+            self._clean_lines = re.compile(f"(?>{length}{re.escape(origin)}{_CLEAN_PATH}\n)++")
         elif origin != self._origin:
             raise InputError(
                 f"{loc[:200]} is not on {self._origin}, as the first URL is. "

@@ -20,7 +20,7 @@ from sitemapper.url_lists.text_input import TextInput, open_input
 STRAY = "stray"  # The field of a cell that belongs to no column.
 
 _NOT_JSON = 'not valid JSON. Write each page as {"url": "https://example.com/page"}.'
-_JSON = re.compile(r'(?:\s++|#[^\r\n]*+)*+(?:(?P<lines>\{[ \t]*["}])|\{\s*["}]|\[\s*["{\[\]])')
+_JSON = re.compile(r'(?>\s++|#[^\r\n]*+)*+(?:(?P<lines>\{[ \t]*["}])|\{\s*["}]|\[\s*["{\[\]])')
 _JSON_REPORT = re.compile(r'\s*\{.*?"(?:orphans|unconfirmed|missing|broken)"\s*:\s*\[', re.DOTALL)
 _NEXT_URL = re.compile(r"(?<=[^\s,;|])[,;|]?\s[\s,;|]*+(?=https?://|/)|(?<=[^\s,;|])[,;|](?=https?://)", re.IGNORECASE)
 _MAY_BE_TROUBLE = re.compile(r"[\s,;|\ufffd]")

@@ -21,13 +21,13 @@ _LINE = re.compile(
     rf"""
     \s*+(?:[\w.@-]++[ ]++\|[ ])?  # Compose puts the service's name in front.
     (?:
-        (?:\d{{4}}-\d\d-\d\dT\S++[ ](?:std(?:out|err)[ ]F[ ])?)?+  # Docker and Kubernetes put the time there.
+        (?>\d{{4}}-\d\d-\d\dT\S++[ ](?:std(?:out|err)[ ]F[ ])?)?+  # Docker and Kubernetes put the time there.
         (?:(?P<host>[\w.:\[\]-]++)[ ](?=[^-\s]\S*+[ ]\S++[ ]\S++[ ]\[))?
         (?:[^"\[\n]*+\[)+?(?P<day>{_DAY})?[^"\[\n]*+(?<=\][ ])"
-        (?: GET[ ](?P<target>(?:[^ "\\\n]++|\\.|[ ](?!HTTP/))++)(?:[ ]HTTP/[^"\n]++)?"
+        (?: GET[ ](?P<target>(?>[^ "\\\n]++|\\.|[ ](?!HTTP/))++)(?:[ ]HTTP/[^"\n]++)?"
             [ ](?P<status>{"|".join(SERVED + NOT_FOUND)})\b
             (?:[ ]\S++[ ]"(?P<referrer>http)?[^"\n]*+"[ ]"(?P<agent>[^"\n]*+))?
-          | (?:[^"\\\n]++|\\.)*+"[ ]\d{{3}}
+          | (?>[^"\\\n]++|\\.)*+"[ ]\d{{3}}
         ).*+
       | (?P<other>.++)
     )

@@ -23,7 +23,7 @@ _ASSETS = frozenset(_ASSET_SUFFIXES.split())
 _SEARCH_ENGINE = re.compile(r"googlebot|bingbot|yandexbot|baiduspider|duckduckbot|applebot", re.IGNORECASE)
 _CRAWLER = re.compile(r"(?<!cu)bot|crawl|spider|compatible;(?![ +]?MSIE)|headless|https?:|monitor", re.IGNORECASE)
 # Most 404s are scanners looking for a way in. Repeating their requests could get the audit banned.
-_PLAIN_PATH = re.compile(r"(?:[\w/.,~=&?+-]|%(?:20|[89a-f][0-9a-f]))*+")
+_PLAIN_PATH = re.compile(r"(?>[\w/.,~=&?+-]|%(?:20|[89a-f][0-9a-f]))*+")
 _SCANNED = re.compile(r"admin|login|wp-|cgi-bin|xmlrpc|actuator|config|backup|shell|/(?:api|vendor)/|\.\.")
 _SCRIPT = re.compile(r"\.(?:php|aspx?|jsp)$")
 _PAGE_NAME = re.compile(r"(?:/[^/.]*|\.(?:s?html?|pdf))$")

@@ -21,7 +21,7 @@ EARLIEST_YEAR = 1900  # Before it lie placeholders such as 0001-01-01, and the y
 
 _BLOCK_BYTES = 2**16
 _ENCODING = re.compile(rb"""\s*<\?xml[^>]*encoding\s*=\s*["'](?!utf-?16)([\w.-]+)""", re.IGNORECASE)
-_ROOT = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
+_ROOT = re.compile(r"(?>\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE[^>]*>)*+<(?:[\w.-]+:)?([\w.-]+)", re.DOTALL | re.IGNORECASE)
 _HTML = re.compile(r"<(?:!doctype\s+html|html|head|body|title|meta|script|div|h1|p|a)[\s>]", re.IGNORECASE)
 _LATE_ROOT = re.compile(r"<(?:urlset|sitemapindex|rss|feed)[\s>]")
 _ENTITIES = re.compile(r"<!DOCTYPE[^>\[]*\[")

@@ -27,7 +27,7 @@ _When = TypeVar("_When", bound=date)
 
 _ILLEGAL_IN_XML = re.compile("[\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f\ud800-\udfff\ufffe\uffff]")  # Less white space.
 # Most URLs are like this, and matching costs a fifth of resolving. Dot segments need the real thing.
-_PLAIN_URL = re.compile(r"(https?://[^/]++/)(?!\.)(?:[A-Za-z0-9._~-]++|/(?!\.))*+")
+_PLAIN_URL = re.compile(r"(https?://[^/]++/)(?!\.)(?>[A-Za-z0-9._~-]++|/(?!\.))*+")
 _SOUND_ORIGIN = re.compile(r"https?://(?:[a-z0-9._~-]+|\[[0-9a-f:]+\])(?::[0-9]+)?/")
 
 
