@@ -1,5 +1,6 @@
 import gc
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -15,6 +16,12 @@ settings.register_profile("quick", derandomize=True, deadline=None, database=Non
 settings.register_profile("fuzz", deadline=None, database=None, max_examples=2_000)
 settings.load_profile(os.environ.get("HYPOTHESIS_PROFILE", "quick"))
 gc.set_threshold(50_000)  # As the command does.
+
+
+def pytest_configure():
+    """Crawls sync their files and their state, which on a disk is a quarter of a small one's time."""
+    if os.access("/dev/shm", os.W_OK) and shutil.disk_usage("/dev/shm").free > 4 * 2**30:
+        os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", "/dev/shm")
 
 
 def pytest_collection_finish():
