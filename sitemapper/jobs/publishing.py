@@ -13,12 +13,13 @@ from crawler.urls.spelling import readable
 from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError, UnavailableError
 from sitemapper.formats.read.reader import Download
-from sitemapper.publish.adopt import AdoptedUrls, Adoption, read_listings, sources_of
+from sitemapper.publish.adopt import Adoption, read_listings, sources_of
 from sitemapper.publish.commit import open_folder, put_back_files
 from sitemapper.publish.folder import INDEX, is_our_index
 from sitemapper.publish.guard import check_clock
 from sitemapper.publish.publisher import served_at
 from sitemapper.settings import Settings
+from sitemapper.state.adopted import AdoptedUrls
 from sitemapper.state.ledger import Ledger
 
 log = logging.getLogger(__name__)

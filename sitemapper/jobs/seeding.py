@@ -11,9 +11,10 @@ from crawler.reasons import FAILURES, Reason
 from crawler.threads import in_thread, interruptible
 from crawler.urls.spelling import readable
 from sitemapper.downloads import crawl_download, direct_download
-from sitemapper.publish.adopt import AdoptedUrls, Adoption
+from sitemapper.publish.adopt import Adoption
 from sitemapper.publish.moves import Moves
 from sitemapper.settings import Settings
+from sitemapper.state.adopted import AdoptedUrls
 from sitemapper.state.ledger import Ledger
 
 log = logging.getLogger(__name__)
