@@ -22,7 +22,6 @@ from crawler.render.renderer import open_renderer
 from crawler.settings import CrawlSettings
 from crawler.store.database import Database
 from crawler.store.judging import WHOLE_SITE, Judging, Probe
-from crawler.store.record import load_record
 from crawler.store.versions import Versions
 from crawler.urls.robots import Robots
 from crawler.urls.scope import Scope, folder_of, related, twins, typed_url
@@ -59,7 +58,7 @@ async def _learn_habits(site: Site, db: Database) -> None:
     stored = Versions(db).sample_page()
     site.sample_page = site.start_reply.body[:MAX_SAMPLE_PAGE_BYTES] if stored is None else stored
     site.set_up()
-    await strip_session_ids(site, load_record(db))
+    await strip_session_ids(site, db)
     site.missing_page = await probes.missing_page(site) or Judging(db).probe(WHOLE_SITE) or Probe()
 
 

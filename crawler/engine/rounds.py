@@ -35,6 +35,7 @@ class Rounds:
         self._judgement: Judgement | None = None
         self._tries: Tries | None = None
         self._judged_at_once = self._judged_since = 0
+        self._is_settled = False  # The verdicts were final after the last round.
         self._by_way_of_unlisted = bytearray()
         self._probed: set[str] = set()
         self.deadline: float | None = None  # For the probes, on the monotonic clock.
@@ -61,7 +62,9 @@ class Rounds:
     def _judge(self, *, is_last: bool) -> Sequence[int]:
         """A round judges only what is new. All is judged again at the end, and whenever the site has doubled."""
         answered, waiting = self._frontier.take_news()
-        self._judged_since += len(answered)
+        if self._is_settled and not (answered or waiting or self._frontier.queued):
+            return ()
+        self._judged_since, self._is_settled = self._judged_since + len(answered), False
         if self._judgement and self._tries and not is_last and self._judged_since < self._judged_at_once:
             if answered or waiting:
                 self._store.judged_digest = None
@@ -69,6 +72,7 @@ class Rounds:
             if not self._judgement.has_new_run:
                 return self._tries.next_round(answered, waiting)
         if (evidence := self._evidence_digest()) == self._store.judged_digest:
+            self._is_settled = True
             return ()
         self._store.clear_verdicts()
         self._judgement = Judgement(self._tables, self._site.rules, self)
@@ -81,6 +85,7 @@ class Rounds:
         if is_last or not chosen:
             find_shared_images(self._tables.pages)
         self._store.judged_digest = None if chosen else evidence
+        self._is_settled = not chosen
         return chosen
 
     def _evidence_digest(self) -> int:

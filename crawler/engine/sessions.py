@@ -7,22 +7,29 @@ from urllib.parse import unquote_plus
 
 from crawler.engine.probes import ProbeError, read_page
 from crawler.engine.site import Site
+from crawler.page.digests import digest
 from crawler.reasons import FAILURES
-from crawler.store.record import CrawlRecord
+from crawler.store.database import Database
+from crawler.store.pages import Pages
+from crawler.store.record import load_record
 from crawler.urls.params import ParamFilter, parameters
 from crawler.urls.rules import acts
 from crawler.urls.sessions import changing_parameters, token_parameters
-from crawler.urls.spelling import split_origin
+from crawler.urls.spelling import identity, split_origin
 
 _MAX_SUSPECTS, _MAX_SUSPECTS_A_PAGE = 20, 5
 _MAX_PAIRS = 3
 _TOKEN_CHARS = 8
 
 
-async def strip_session_ids(site: Site, last: CrawlRecord | None) -> None:
+async def strip_session_ids(site: Site, db: Database) -> None:
     """Asks the start page, and the pages where the last crawl met one."""
+    last, reply = load_record(db), site.start_reply
     found: dict[str | None, list[str] | None] = {}
-    first = await site.facts(site.start_reply) if site.start_reply.is_page else None
+    # A page that is byte for byte last night's holds no ID, and then a re-crawl need not wait for a parser to start.
+    has_no_ids = last and not last.session_params and "?" not in site.start_path
+    is_as_before = has_no_ids and Pages(db).body_digest(identity(site.start_path)) == digest(reply.body)
+    first = await site.facts(reply) if reply.is_page and not is_as_before else None
     if first and any("?" in path for path in [site.start_path, *first.links]):
         found[None] = await _session_parameters(site, split_origin(site.asked_for)[1], [site.start_path, *first.links])
     for page in last.session_pages if last else ():

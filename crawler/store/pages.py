@@ -66,6 +66,9 @@ class Pages:
         else:
             self._db.execute("DELETE FROM pages WHERE id = ?", (url_id,))
 
+    def body_digest(self, key: str) -> object:
+        return self._db.value("SELECT body_digest FROM urls JOIN pages USING (id) WHERE key = ?", key)
+
     def forget_readings(self) -> None:
         """Every page is to be fetched in full and parsed again."""
         self._db.execute("UPDATE pages SET etag = NULL, last_modified = NULL, read_at = NULL, answer_digest = NULL")

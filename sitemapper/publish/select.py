@@ -7,7 +7,6 @@ from msgspec.structs import replace
 
 from crawler import clock
 from crawler.errors import InputError
-from crawler.page.facts import Details
 from crawler.reasons import Reason
 from crawler.result import CrawlResult, ListablePage
 from crawler.threads import interruptible
@@ -61,12 +60,13 @@ class _Selection:
 
     def fill(self, only: Iterable[str] | None) -> Draft:
         draft = self._draft
-        if only is None:
-            pages = self._result.pages()
-        else:
+        keys: Iterable[str] | None = None  # None is all.
+        if only is not None:
             draft.keep_all_but(keys := self._with_language_versions(only))
-            pages = filter(None, map(self._result.page, keys))
-        draft.add(filter(None, map(self._answered, interruptible(pages))))
+        elif not (self._has_rules or self._wants_titles):
+            keys = draft.keep_bare_pages()
+        pages = self._result.pages() if keys is None else filter(None, map(self._result.page, keys))
+        draft.add(map(self._answered, interruptible(pages)))
         draft.add(self._unasked(listing) for listing in interruptible(draft.missing()) if self._stays(listing))
         for moved, when in self._moves.find(draft, self._result):
             draft.update(self._shaper.with_entry(moved, replace(moved.entry, lastmod=when)))
@@ -91,8 +91,7 @@ class _Selection:
                     todo.append(other)
         return sorted(found)
 
-    def _answered(self, page: ListablePage) -> Listing | None:
-        """None if the published listing stands, and the draft has taken that."""
+    def _answered(self, page: ListablePage) -> Listing:
         details, loc = page.details, self._scope.loc(page.path)
         crawled = CrawledDates(
             page.fingerprint,
@@ -100,11 +99,8 @@ class _Selection:
             read_date(details.modified) if details.modified else None,
             datetime.fromtimestamp(page.header_date, UTC) if page.header_date else None,
         )
-        stated, old = stated_date(crawled, self._now), None
-        if not self._draft.is_first:
-            if self._is_bare(details) and self._draft.keep_if_bare(page.key, loc, page.fingerprint, stated):
-                return None
-            old = self._ledger.last_published(page.key)
+        stated = stated_date(crawled, self._now)
+        old = None if self._draft.is_first else self._ledger.last_published(page.key)
         if old and old.fingerprint is None and page.header_date:
             crawled = crawled._replace(is_header_its_own=self._result.is_rare_header_date(page.header_date))
         before = PublishedDates(old.as_crawled.lastmod, old.fingerprint, old.stated) if old else None
@@ -121,11 +117,6 @@ class _Selection:
             steady = self.extensions.with_published_addresses(listing.entry, old.as_crawled)
             return listing if steady == listing.entry else self._shaper.with_entry(listing, steady)
         return listing
-
-    def _is_bare(self, details: Details) -> bool:
-        """Whether the page's entry will have only a loc and a lastmod."""
-        has_more = details.images or details.clips or details.article or details.alternates
-        return not (has_more or self._has_rules or self._wants_titles)
 
     def _stays(self, listing: Listing) -> bool:
         """A published page stays if this crawl could not ask it: it is failing, or the crawl stopped before it."""

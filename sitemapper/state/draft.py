@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
-from datetime import date
 from functools import cached_property
 from itertools import groupby, islice, starmap
 from typing import Literal, NamedTuple, cast
@@ -14,7 +13,7 @@ from crawler import clock
 from crawler.reasons import Reason
 from crawler.store import Database
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.write.xml import url_line, w3c
+from sitemapper.formats.write.xml import url_line
 from sitemapper.state.listing import READ_COLUMNS, WRITE_COLUMNS, WRITE_VALUES, Listing, as_listing, as_row, unpacked
 from sitemapper.state.schema import load_record
 
@@ -32,9 +31,16 @@ _SCRATCH = {
 # ?1 is the draft's origin, which is not the published one if the site has moved to its twin.
 _COPY_PUBLISHED = f"""INSERT INTO draft ({WRITE_COLUMNS}, added_in)
     SELECT {WRITE_COLUMNS.replace("spelling", "nullif(loc, ?1 || key)")}, added_in FROM published"""
-_COPY_IF_BARE = f"""{_COPY_PUBLISHED} WHERE key = ?2 AND loc = ?3 AND fingerprint = ?4 AND stated IS nullif(?5, '')
-    AND extras IS NULL AND original IS NULL AND section = ''
-    AND (lastmod IS NULL OR CAST(strftime('%s', lastmod) AS INTEGER) <= ?6)"""
+# The test on the packed details errs on the safe side: a title with one of these words only costs its page some time.
+_HAS_ONLY_A_DATE = " AND ".join(
+    f"NOT instr(details, CAST('{name}' AS BLOB))"
+    for name in ("modified", "images", "thumbnails", "clips", "article", "alternates")
+)
+_COPY_BARE = f"""{_COPY_PUBLISHED} WHERE extras IS NULL AND original IS NULL AND section = ''
+    AND (lastmod IS NULL OR CAST(strftime('%s', lastmod) AS INTEGER) <= ?2) AND EXISTS (
+        SELECT 1 FROM url_results AS page WHERE page.key = published.key AND reason = 'ok' AND loc = ?1 || path
+        AND page.fingerprint = published.fingerprint AND coalesce(header_date, 0) <= ?2
+        AND stated IS strftime('%Y-%m-%dT%H:%M:%SZ', header_date, 'unixepoch') AND {_HAS_ONLY_A_DATE})"""
 
 
 class Departure(NamedTuple):
@@ -96,10 +102,15 @@ class Draft:
         self.db.execute(f"{_COPY_PUBLISHED} WHERE key NOT IN touched", (self.origin,))
         self.is_partial = True
 
-    def keep_if_bare(self, key: str, loc: str, fingerprint: int, stated: date | None) -> bool:
-        """Takes a listing as it is published, if it has these values and nothing else but a date in the past."""
-        values = self.origin, key, loc, fingerprint, w3c(stated) if stated else "", clock.now()
-        return bool(self.db.execute(_COPY_IF_BARE, values).rowcount)
+    def keep_bare_pages(self) -> Iterator[str] | None:
+        """Takes as published the unchanged pages that have only a loc and a date in the past.
+
+        Returns the keys of the crawl's other pages, in order, or None if it took none.
+        """
+        if not self.db.execute(_COPY_BARE, (self.origin, clock.now())).rowcount:
+            return None
+        others = "SELECT key FROM url_results WHERE reason = 'ok' AND key NOT IN (SELECT key FROM draft) ORDER BY key"
+        return self.db.column(others)
 
     def update(self, listing: Listing) -> None:
         self._write("REPLACE INTO draft", [replace(listing, chunk=None)])  # It gets that back with its age.
