@@ -13,7 +13,7 @@ from crawler.urls.spelling import identity
 from sitemapper.auditor.queries import AuditedUrl, Queries, Urls
 from sitemapper.auditor.report import FINDING_KINDS, ORPHAN_KINDS, Caveat, Coverage
 from sitemapper.auditor.site import AuditedSite
-from sitemapper.auditor.tally import Tally
+from sitemapper.notes import Tally
 
 _FROM_LINKS = (*ORPHAN_KINDS, "missing", "broken", "bad_tags", "doubts", "redirect_chains", "deep", "single_link")
 # What each caveat about URLs leaves partly checked, in the order in which they are told.

@@ -52,7 +52,7 @@ def run_build(source: str, settings: Settings, on_change: OnChange | None = None
                 ledger, _draft(ledger, chain([first], entries), scope, settings), settings, scope, adoption
             )
             summary = publisher.review(on_change)
-        summary.left_out, summary.left_out_examples = dict(left_out.rows.most_common()), left_out.examples
+        summary.left_out, summary.left_out_examples = dict(left_out.counts.most_common()), left_out.examples
         summary.videos_left_out = left_out.videos
         if not settings.dry_run and publisher.publish(summary, lambda: forget_crawl(db)):
             summary.announced, summary.announce_errors = asyncio.run(announcing.announce(ledger, settings))

@@ -13,6 +13,7 @@ from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.formats.entry import Entry
 from sitemapper.formats.read.discovery import WEB_ADDRESS
 from sitemapper.formats.read.reader import Download
+from sitemapper.notes import Tally
 from sitemapper.url_lists.columns import LINK, NO_VALUE, field_among
 from sitemapper.url_lists.rows import (
     AuditReport,
@@ -61,8 +62,7 @@ def read_listed_urls(
     `on_gap` is called if a part of it could not be read.
     """
     name = source_name(source)
-    usable = False
-    skipped, first_skipped, doubts, first_doubt = 0, 0, 0, ""
+    usable, skipped, doubts = False, Tally[int](), Tally[str]()
     for number, row in _line_by_line(read_rows(source, download, _zipped_rows)):
         if isinstance(row, AuditReport):
             usable = True
@@ -71,7 +71,7 @@ def read_listed_urls(
         elif LINK.match(text) and (urls := _resolved(text, origin, f"{name}, line {number}")):
             usable = True
             if isinstance(clicks := _clicks(row), str):
-                doubts, first_doubt = doubts + 1, first_doubt or f"line {number}: {printable(clicks)}"
+                doubts.add(f"line {number}: {printable(clicks)}")
             yield ListedUrl(urls[0], clicks if isinstance(clicks, int) else None)
             yield from (ListedUrl(url, None) for url in urls[1:])
         elif isinstance(row, BadRow) and not number:
@@ -80,18 +80,18 @@ def read_listed_urls(
         elif isinstance(row, BadRow):  # An open quote can swallow any number of rows.
             raise InputError(printable(f"{name}, line {number}: {row.message}"))
         elif usable or "/" in text:  # Words above the first URL are a title or a header.
-            skipped, first_skipped = skipped + 1, first_skipped or number
+            skipped.add(number)
     if not usable:
         raise InputError(
             f"Found no URL in {name}. Give a list, a CSV file or a Search Console export whose addresses start with "
             "http://, https:// or /, a sitemap, or an audit's report."
         )
     if skipped:
-        log.warning(
-            "%s: skipped rows with no URL (%s in all, the first at line %d).", name, f"{skipped:,}", first_skipped
-        )
+        count = f"{skipped.count:,}"
+        log.warning("%s: skipped rows with no URL (%s in all, the first at line %d).", name, count, skipped.example)
     if doubts:
-        log.warning("%s: the clicks of %s rows are not counted. The first is at %s", name, f"{doubts:,}", first_doubt)
+        count = f"{doubts.count:,}"
+        log.warning("%s: the clicks of %s rows are not counted. The first is at %s", name, count, doubts.example)
 
 
 def _line_by_line(rows: ListRows) -> ListRows:

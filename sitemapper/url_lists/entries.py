@@ -2,9 +2,7 @@
 
 import logging
 import re
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
 from datetime import date, datetime
 from itertools import chain
 
@@ -46,17 +44,10 @@ _USED_FIELDS = frozenset(Entry.__struct_fields__)
 log = logging.getLogger(__name__)
 
 
-@dataclass(slots=True)
-class LeftOut:
-    """What the input held and the sitemap will not."""
+class LeftOut(Notes):
+    """What the input held and the sitemap will not: rows by their reason, and videos."""
 
-    rows: Counter[str] = field(default_factory=Counter)  # By reason.
-    examples: dict[str, str] = field(default_factory=dict)
-    videos: int = 0
-
-    def add_row(self, reason: str, url: str) -> None:
-        self.rows[reason] += 1
-        self.examples.setdefault(reason, url)
+    videos = 0
 
 
 def read_list(
@@ -94,13 +85,11 @@ class _Checker:
     def __init__(self, params: ParamFilter, left_out: LeftOut, base: str | None = None) -> None:
         """With a `base`, a URL may be a path, or on any host."""
         self._clean_lines = re.compile("(?!)")  # None is clean until the origin is known.
-        self._notes = Notes()
+        self._notes, self._dropped = Notes(), Notes()
         self._params, self._left_out, self._base = params, left_out, base
         self._origin = ""
         self._now = clock.moment()
         self._ignored: dict[str, None] = {}
-        self._dropped: Counter[str] = Counter()
-        self._first_dropped: dict[str, str] = {}
 
     def batches(self, source: str, rows: ListRows) -> Iterator[Sequence[Entry | str]]:
         name = source_name(source)
@@ -147,7 +136,7 @@ class _Checker:
             return Entry(loc) if loc and not is_utility_file(split_origin(loc)[1]) else None
         if isinstance(row, dict):
             if reason := take_marks(row):
-                self._left_out.add_row(reason, cell_text(row, "loc"))
+                self._left_out.add(reason, cell_text(row, "loc"))
                 return None
             entry = entry_of(self._loc(cell_text(row, "loc")), row)
             if len(self._ignored) < _MAX_NAMED_COLUMNS:
@@ -161,15 +150,14 @@ class _Checker:
         else:
             return None
         if entry.lastmod and (flaw := self._flaw(entry.lastmod)):
-            self._dropped[flaw] += 1
-            self._first_dropped.setdefault(flaw, f"{entry.lastmod.isoformat()} at {place}")
+            self._dropped.add(flaw, f"{entry.lastmod.isoformat()} at {place}")
             entry = replace(entry, lastmod=None)
         self._left_out.videos += sum(bool(video_fault(video, entry.loc)) for video in entry.videos)
         return tidy_noting_cuts(entry, self._notes)
 
     def _warnings(self) -> Iterator[str]:
-        for flaw, count in self._dropped.items():
-            yield f"dropped each lastmod that is {flaw} ({count:,} in all, the first {self._first_dropped[flaw]})."
+        for flaw, count in self._dropped.counts.items():
+            yield f"dropped each lastmod that is {flaw} ({count:,} in all, the first {self._dropped.examples[flaw]})."
         if self._ignored:
             yield (
                 f"ignored the columns {', '.join(list(self._ignored)[:_MAX_NAMED_COLUMNS])}. "

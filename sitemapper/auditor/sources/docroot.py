@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable
-from sitemapper.auditor.tally import Tally
+from sitemapper.notes import Tally
 
 # Never scripts: to request one is to run it.
 _PAGE_NAME = re.compile(r"\.(?:x?html?|pdf|rtf|docx?|xlsx?|pptx?|od[tsp])\Z", re.IGNORECASE)

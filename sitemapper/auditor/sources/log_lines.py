@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from crawler.page.dates import parse_date
-from sitemapper.auditor.tally import Tally
+from sitemapper.notes import Tally
 
 SERVED = ("200", "304", "206")
 NOT_FOUND = ("404", "410")

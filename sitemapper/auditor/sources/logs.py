@@ -11,8 +11,8 @@ from crawler.errors import InputError
 from crawler.urls.spelling import printable
 from sitemapper.auditor.sources.log_lines import LoggedRequest, LogParser
 from sitemapper.auditor.sources.traffic import Traffic, may_be_a_page
-from sitemapper.auditor.tally import Tally
 from sitemapper.formats.read.streams import whole_lines
+from sitemapper.notes import Tally
 from sitemapper.url_lists.text_input import open_input
 
 HELD_BYTES = 32 * 2**20  # Hits are summed until their URLs take this much.

@@ -197,7 +197,7 @@ def test_rows_that_a_crawler_marks_unfit_are_skipped_and_counted(tmp_path, caplo
     left_out = LeftOut()
     entries = read_list(str(export), None, left_out=left_out)
     assert [entry.loc for entry in entries] == ["http://a.test/page", "http://a.test/guide.pdf"]
-    assert left_out.rows == {"redirect": 1, "not_found": 1, "not_indexable": 1, "not_a_page": 1}
+    assert left_out.counts == {"redirect": 1, "not_found": 1, "not_indexable": 1, "not_a_page": 1}
     assert (left_out.examples["redirect"], caplog.messages) == ("https://a.test/old", [])
 
 
