@@ -5,8 +5,6 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from crawler.errors import InputError, SiteError
 from crawler.threads import in_thread
 from crawler.urls.robots import MAX_ROBOTS_BYTES
@@ -64,7 +62,7 @@ async def announce(
     async def tell_indexnow(key: str) -> str | None:
         def accepted(urls: list[str]) -> None:
             ledger.unannounced.remove(urls)
-            ledger.commit()
+            ledger.db.commit()
 
         # A key file speaks only for the URLs in and under its own folder.
         folder, root = indexes[0].rpartition("/")[0] + "/", origin + "/"
@@ -92,8 +90,8 @@ async def announce(
         site = settings.search_console_property or origin + "/"
         for url in indexes:
             await search_console.submit_sitemap(client, key_file=Path(key_file), site_property=site, sitemap_url=url)
-        ledger.save(replace(ledger.record, is_search_console_told=True))
-        ledger.commit()
+        ledger.amend(is_search_console_told=True)
+        ledger.db.commit()
         return f"Submitted the sitemap to Search Console for {site}."
 
     steps: list[tuple[str | None, Callable[[str], Awaitable[str | None]]]] = [

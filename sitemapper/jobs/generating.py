@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from msgspec.structs import replace
-
 from crawler.engine.crawl import Progress, Watchers, open_crawl
 from crawler.errors import SiteError
 from crawler.fetch.first_contact import check_stays_https
@@ -91,7 +89,7 @@ def _review(job: Job, ledger: Ledger, result: CrawlResult, adoption: Adoption | 
         summary = publisher.review(job.on_change)
     except PublishError as refusal:
         raise PublishError(f"{refusal}{outcome.render_hint(result, ledger.record.was_rendered)}") from None
-    ledger.save(replace(ledger.record, was_rendered=result.is_rendered))
+    ledger.amend(was_rendered=result.is_rendered)
     summary.videos_left_out = videos_left_out
     outcome.add_crawl_figures(summary, result, draft)
     outcome.warn_if_start_page_leaves(result, draft)

@@ -95,6 +95,6 @@ def keeping_last_sitemap(ledger: Ledger, settings: Settings) -> Iterator[None]:
     try:
         yield
     except (SiteError, PublishError):
-        ledger.rollback()
+        ledger.db.rollback()
         put_back_files(ledger, settings)
         raise

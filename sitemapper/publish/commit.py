@@ -6,8 +6,6 @@ from collections.abc import Callable, Collection, Iterator
 from datetime import UTC, datetime
 from pathlib import Path
 
-from msgspec.structs import replace
-
 from crawler import clock
 from crawler.errors import InputError
 from crawler.page.dates import as_moment
@@ -58,16 +56,13 @@ def replace_files(
             ledger.files.claim(name, digest, folder.changed_at(name))
         for name, digest in folder.taken_over.items():
             ledger.files.claim(name, digest, folder.now)
-        ledger.save(
-            replace(
-                record,
-                publication=Publication(origin, tuple(index_urls), str(as_typed(folder.path)), draft.is_first),
-                first_published_at=first_published_at,
-                pending_index=folder.digests[INDEX],
-                is_search_console_told=record.is_search_console_told and not folder.changed,
-            )
+        ledger.amend(
+            publication=Publication(origin, tuple(index_urls), str(as_typed(folder.path)), draft.is_first),
+            first_published_at=first_published_at,
+            pending_index=folder.digests[INDEX],
+            is_search_console_told=record.is_search_console_told and not folder.changed,
         )
-        ledger.commit()
+        ledger.db.commit()
         folder.commit()
     finally:
         folder.discard()
@@ -80,9 +75,9 @@ def record_files(ledger: Ledger, draft: Draft, folder: OutputFolder, on_accept: 
         ledger.accept_draft(draft)
         ledger.files.keep_only(folder.digests, folder.undeletable)
         on_accept()
-        ledger.commit()
+        ledger.db.commit()
     except sqlite3.OperationalError as error:
-        ledger.rollback()
+        ledger.db.rollback()
         log.error("The sitemap is published, but the state was not saved (%s). %s", error, remedy_for(error))
         return False
     return True
@@ -104,7 +99,7 @@ def reconcile(ledger: Ledger, settings: Settings) -> None:
         else:
             log.warning("The sitemap in %s is older than the last one published, so it is ignored.", folder.path)
     ledger.discard_draft()
-    ledger.commit()
+    ledger.db.commit()
 
 
 def _is_ahead(folder: OutputFolder, ledger: Ledger) -> bool:
@@ -157,5 +152,5 @@ def put_back_files(ledger: Ledger, settings: Settings) -> None:
         if folder.changed:
             log.error("The last sitemap was missing from %s or out of date there, so it was put back.", out)
     except PublishError as error:
-        ledger.rollback()
+        ledger.db.rollback()
         log.error("The last sitemap is missing from %s or out of date there, and was not put back. %s", out, error)

@@ -4,8 +4,6 @@ import logging
 from collections.abc import Callable
 from itertools import islice
 
-from msgspec.structs import replace
-
 from crawler import clock
 from crawler.reasons import Reason
 from crawler.urls.scope import Scope
@@ -108,16 +106,13 @@ class Publisher:
         """
         ledger, settings, record, adoption = self._ledger, self._settings, self._ledger.record, self._adoption
         earlier_times = () if settings.force else record.recent_times
-        ledger.save(
-            replace(
-                record,
-                number=record.number + 1,
-                recent_times=(*earlier_times, self._now)[-_RECENT_TIMES:],
-                recent_sitemaps=() if settings.force else tuple(self._sitemaps),
-                max_loss=settings.max_loss,
-                news_rules=news_rules(settings),
-                adopted=record.adopted + (adoption.sources if adoption else ()),
-            )
+        ledger.amend(
+            number=record.number + 1,
+            recent_times=(*earlier_times, self._now)[-_RECENT_TIMES:],
+            recent_sitemaps=() if settings.force else tuple(self._sitemaps),
+            max_loss=settings.max_loss,
+            news_rules=news_rules(settings),
+            adopted=record.adopted + (adoption.sources if adoption else ()),
         )
         if adoption:
             ledger.old_sitemap.keep_those_left_out()

@@ -50,7 +50,7 @@ class _Selection:
         record, now = ledger.record, clock.now()
         refreshed_at = record.media_refreshed_at or now
         self._refresh_media = is_whole and abs(now - refreshed_at) >= _REFRESH_MEDIA_S
-        ledger.save(replace(record, media_refreshed_at=now if self._refresh_media else refreshed_at))
+        ledger.amend(media_refreshed_at=now if self._refresh_media else refreshed_at)
         self._is_inherited, self._has_rules = record.number == 0, bool(settings.rule)
         self._wants_titles, self._wants_hreflang = bool(settings.format or transform), not settings.no_hreflang
         self._now, self._notes = clock.moment(), Notes()

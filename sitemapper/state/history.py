@@ -5,13 +5,12 @@ from datetime import datetime
 from typing import Any, NamedTuple
 
 import msgspec
-from msgspec.structs import replace
 
 from crawler import clock
 from crawler.result import load_result
 from crawler.store import Database
 from sitemapper.state.draft import CHANGE_KINDS, Draft
-from sitemapper.state.schema import load_record, save_record
+from sitemapper.state.schema import amend_record, load_record
 
 KEPT_RUNS = 100
 KEPT_DAYS = 90
@@ -96,7 +95,7 @@ class ChangeLog:
         limits = now - KEPT_DAYS * clock.DAY_S, KEPT_CHANGES
         if (latest := db.value(f"SELECT max(time) {old}", *limits)) is not None:
             db.execute(f"DELETE {old}", limits)
-            save_record(db, replace(load_record(db), changes_lost_until=latest))
+            amend_record(db, changes_lost_until=latest)
 
     def since(self, time: float) -> Iterator[tuple[int, str, str, str | None]]:
         """The time, URL, kind and detail of each, the oldest first."""

@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from crawler import clock
 from crawler.store import Database
@@ -13,7 +12,7 @@ from crawler.urls.spelling import split_origin
 from sitemapper.state.draft import Draft
 from sitemapper.state.history import ChangeLog
 from sitemapper.state.listing import READ_COLUMNS, REMOVED_COLUMNS, Listing, as_listing, as_original, key_of
-from sitemapper.state.schema import LISTINGS, PublishingRecord, load_record, save_record
+from sitemapper.state.schema import LISTINGS, PublishingRecord, amend_record, load_record
 
 _BATCH = 10_000
 _KEEP_REMOVED_S = 30 * clock.DAY_S
@@ -91,25 +90,20 @@ class Removal(Struct, frozen=True):
 
 
 class Ledger:
-    """Nothing is saved until `commit`."""
+    """Nothing is saved until `db.commit`."""
 
     def __init__(self, db: Database) -> None:
         self.db = db
         self.files, self.unannounced, self.change_log = WrittenFiles(db), Unannounced(db), ChangeLog(db)
         self.old_sitemap = OldSitemap(db)
 
-    def commit(self) -> None:
-        self.db.commit()
-
-    def rollback(self) -> None:
-        self.db.rollback()
-
     @property
     def record(self) -> PublishingRecord:
         return load_record(self.db)
 
-    def save(self, record: PublishingRecord) -> None:
-        save_record(self.db, record)
+    def amend(self, **changes: object) -> None:
+        """Changes these fields of the record."""
+        amend_record(self.db, **changes)
 
     def count(self) -> int:
         return int(self.db.value("SELECT count(*) FROM published"))
@@ -152,12 +146,12 @@ class Ledger:
 
     def key_by(self, origin: str) -> None:
         """A move to https or www keeps dates and chunks. The URLs of any other origin are different URLs."""
-        if (record := self.record).keyed_by != origin:
+        if self.record.keyed_by != origin:
             ours = twins(origin)
             self.db.create_function("key_of", 1, lambda loc: key_of(loc) if split_origin(loc)[0] in ours else loc)
             for table in ("published SET spelling = loc,", "removed SET"):
                 self.db.execute(f"UPDATE OR REPLACE {table} key = key_of(loc) WHERE key != key_of(loc)")
-            self.save(replace(record, keyed_by=origin))
+            self.amend(keyed_by=origin)
 
     def begin_draft(self) -> Draft:
         self.discard_draft()
@@ -169,7 +163,7 @@ class Ledger:
         return Draft(self.db)
 
     def discard_draft(self) -> None:
-        self.save(replace(self.record, pending_index=None))
+        self.amend(pending_index=None)
         self.db.execute("DELETE FROM dropping")
         self.db.execute("DROP TABLE IF EXISTS draft")
 
@@ -203,8 +197,7 @@ class Ledger:
                WHERE was.loc = draft.loc AND was.key = draft.key AND was.lastmod IS draft.lastmod"""
         )
         self._replace_published()
-        record = self.record
-        self.save(replace(record, keyed_by=None, number=record.number + 1, recent_sitemaps=()))
+        self.amend(keyed_by=None, number=self.record.number + 1, recent_sitemaps=())
 
     def _replace_published(self) -> None:
         self.db.execute("DROP TABLE published")

@@ -129,6 +129,10 @@ def save_record(db: Database, record: PublishingRecord) -> None:
     db.execute("REPLACE INTO publishing VALUES (1, ?)", (msgspec.json.encode(record).decode(),))
 
 
+def amend_record(db: Database, **changes: object) -> None:
+    save_record(db, msgspec.structs.replace(load_record(db), **changes))
+
+
 def upgrade(db: Database, found: int) -> None:
     """Brings the tables from format `found` to today's. A new file (0) takes every step. Runs inside `connect`."""
     if found < 2:
@@ -136,10 +140,8 @@ def upgrade(db: Database, found: int) -> None:
         _to_format_2(db)
     if found < 3:
         db.run_script(_TO_FORMAT_3)
-        record = load_record(db)
-        if record.publication:
-            last = db.value("SELECT max(changed_at) FROM files")
-            save_record(db, msgspec.structs.replace(record, changes_lost_until=last))
+        if load_record(db).publication:
+            amend_record(db, changes_lost_until=db.value("SELECT max(changed_at) FROM files"))
 
 
 def _to_format_2(db: Database) -> None:
