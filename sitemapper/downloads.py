@@ -15,7 +15,7 @@ from crawler.threads import interruptible
 from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.errors import AbsentError, UnavailableError
 from sitemapper.files import ScratchFile
-from sitemapper.formats.read.reader import Download
+from sitemapper.formats.read.discovery import Download
 
 if TYPE_CHECKING:
     from crawler.engine.crawl import Crawl

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from crawler.reasons import MAX_REDIRECTS
+from crawler.urls.scope import twins
 from crawler.urls.spelling import resolve, split_origin
 from sitemapper.announce.exchange import Client
 from sitemapper.errors import AnnounceError
@@ -91,15 +92,10 @@ async def _key_file_fault(client: Client, key: str, key_url: str) -> str | None:
         target = resolve(reply.location, url) if reply.location and 300 <= reply.status < 400 else None
         if not target:
             return f"answers {reply.status}"
-        if _site(target) != _site(key_url):
+        if split_origin(target)[0] not in twins(split_origin(key_url)[0]):
             return f"redirects to another site, {split_origin(target)[0]}"
         url = target
     return f"redirects more than {MAX_REDIRECTS} times"
-
-
-def _site(url: str) -> str:
-    """The same for a site's http, https and www twins."""
-    return split_origin(url)[0].partition("://")[2].removeprefix("www.")
 
 
 def _holds(content: bytes, key: str) -> bool:

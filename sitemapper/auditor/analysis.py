@@ -13,9 +13,10 @@ from sitemapper.auditor.findings import Finder
 from sitemapper.auditor.messages import Catalogue
 from sitemapper.auditor.moves import MoveCheck
 from sitemapper.auditor.queries import Urls
-from sitemapper.auditor.report import ORPHAN_KINDS, Caveat, OtherSections, Report, SiteSection, UrlKind
+from sitemapper.auditor.report import ORPHAN_KINDS, Caveat, OtherSections, Report, SiteSection
 from sitemapper.auditor.site import AuditedSite
 from sitemapper.auditor.tags import bad_tags
+from sitemapper.publish.summary import KindRow
 
 MAX_SECTIONS = 60
 
@@ -48,7 +49,7 @@ def analyse(site: AuditedSite, gathered: Gatherer, recorder: FindingRecorder, mo
         checked=checked,
         notes=list(map(Catalogue("en").caveat, caveats)),
         caveats=caveats,
-        kinds=[UrlKind(row.kind, row.reason, row.count, site.scope.loc(row.example)) for row in result.kinds()],
+        kinds=[KindRow(row.kind, row.reason, row.count, site.scope.loc(row.example)) for row in result.kinds()],
         orphan_kinds=dict(Counter(orphan.kind for orphan in chain(orphans, unconfirmed)).most_common()),
         depths=[depths.get(depth, 0) for depth in range(max(depths, default=-1) + 1)],
         sections=sections,

@@ -20,8 +20,8 @@ from sitemapper.auditor.queries import Queries, UrlSource
 from sitemapper.auditor.report import ORPHAN_KINDS, Caveat
 from sitemapper.auditor.sources.docroot import read_docroot
 from sitemapper.auditor.sources.logs import read_log
-from sitemapper.formats.read.discovery import WEB_ADDRESS, Location
-from sitemapper.formats.read.reader import Download, read_entries
+from sitemapper.formats.read.discovery import WEB_ADDRESS, Download, Location
+from sitemapper.formats.read.reader import read_entries
 from sitemapper.notes import Tally
 from sitemapper.settings import Settings
 from sitemapper.state.ledger import Ledger

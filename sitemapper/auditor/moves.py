@@ -20,7 +20,7 @@ from sitemapper.auditor.move_queries import UNCHECKED, OldAddressTable
 from sitemapper.auditor.queries import Queries, UrlSource
 from sitemapper.auditor.report import Arrivals, Caveat, Move
 from sitemapper.auditor.successors import Successors
-from sitemapper.formats.read.reader import Download
+from sitemapper.formats.read.discovery import Download
 from sitemapper.notes import Tally
 from sitemapper.publish.moves import follow
 from sitemapper.state.ledger import Ledger

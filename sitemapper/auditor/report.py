@@ -6,6 +6,8 @@ from typing import Literal, TypeVar
 
 from msgspec import Struct
 
+from sitemapper.publish.summary import KindRow
+
 FINDING_KINDS = (
     *("moves", "orphans", "unconfirmed", "missing", "stale", "failing", "broken"),
     *("unindexable", "bad_tags", "doubts", "gone", "redirect_chains", "deep", "single_link"),
@@ -175,15 +177,6 @@ class Arrivals(Struct, frozen=True):
     safe_clicks: int | None
 
 
-class UrlKind(Struct, frozen=True):
-    """The URLs of one pattern that came to one reason."""
-
-    kind: str
-    reason: str
-    count: int
-    example: str
-
-
 class Caveat(Struct, frozen=True):
     """Something that limits the findings."""
 
@@ -225,7 +218,7 @@ class Report(Struct, frozen=True, kw_only=True):
     ignored: int  # Findings that --ignore left out.
     new: dict[str, int] | None  # By kind of finding. None without --baseline.
     progress: SinceBaseline | None
-    kinds: list[UrlKind]  # Of every URL that was met, the largest first.
+    kinds: list[KindRow]  # Of every URL that was met, the largest first.
     orphan_kinds: dict[str, int]  # The number of orphans of each kind, confirmed or not, the largest first.
     depths: list[int]  # The number of pages at 0, 1, 2, ... clicks from the start page.
     sections: list[SiteSection]  # The largest, at most 60; those with orphans first.

@@ -12,7 +12,7 @@ from crawler.urls.scope import Scope
 from crawler.urls.spelling import readable
 from sitemapper.downloads import direct_download
 from sitemapper.errors import PublishError, UnavailableError
-from sitemapper.formats.read.reader import Download
+from sitemapper.formats.read.discovery import Download
 from sitemapper.publish.adopt import Adoption, read_listings, sources_of
 from sitemapper.publish.commit import open_folder, put_back_files
 from sitemapper.publish.folder import INDEX, is_our_index

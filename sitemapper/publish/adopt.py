@@ -20,7 +20,7 @@ from crawler.urls.spelling import escape, identity, readable, resolve, split_ori
 from sitemapper.errors import PublishError, remedy_for
 from sitemapper.files import ScratchFile
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.reader import Download
+from sitemapper.formats.read.discovery import Download
 from sitemapper.formats.write.tidy import tidy
 from sitemapper.formats.write.xml import w3c
 from sitemapper.publish.folder import OutputFolder
@@ -31,6 +31,7 @@ from sitemapper.state.adopted import AdoptedUrls
 from sitemapper.state.listing import Listing, read_date
 from sitemapper.state.location import as_typed
 from sitemapper.url_lists.entries import read_old_list
+from sitemapper.url_lists.rows import read_rows
 
 log = logging.getLogger(__name__)
 
@@ -74,16 +75,12 @@ def read_listings(
     If none is, and the site `may_have_moved`, they are all given, each with its URL as its key.
     """
     unreadable: list[str] = []
-    entries = read_old_list(
-        source,
-        download,
-        scope.public_origin,
-        on_unreadable=unreadable.append,
-        on_file=lambda file: file_names.add(_file_name(file.name)),
+    rows = read_rows(
+        source, download, on_unreadable=unreadable.append, on_file=lambda file: file_names.add(_file_name(file.name))
     )
     ours = foreign = 0
     with ScratchFile() as elsewhere:  # Standard input cannot be read twice.
-        for entry in interruptible(entries):
+        for entry in interruptible(read_old_list(source, rows, scope.public_origin)):
             if path := scope.locate(entry.loc):
                 if listing := _listing(entry, identity(path), scope.loc(path)):
                     ours += 1

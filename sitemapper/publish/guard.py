@@ -93,17 +93,13 @@ def is_sudden_growth(sitemaps: Sequence[RecentSitemap], listed: int) -> bool:
 
 def check_clock(recent_times: Sequence[int], now: int) -> None:
     """Dates in the future are repaired, so a clock that has fallen back would wipe out all the true ones."""
-    if is_clock_behind(recent_times, now):
+    # One later publication may have had a wrong clock itself. If all the recent ones are later, ours is wrong.
+    if len(recent_times) > 1 and now < min(recent_times) - DAY_S:
         today, then = (datetime.fromtimestamp(time, UTC).date() for time in (now, min(recent_times)))
         raise PublishError(
             f"Not published: this machine's clock says {today}, but recent runs were on {then} or later. "
             "Set the clock or, if it is right now, run again with --force."
         )
-
-
-def is_clock_behind(recent_times: Sequence[int], now: int) -> bool:
-    """One later publication may have had a wrong clock itself. If all the recent ones are later, ours is wrong."""
-    return len(recent_times) > 1 and now < min(recent_times) - DAY_S
 
 
 def refusal(loss: Loss, reasons: Sequence[ReasonCount], *, is_of_latest: bool) -> str:

@@ -6,13 +6,11 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from io import BytesIO
-from typing import NamedTuple
 
 from crawler.errors import InputError
 from crawler.urls.spelling import printable, readable, resolve, split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.discovery import WEB_ADDRESS
-from sitemapper.formats.read.reader import Download
+from sitemapper.formats.read.discovery import WEB_ADDRESS, Download
 from sitemapper.notes import Tally
 from sitemapper.url_lists.columns import LINK, NO_VALUE, field_among
 from sitemapper.url_lists.rows import (
@@ -40,11 +38,6 @@ _WHOLE_NUMBER = re.compile(rf"(\d{{1,3}}(?:(?:{_GROUPING}\d{{2,3}})?{_GROUPING}\
 log = logging.getLogger(__name__)
 
 
-class ListedUrl(NamedTuple):
-    url: str
-    clicks: int | None  # From a Search Console export.
-
-
 def read_urls(source: str, origin: str, download: Download, folder: str = "/") -> Iterator[str]:
     """The URLs to seed a crawl with: those of `read_listed_urls`, less error pages and ownership files."""
     for url, _ in read_listed_urls(source, origin, download):
@@ -56,10 +49,10 @@ def read_urls(source: str, origin: str, download: Download, folder: str = "/") -
 
 def read_listed_urls(
     source: str, origin: str, download: Download, on_gap: Callable[[], None] = lambda: None
-) -> Iterator[ListedUrl]:
+) -> Iterator[tuple[str, int | None]]:
     """The absolute URLs in a path, `-` (standard input) or a sitemap's URL. Paths are taken to be on `origin`.
 
-    `on_gap` is called if a part of it could not be read.
+    Each comes with its clicks, if an export gives them. `on_gap` is called if a part of it could not be read.
     """
     name = source_name(source)
     usable, skipped, doubts = False, Tally[int](), Tally[str]()
@@ -72,8 +65,8 @@ def read_listed_urls(
             usable = True
             if isinstance(clicks := _clicks(row), str):
                 doubts.add(f"line {number}: {printable(clicks)}")
-            yield ListedUrl(urls[0], clicks if isinstance(clicks, int) else None)
-            yield from (ListedUrl(url, None) for url in urls[1:])
+            yield urls[0], clicks if isinstance(clicks, int) else None
+            yield from ((url, None) for url in urls[1:])
         elif isinstance(row, BadRow) and not number:
             log.warning("%s: %s", name, printable(row.message))
             on_gap()

@@ -2,7 +2,7 @@
 
 import logging
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date, datetime
 from itertools import chain
 
@@ -14,8 +14,7 @@ from crawler.page.dates import PLAUSIBLE_YEARS, WIDEST_OFFSET, as_moment
 from crawler.urls.params import ParamFilter
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import MAX_LOC_CHARS, MIN_LOC_CHARS, Entry
-from sitemapper.formats.read.discovery import Location
-from sitemapper.formats.read.reader import Download
+from sitemapper.formats.read.discovery import Download
 from sitemapper.formats.write.tidy import tidy, tidy_noting_cuts, video_fault
 from sitemapper.notes import Notes
 from sitemapper.url_lists.cells import cell_text, entry_of, take_marks, with_settled_dates
@@ -62,16 +61,8 @@ def read_list(
     return chain.from_iterable(checker.batches(source, read_rows(source, download)))
 
 
-def read_old_list(
-    source: str,
-    download: Download,
-    origin: str,
-    *,
-    on_file: Callable[[Location], None],
-    on_unreadable: Callable[[str], None],
-) -> Iterator[Entry]:
+def read_old_list(source: str, rows: ListRows, origin: str) -> Iterator[Entry]:
     """For --adopt: a sitemap's entries as they stand, or a list's on any host. Paths are taken to be on `origin`."""
-    rows = read_rows(source, download, on_file=on_file, on_unreadable=on_unreadable)
     return map(as_entry, chain.from_iterable(_Checker(ParamFilter(), LeftOut(), origin).batches(source, rows)))
 
 

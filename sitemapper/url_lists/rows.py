@@ -10,9 +10,9 @@ from typing import Any, BinaryIO, NamedTuple
 from crawler.errors import InputError
 from crawler.urls.spelling import printable, resolve, split_origin
 from sitemapper.formats.entry import Entry
-from sitemapper.formats.read.discovery import WEB_ADDRESS, Location
+from sitemapper.formats.read.discovery import WEB_ADDRESS, Download, Location
 from sitemapper.formats.read.document import is_markup
-from sitemapper.formats.read.reader import ChildSitemap, Download, read_entries, read_file
+from sitemapper.formats.read.reader import ChildSitemap, read_entries, read_file
 from sitemapper.url_lists.columns import LINK, TableLayout, field_by_value, fields_named, find_layout
 from sitemapper.url_lists.json_values import BadJsonError, json_values
 from sitemapper.url_lists.text_input import TextInput, open_input

@@ -22,8 +22,8 @@ from sitemapper.auditor.report import (
     SitemapProblem,
     SiteSection,
     Unindexable,
-    UrlKind,
 )
+from sitemapper.publish.summary import KindRow
 
 ORIGIN = "https://shop.test"
 
@@ -95,7 +95,7 @@ def one_of_each(words="Tea"):
         notes=[words],
         moves_checked=5,
         arrivals=Arrivals(4, 20, 12),
-        kinds=[UrlKind("/" + words, "ok", 12, url("/new"))],
+        kinds=[KindRow("/" + words, "ok", 12, url("/new"))],
         caveats=[Caveat("source_unread", detail=words)],
         **{kind: ReadOnce(1, lambda _, one=one: one) for kind, one in findings.items()},
     )

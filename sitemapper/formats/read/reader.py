@@ -18,8 +18,6 @@ from sitemapper.formats.read.discovery import Download, Location, SkippedFile, s
 from sitemapper.formats.read.document import EARLIEST_YEAR, ContentError, Document, FileKind, open_document
 from sitemapper.formats.read.records import BrokenXmlError, Element, feed_videos, records
 
-__all__ = ["ChildSitemap", "Download", "read_entries", "read_file", "read_whole"]
-
 MAX_WARNINGS = 10  # Of each sort: those that cost URLs, and those that cost a detail.
 
 _LISTED_URL = re.compile(r"(?i:https?)://[^\t]{1,60000}")
