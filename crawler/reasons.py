@@ -1,6 +1,7 @@
 """How the crawl of a URL ends. The values are stored and printed, so they never change."""
 
 from enum import StrEnum
+from typing import Self
 
 from msgspec import Struct
 
@@ -14,44 +15,51 @@ SCRIPT_SHELLS = (IS_A_SHELL, BECAME_A_SHELL)
 
 
 class Reason(StrEnum):
-    OK = "ok"
+    meaning: str
+
+    def __new__(cls, value: str, meaning: str = "") -> Self:
+        member = str.__new__(cls, value)
+        member._value_, member.meaning = value, meaning
+        return member
+
+    OK = "ok", "it answers 200 and may be indexed"
     # The page answered, and does not belong in a sitemap.
-    NOINDEX = "noindex"
-    CANONICAL = "canonical"
-    DUPLICATE = "duplicate"
-    VIEW = "view"
-    FORM = "form"
-    UNLISTED = "unlisted"
-    SOFT_404 = "soft_404"
-    NOT_A_PAGE = "not_a_page"
-    TOO_LARGE = "too_large"
-    REDIRECT = "redirect"
-    REDIRECT_LOOP = "redirect_loop"
-    NOT_FOUND = "not_found"
-    HTTP_ERROR = "http_error"
+    NOINDEX = "noindex", "it is marked noindex"
+    CANONICAL = "canonical", "it names another URL as its canonical"
+    DUPLICATE = "duplicate", "another URL has the same content"
+    VIEW = "view", "it only sorts, filters or repeats what a simpler URL shows"
+    FORM = "form", "it holds a form and little else"
+    UNLISTED = "unlisted", "--unlist keeps it out of the sitemap"
+    SOFT_404 = "soft_404", "it answers 200 but shows the site's error page"
+    NOT_A_PAGE = "not_a_page", "it is neither HTML nor a document"
+    TOO_LARGE = "too_large", "its first 15 MB hold no content"
+    REDIRECT = "redirect", "it redirects"
+    REDIRECT_LOOP = "redirect_loop", "its redirects loop, or go on for more than 10 steps"
+    NOT_FOUND = "not_found", "it is not there"
+    HTTP_ERROR = "http_error", "it answers with a status other than 200"
     # It failed in a way that may pass.
-    FORBIDDEN = "forbidden"
-    BLOCKED = "blocked"
-    RATE_LIMITED = "rate_limited"
-    SERVER_ERROR = "server_error"
-    TIMEOUT = "timeout"
-    CONNECTION_ERROR = "connection_error"
-    UNREADABLE = "unreadable"
+    FORBIDDEN = "forbidden", "the site refuses access"
+    BLOCKED = "blocked", "a bot wall or holding page answers in its place"
+    RATE_LIMITED = "rate_limited", "the site asks for fewer requests"
+    SERVER_ERROR = "server_error", "the server failed"
+    TIMEOUT = "timeout", "it did not answer in time"
+    CONNECTION_ERROR = "connection_error", "the connection failed"
+    UNREADABLE = "unreadable", "it could not be parsed or rendered"
     # It was not fetched.
-    ROBOTS = "robots"
-    EXCLUDED = "excluded"
-    NOFOLLOW = "nofollow"
-    TOO_DEEP = "too_deep"
-    TOO_LONG = "too_long"
-    TRAP = "trap"
-    ACTION = "action"
-    OUT_OF_SCOPE = "out_of_scope"
-    OFF_SITE = "off_site"
-    NOT_REACHED = "not_reached"
-    UNLINKED = "unlinked"
+    ROBOTS = "robots", "robots.txt disallows it"
+    EXCLUDED = "excluded", "your patterns leave it out"
+    NOFOLLOW = "nofollow", "only nofollow links lead to it"
+    TOO_DEEP = "too_deep", "it lies beyond --max-depth"
+    TOO_LONG = "too_long", "it has 2,048 characters or more once escaped"
+    TRAP = "trap", "URLs like it go on without end and lead to no new page"
+    ACTION = "action", "requesting it while signed in could change something, such as signing out or deleting"
+    OUT_OF_SCOPE = "out_of_scope", "it is outside the start URL's folder"
+    OFF_SITE = "off_site", "it is on another site"
+    NOT_REACHED = "not_reached", "the crawl stopped before it"
+    UNLINKED = "unlinked", "no link that the crawl followed leads to it"
 
     def explain(self, detail: str | None = None) -> str:
-        return f"{_MEANINGS[self]} ({detail})" if detail else _MEANINGS[self]
+        return f"{self.meaning} ({detail})" if detail else self.meaning
 
     def sentence(self, detail: str | None = None) -> str:
         text = self.explain(detail)
@@ -73,41 +81,6 @@ class Verdict(Struct, frozen=True, gc=False):
 WORTH_RETRYING = frozenset({Reason.RATE_LIMITED, Reason.SERVER_ERROR, Reason.TIMEOUT, Reason.CONNECTION_ERROR})
 FAILURES = WORTH_RETRYING | {Reason.FORBIDDEN, Reason.BLOCKED, Reason.UNREADABLE}
 JUDGED = frozenset({Reason.DUPLICATE, Reason.VIEW, Reason.FORM, Reason.TRAP, Reason.SOFT_404})  # By us, not the site.
-
-_MEANINGS = {
-    Reason.OK: "it answers 200 and may be indexed",
-    Reason.NOINDEX: "it is marked noindex",
-    Reason.CANONICAL: "it names another URL as its canonical",
-    Reason.DUPLICATE: "another URL has the same content",
-    Reason.VIEW: "it only sorts, filters or repeats what a simpler URL shows",
-    Reason.FORM: "it holds a form and little else",
-    Reason.UNLISTED: "--unlist keeps it out of the sitemap",
-    Reason.SOFT_404: "it answers 200 but shows the site's error page",
-    Reason.NOT_A_PAGE: "it is neither HTML nor a document",
-    Reason.TOO_LARGE: "its first 15 MB hold no content",
-    Reason.REDIRECT: "it redirects",
-    Reason.REDIRECT_LOOP: "its redirects loop, or go on for more than 10 steps",
-    Reason.NOT_FOUND: "it is not there",
-    Reason.HTTP_ERROR: "it answers with a status other than 200",
-    Reason.FORBIDDEN: "the site refuses access",
-    Reason.BLOCKED: "a bot wall or holding page answers in its place",
-    Reason.RATE_LIMITED: "the site asks for fewer requests",
-    Reason.SERVER_ERROR: "the server failed",
-    Reason.TIMEOUT: "it did not answer in time",
-    Reason.CONNECTION_ERROR: "the connection failed",
-    Reason.UNREADABLE: "it could not be parsed or rendered",
-    Reason.ROBOTS: "robots.txt disallows it",
-    Reason.EXCLUDED: "your patterns leave it out",
-    Reason.NOFOLLOW: "only nofollow links lead to it",
-    Reason.TOO_DEEP: "it lies beyond --max-depth",
-    Reason.TOO_LONG: "it has 2,048 characters or more once escaped",
-    Reason.TRAP: "URLs like it go on without end and lead to no new page",
-    Reason.ACTION: "requesting it while signed in could change something, such as signing out or deleting",
-    Reason.OUT_OF_SCOPE: "it is outside the start URL's folder",
-    Reason.OFF_SITE: "it is on another site",
-    Reason.NOT_REACHED: "the crawl stopped before it",
-    Reason.UNLINKED: "no link that the crawl followed leads to it",
-}
 
 _REMEDIES = {
     Reason.NOINDEX: "Remove noindex from the robots meta tag or the X-Robots-Tag header.",
