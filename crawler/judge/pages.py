@@ -14,7 +14,7 @@ from crawler.page.outline import SENTENCE_CHARS, Outline, Text
 from crawler.reasons import Verdict
 from crawler.store.judging import Probe, Row
 from crawler.store.pages import unpack_links
-from crawler.store.scratch import Compared
+from crawler.store.scratch import Compared, Counts
 from crawler.store.tables import Tables
 from crawler.urls import relations
 from crawler.urls.relations import address, folders_above, location, with_fewer_parameters, with_other_slash
@@ -61,6 +61,7 @@ class Pages:
 
     def __init__(self, tables: Tables, rules: Rules, reader: Reader) -> None:
         self.store, self.compared = tables.judging, Compared(tables.db)
+        self.originals = Counts(tables.db, "original")  # The id of the preferred page with each content.
         self.rules, self.start = rules, tables.frontier.start
         self._urls, self.reader = tables.urls, reader
         self.marks, self.links_to = bytearray(), array("I")
@@ -146,7 +147,7 @@ class Pages:
 
     @cached_property
     def template(self) -> frozenset[int | str]:
-        return find_template([set(self.outline(url_id).parts()) for url_id in self._sample])
+        return find_template(map(self.outline, self._sample), len(self._sample))
 
     def compare(self, ids: Sequence[int]) -> None:
         """Adds pages to those that are compared with each other."""

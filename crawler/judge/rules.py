@@ -7,7 +7,6 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from itertools import filterfalse, islice
-from typing import TypeAlias
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -17,7 +16,6 @@ from crawler.page.digests import without_numbers
 from crawler.page.outline import SENTENCE_CHARS, Text
 from crawler.reasons import Reason, Verdict
 from crawler.store.judging import WHOLE_SITE, Probe
-from crawler.store.scratch import Counts
 from crawler.urls.relations import family, has_number, plainness
 from crawler.urls.spelling import folded
 
@@ -26,22 +24,20 @@ TOOL_NAMES |= {"search"}
 _TOOL_NAME = re.compile("|".join(TOOL_NAMES))
 LISTED = Verdict(Reason.OK)
 
-Rule: TypeAlias = Callable[[Page, "Judge"], Verdict | None]
 
-
-def start(page: Page, judge: "Judge") -> Verdict | None:
+def start(page: Page) -> Verdict | None:
     return LISTED if page.id == page.site.start else None
 
 
-def always_list(page: Page, judge: "Judge") -> Verdict | None:
+def always_list(page: Page) -> Verdict | None:
     return LISTED if page.site.rules.always_list.match(page.row.path) else None
 
 
-def same_content(page: Page, judge: "Judge") -> Verdict | None:
+def same_content(page: Page) -> Verdict | None:
     """It has the title, text, pictures and items of a URL that the site prefers."""
-    if not page.has(IS_COMPARED) or (original := judge.original(page)).id == page.id:
+    if not page.has(IS_COMPARED) or (original := _original_of(page)).id == page.id:
         return None
-    is_an_error = original.id != page.site.start and error_page(original, judge)
+    is_an_error = original.id != page.site.start and error_page(original)
     return (
         Verdict(Reason.SOFT_404, rule="error_page")
         if is_an_error
@@ -49,7 +45,7 @@ def same_content(page: Page, judge: "Judge") -> Verdict | None:
     )
 
 
-def error_page(page: Page, judge: "Judge") -> Verdict | None:
+def error_page(page: Page) -> Verdict | None:
     """It has the title and text that a made-up address gets."""
     probes = page.site.probes
     if page.row.text_digest not in page.site.probed_texts:
@@ -60,7 +56,7 @@ def error_page(page: Page, judge: "Judge") -> Verdict | None:
     return None
 
 
-def endless(page: Page, judge: "Judge") -> Verdict | None:
+def endless(page: Page) -> Verdict | None:
     """It shows only what a made-up address does, and so does every page that links it."""
     is_trap = (
         looks_made_up(page) and not page.has(IS_ANCHORED) and not page.site.rules.always_fetch.match(page.row.path)
@@ -68,7 +64,7 @@ def endless(page: Page, judge: "Judge") -> Verdict | None:
     return Verdict(Reason.TRAP, pattern=family(page.row.path)) if is_trap else None
 
 
-def tool(page: Page, judge: "Judge") -> Verdict | None:
+def tool(page: Page) -> Verdict | None:
     """It has a tool's name or asks for a password; it says next to nothing; and it is empty, or its kind has fields."""
     if not may_be_tool(page):
         return None
@@ -86,11 +82,11 @@ def tool(page: Page, judge: "Judge") -> Verdict | None:
     return None
 
 
-def not_derived(page: Page, judge: "Judge") -> Verdict | None:
+def not_derived(page: Page) -> Verdict | None:
     return LISTED if not page.row.is_html or not page.bases else None
 
 
-def old_version(page: Page, judge: "Judge") -> Verdict | None:
+def old_version(page: Page) -> Verdict | None:
     """Or a diff: only a page's history leads to it, and it repeats that page's title."""
     if not page.site.has_histories or page.has(IS_IN_THE_OPEN):
         return None
@@ -98,7 +94,7 @@ def old_version(page: Page, judge: "Judge") -> Verdict | None:
     return _view(page) if 4 * len(title - _words(page.title)) <= len(title) else None
 
 
-def own_title(page: Page, judge: "Judge") -> Verdict | None:
+def own_title(page: Page) -> Verdict | None:
     """No page above it has its title, nor another of its kind: "Tell a friend" is nobody's own. Its own views may."""
     if page.is_combination:
         return None
@@ -110,7 +106,7 @@ def own_title(page: Page, judge: "Judge") -> Verdict | None:
     return None if any(others) else LISTED
 
 
-def says_more(page: Page, judge: "Judge") -> Verdict | None:
+def says_more(page: Page) -> Verdict | None:
     """It has another language, a new picture, or new text."""
     base = page.bases[-1]
     if page.outline.language != base.outline.language and page.outline.language and base.outline.language:
@@ -118,7 +114,7 @@ def says_more(page: Page, judge: "Judge") -> Verdict | None:
     pictures = page.pictures & page.new
     if pictures - page.outline.teasers or (pictures and not page.items - base.items - {base.key}):
         return LISTED
-    if _is_previewed_on(base, page, judge):
+    if _is_previewed_on(base, page):
         return LISTED
     new = [text for text in page.added if text.digest in page.new]
     has_own_path = page.address.names != base.address.names
@@ -135,12 +131,12 @@ def says_more(page: Page, judge: "Judge") -> Verdict | None:
     return LISTED if 3 * _size(new) > whole and 3 * _size(_not_from_its_items(new, page)) > whole else None
 
 
-def next_page(page: Page, judge: "Judge") -> Verdict | None:
+def next_page(page: Page) -> Verdict | None:
     """It adds a number under which the list goes on, and does not bring back its base's items as a filter does."""
     nearest = page.bases[-1]
     if page.address.names != nearest.address.names:
         return LISTED if has_number(page.address.names[-1]) and page.items - nearest.items - {nearest.key} else None
-    if any(judge.verdict(base).reason is Reason.VIEW for base in page.bases):
+    if any(verdict_on(base).reason is Reason.VIEW for base in page.bases):
         return None
     if _comes_with_other_parameters(page, nearest):
         return LISTED
@@ -149,7 +145,7 @@ def next_page(page: Page, judge: "Judge") -> Verdict | None:
             continue
         [(name, value)] = added
         if value[:1].isdigit() and _turns(page, base, name):
-            before = [each.shown for each in page.bases if each is base or judge.verdict(each).rule == "next_page"]
+            before = [each.shown for each in page.bases if each is base or verdict_on(each).rule == "next_page"]
             # Some links only pass the page's number on.
             return (
                 LISTED if any(f"{name}={value}" not in str(each) for each in page.shown.difference(*before)) else None
@@ -157,7 +153,7 @@ def next_page(page: Page, judge: "Judge") -> Verdict | None:
     return None
 
 
-def only_way(page: Page, judge: "Judge") -> Verdict | None:
+def only_way(page: Page) -> Verdict | None:
     """It is a list, and nothing else links some of its pages."""
     site = page.site
     if not page.is_list or page.is_combination:
@@ -168,11 +164,11 @@ def only_way(page: Page, judge: "Judge") -> Verdict | None:
     return LISTED if len(alone) > 1 else None
 
 
-def adds_nothing(page: Page, judge: "Judge") -> Verdict | None:
+def adds_nothing(page: Page) -> Verdict | None:
     return _view(page)
 
 
-RULES: list[Rule] = [
+RULES: list[Callable[[Page], Verdict | None]] = [
     *(start, always_list, same_content, error_page, endless, tool, not_derived),
     *(old_version, own_title, says_more, next_page, only_way, adds_nothing),
 ]
@@ -182,14 +178,14 @@ def _view(page: Page) -> Verdict:
     return Verdict(Reason.VIEW, target=page.bases[-1].row.path)
 
 
-def _is_previewed_on(base: Page, page: Page, judge: "Judge") -> bool:
+def _is_previewed_on(base: Page, page: Page) -> bool:
     """As a gallery shows a photo's own file, scaled down, or the start page prints its latest articles in full."""
     if page.is_list or page.id not in base.link_ids:
         return False
     if (page.pictures - page.outline.teasers) & base.outline.teasers:
         return True
     is_a_part = 2 * SENTENCE_CHARS < _size(page.said) < _size(base.said) / 2 + SENTENCE_CHARS
-    return is_a_part and judge.original(base).id == page.site.start
+    return is_a_part and _original_of(base).id == page.site.start
 
 
 def _has_title_of(base: Page, page: Page) -> bool:
@@ -314,26 +310,23 @@ def _preference(page: Page, copies: set[int], links_from_copies: int) -> tuple[o
     )
 
 
-class Judge:
-    def __init__(self, originals: Counts) -> None:
-        self._originals = originals  # The id of the preferred page with each content.
+def verdict_on(page: Page) -> Verdict:
+    if page.verdict is None:
+        for rule in RULES:
+            if verdict := rule(page):
+                page.verdict = verdict if verdict.rule else replace(verdict, rule=rule.__name__)
+                break
+    assert page.verdict  # The last rule always applies.
+    return page.verdict
 
-    def verdict(self, page: Page) -> Verdict:
-        if page.verdict is None:
-            for rule in RULES:
-                if verdict := rule(page, self):
-                    page.verdict = verdict if verdict.rule else replace(verdict, rule=rule.__name__)
-                    break
-        assert page.verdict  # The last rule always applies.
-        return page.verdict
 
-    def original(self, page: Page) -> Page:
-        site = page.site
-        if not (chosen := self._originals[str(page.content)]):
-            if len(ids := site.compared.copies(page.content)) == 1:
-                return page
-            copies = set(ids)
-            links = Counter(link for each in site.each(ids) for link in copies.intersection(each.link_ids) - {each.id})
-            chosen = min(site.each(ids), key=lambda each: _preference(each, copies, links[each.id])).id
-            self._originals[str(page.content)] = chosen
-        return page if chosen == page.id else site.some([chosen])[0]
+def _original_of(page: Page) -> Page:
+    site = page.site
+    if not (chosen := site.originals[str(page.content)]):
+        if len(ids := site.compared.copies(page.content)) == 1:
+            return page
+        copies = set(ids)
+        links = Counter(link for each in site.each(ids) for link in copies.intersection(each.link_ids) - {each.id})
+        chosen = min(site.each(ids), key=lambda each: _preference(each, copies, links[each.id])).id
+        site.originals[str(page.content)] = chosen
+    return page if chosen == page.id else site.some([chosen])[0]

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from crawler.judge import rules
-from crawler.judge.canonicals import Step, canonical_fault
+from crawler.judge.canonicals import canonical_fault
 from crawler.judge.pages import (
     DOZEN,
     HAS_CONTENT,
@@ -20,7 +20,6 @@ from crawler.judge.pages import (
     Reader,
 )
 from crawler.reasons import IGNORED_CANONICAL, Reason, Verdict
-from crawler.store.frontier import WAITING
 from crawler.store.scratch import Counts, begin_scratch
 from crawler.store.tables import Tables
 from crawler.threads import interruptible
@@ -49,7 +48,6 @@ class Judgement:
     def __init__(self, tables: Tables, url_rules: Rules, reader: Reader) -> None:
         begin_scratch(tables.db)
         self.site, self._store, self._reader = Pages(tables, url_rules, reader), tables.judging, reader
-        self.judge = rules.Judge(Counts(tables.db, "original"))
         self.run_lengths = Counts(tables.db, "run")  # For each family, how many pages were found on its own.
         self._numbered = Counts(tables.db, "numbered")
         self._pages = 0
@@ -89,7 +87,7 @@ class Judgement:
             if not row.is_indexable:
                 continue
             site.titles[row.id] = site.looks[row.id] = row.id  # Unlike any other, unless a comparison finds it so.
-            if row.sounds_missing and not rules.error_page(page, self.judge):
+            if row.sounds_missing and not rules.error_page(page):
                 self._probe(page, again=True)
             if row.target_url:
                 with_canonical.append(row.id)
@@ -137,7 +135,7 @@ class Judgement:
         """Returns those whose canonical is ignored, and why. The others are no longer indexable."""
         ignored, holding = {}, array("I")
         for page in interruptible(self.site.each(ids)):
-            if fault := page.row.target and canonical_fault(page.id, page.row.target, self._step):
+            if fault := page.row.target and canonical_fault(page.id, page.row.target, self.site):
                 ignored[page.id] = fault
             else:
                 holding.append(page.id)
@@ -146,19 +144,6 @@ class Judgement:
             self.site.titles[url_id] = self.site.looks[url_id] = 0
         self.site.forget_caches()
         return ignored
-
-    def _step(self, url_id: int) -> Step:
-        if not (page := self.site.get(url_id)):
-            return Step(
-                is_unknown=self._store.outcome(url_id) in (None, WAITING, Reason.OUT_OF_SCOPE, Reason.NOT_REACHED)
-            )
-        row = page.row
-        return Step(
-            is_listable=row.is_indexable and (row.id == self.site.start or not rules.error_page(page, self.judge)),
-            is_redirect=row.outcome == Reason.REDIRECT,
-            target=row.target,
-            leaves_the_site=bool(row.target_url) and not (row.target_url or "").startswith("/"),
-        )
 
     def _is_suspect(self, page: Page) -> bool:
         return page.has(IS_INDEXABLE) and bool(page.row.namesake or page.is_combination or rules.may_be_tool(page))
@@ -207,7 +192,7 @@ class Judgement:
 
     def _is_history(self, page: Page) -> bool:
         is_named = page.address.names[-1:] == ("history",) and page.has(IS_INDEXABLE)
-        return is_named and bool(rules.tool(page, self.judge))
+        return is_named and bool(rules.tool(page))
 
     def _verdicts(self, ids: Sequence[int] | None, ignored: dict[int, str]) -> Iterator[tuple[int, Verdict]]:
         site = self.site
@@ -218,7 +203,7 @@ class Judgement:
                 if row.is_indexable:
                     yield row.id, Verdict(Reason.CANONICAL, target=row.target_url, rule="canonical")
                 continue
-            verdict = self.judge.verdict(page)
+            verdict = rules.verdict_on(page)
             if verdict.reason is Reason.OK:
                 site.marks[row.id] |= IS_LISTED
                 if row.id in ignored:

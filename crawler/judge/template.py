@@ -1,14 +1,12 @@
 """The template: what stands on more than half of a site's paths. The rest is a page's own."""
 
 from collections import Counter
-from collections.abc import Hashable, Iterable, Sequence
+from collections.abc import Iterable
 from heapq import nsmallest
-from typing import TypeVar
 
 from crawler.page.digests import digest
+from crawler.page.outline import Outline
 from crawler.urls.relations import location, plainness
-
-T = TypeVar("T", bound=Hashable)
 
 SAMPLE_PATHS = 100
 MAX_SAMPLED_CHARS = 100_000  # One index of all pages takes as long to outline as the whole rest of the sample.
@@ -35,7 +33,6 @@ def sample(pages: Iterable[tuple[int, str]]) -> list[int]:
     return [url_id for _, (url_id, _) in nsmallest(SAMPLE_PATHS, by_path.items())]
 
 
-def find_template(pages: Sequence[Iterable[T]]) -> frozenset[T]:
-    """Each page is given as its parts."""
-    uses = Counter(part for page in pages for part in set(page))
-    return frozenset(part for part, count in uses.items() if count > max(2, len(pages) / 2))
+def find_template(pages: Iterable[Outline], size: int) -> frozenset[int | str]:
+    uses = Counter(part for page in pages for part in set(page.parts()))
+    return frozenset(part for part, count in uses.items() if count > max(2, size / 2))
