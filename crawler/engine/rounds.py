@@ -9,12 +9,12 @@ from typing import Any, TypeVar
 
 from crawler.engine import probes
 from crawler.engine.site import Site
-from crawler.judge.images import find_shared_images
 from crawler.judge.run import Judgement
 from crawler.judge.tries import Tries
 from crawler.page.facts import Wanted
 from crawler.page.packing import Packer
 from crawler.store.frontier import Job
+from crawler.store.images import find_shared_images
 from crawler.store.judging import Probe
 from crawler.store.tables import Tables
 from crawler.store.urls import Seed
@@ -83,7 +83,7 @@ class Rounds:
             chosen = self._tries.next_round(None, None)
             self._store.save_verdicts(self._tries.passed_over() if is_last or not chosen else ())
         if is_last or not chosen:
-            find_shared_images(self._tables.pages)
+            find_shared_images(self._tables.db)
         self._store.judged_digest = None if chosen else evidence
         self._is_settled = not chosen
         return chosen

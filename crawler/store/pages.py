@@ -79,33 +79,3 @@ class Pages:
     def all_links(self) -> Iterator[int]:
         for links, nofollow_links in self._db.execute("SELECT links, nofollow_links FROM pages"):
             yield from unpack_links(links + nofollow_links)
-
-    def details_of_listed(self) -> Iterator[tuple[int, bytes]]:
-        """Ids and packed details, of those that may have images."""
-        listed = "SELECT id, details FROM url_results WHERE (reason = 'ok' OR is_failing OR reason = 'not_reached')"
-        return self._db.execute(f"{listed} AND instr(details, CAST('images' AS BLOB))")
-
-    def count_listed(self) -> int:
-        listed = "SELECT count(details) FROM url_results WHERE reason = 'ok' OR is_failing OR reason = 'not_reached'"
-        return int(self._db.value(listed))
-
-    def note_image_uses(self, uses: Iterable[tuple[str, int, float]]) -> None:
-        """Each is an image's address, a page that shows it, and how much that use counts."""
-        self._db.execute("DROP TABLE IF EXISTS temp.image_uses")
-        self._db.execute("CREATE TEMP TABLE image_uses (address TEXT, id INTEGER, share REAL)")
-        self._db.executemany("INSERT INTO image_uses VALUES (?, ?, ?)", uses)
-        self._db.execute("CREATE INDEX temp.by_address ON image_uses (address)")
-
-    def much_used(self, least: float) -> Iterator[tuple[str, float]]:
-        return self._db.execute(
-            "SELECT address, sum(share) FROM image_uses GROUP BY 1 HAVING sum(share) >= ?", (least,)
-        )
-
-    def showing(self, address: str) -> Iterator[tuple[int, bytes, bytes]]:
-        """The ids, links and details of the pages that show an image. One with over 200 is nobody's, so that is all."""
-        users = "SELECT id, links, details FROM image_uses CROSS JOIN pages USING (id) WHERE address = ?1"
-        return self._db.execute(f"{users} AND (SELECT count(*) FROM image_uses WHERE address = ?1) <= 200", (address,))
-
-    def save_shared_images(self, owners: Iterable[tuple[str, int | None]]) -> None:
-        self._db.execute("DELETE FROM shared_images")
-        self._db.executemany("INSERT INTO shared_images VALUES (?, ?)", owners)

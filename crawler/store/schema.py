@@ -15,7 +15,7 @@ CREATE TABLE urls (id INTEGER PRIMARY KEY, key TEXT NOT NULL UNIQUE, path TEXT N
 CREATE TABLE spellings (id INTEGER PRIMARY KEY, path TEXT NOT NULL);
 CREATE TABLE seeds (id INTEGER PRIMARY KEY, kind INTEGER NOT NULL);
 
--- pages.py: what a URL held when it last answered 200. Links are packed ids.
+-- pages.py: what a URL held when it last answered 200. Links are packed ids. `shared_images` is images.py's.
 CREATE TABLE pages (
     id INTEGER PRIMARY KEY, etag TEXT, last_modified TEXT, read_at INTEGER, header_date INTEGER, answer_digest INTEGER,
     links BLOB NOT NULL, nofollow_links BLOB NOT NULL, canonical TEXT, noindex_from INTEGER, body_digest INTEGER,
