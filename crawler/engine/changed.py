@@ -44,11 +44,10 @@ async def check_changed(settings: CrawlSettings, db: Database, paths: Iterable[s
         record = new_record(site)
         _check_is_read_alike(last, record)
         tables = Tables(db, record.start_path)
-        check = _Check(site, tables)
-        await check.run([tables.urls.add_seed(path, Seed.WANTED) for path in paths])
+        keys = await _check(site, tables, [tables.urls.add_seed(path, Seed.WANTED) for path in paths])
         await Dating(site, tables, most_loads=None, time_left_s=None).judge_changes()
     record = replace(last, robots_txt=record.robots_txt, filters=record.filters, requests=site.fetcher.requests)
-    return Checked(CrawlResult(db, record), check.keys)
+    return Checked(CrawlResult(db, record), keys)
 
 
 def _check_is_read_alike(last: CrawlRecord, new: CrawlRecord) -> None:
@@ -63,37 +62,35 @@ def _check_is_read_alike(last: CrawlRecord, new: CrawlRecord) -> None:
         )
 
 
-class _Check:
-    def __init__(self, site: Site, tables: Tables) -> None:
-        self._site, self._tables, self._frontier = site, tables, tables.frontier
-        self._visitor, self._reader = Visitor(site, tables), Rounds(site, tables)
-        self._turns = asyncio.Semaphore(2 * site.settings.concurrency)
-        self.keys: dict[int, str] = {}
+async def _check(site: Site, tables: Tables, named: Sequence[int]) -> dict[int, str]:
+    """Returns the keys of the URLs that had their turn, by id."""
+    frontier, store, visitor, reader = tables.frontier, tables.judging, Visitor(site, tables), Rounds(site, tables)
+    turns = asyncio.Semaphore(2 * site.settings.concurrency)
+    keys: dict[int, str] = {}
 
-    async def run(self, named: Sequence[int]) -> None:
-        frontier, store, room = self._frontier, self._tables.judging, MAX_NEW_URLS
-        ids = list(dict.fromkeys(named))
-        while ids:
-            visits = [asyncio.create_task(self._visit(job)) for job in frontier.take_these(ids)]
-            try:
-                await asyncio.gather(*visits)
-            finally:
-                for visit in visits:
-                    visit.cancel()
-            await self._visitor.release_held()
-            await in_thread(judge_some, self._tables, self._site.rules, self._reader, array("I", self.keys))
-            # What a page redirects to may have changed with it, and what it seems to copy may be its old address.
-            targets = [target for target in store.targets(ids) if target not in self.keys]
-            new = frontier.new_links(each for each in ids if each in named or not store.is_left_out(each))
-            if len(new) > room:
-                log.warning("Over %d new URLs are linked. The rest are left for the next whole crawl.", MAX_NEW_URLS)
-            ids, room = list(dict.fromkeys(targets + new[:room])), max(room - len(new), 0)
-        self._visitor.notices.report()
-
-    async def _visit(self, job: Job) -> None:
-        self.keys[job.id] = identity(job.path)
-        if objection := self._visitor.objection(job):
-            self._visitor.record(job, objection)
+    async def visit(job: Job) -> None:
+        keys[job.id] = identity(job.path)
+        if objection := visitor.objection(job):
+            visitor.record(job, objection)
         else:
-            async with self._turns:
-                await self._visitor.read(job, await self._visitor.fetch(job))
+            async with turns:
+                await visitor.read(job, await visitor.fetch(job))
+
+    ids, room = list(dict.fromkeys(named)), MAX_NEW_URLS
+    while ids:
+        visits = [asyncio.create_task(visit(job)) for job in frontier.take_these(ids)]
+        try:
+            await asyncio.gather(*visits)
+        finally:
+            for task in visits:
+                task.cancel()
+        await visitor.release_held()
+        await in_thread(judge_some, tables, site.rules, reader, array("I", keys))
+        # What a page redirects to may have changed with it, and what it seems to copy may be its old address.
+        targets = [target for target in store.targets(ids) if target not in keys]
+        new = frontier.new_links(each for each in ids if each in named or not store.is_left_out(each))
+        if len(new) > room:
+            log.warning("Over %d new URLs are linked. The rest are left for the next whole crawl.", MAX_NEW_URLS)
+        ids, room = list(dict.fromkeys(targets + new[:room])), max(room - len(new), 0)
+    visitor.notices.report()
+    return keys

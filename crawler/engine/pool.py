@@ -15,10 +15,10 @@ from typing import cast
 
 import msgspec
 
-from crawler.engine.worker import FRAME, Result, WorkerSetup, frame
+from crawler.engine.worker import FRAME, Result, frame
 from crawler.errors import SiteError
 from crawler.fetch.diagnosis import raise_if_out_of_descriptors
-from crawler.page.facts import Content, Parsed, Source
+from crawler.page.facts import Content, Parsed, ParserSetup, Source
 
 _BOOT = "import sys; sys.path[:] = sys.argv[1:]; from crawler.engine.worker import main; main()"
 # glibc would hand each page's tree back to the system and fault it in again, which doubles the cost of a parse.
@@ -39,7 +39,7 @@ class _Worker(asyncio.SubprocessProtocol):
     def __init__(self) -> None:
         self.jobs: deque[asyncio.Future[Parsed | Content | str | _Died]] = deque()
         self.ended: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self._setup: WorkerSetup | None = None
+        self._setup: ParserSetup | None = None
         self._unsent: list[bytearray] = []
         self._received = bytearray()
         self.is_ready = False
@@ -58,7 +58,7 @@ class _Worker(asyncio.SubprocessProtocol):
             self.connection_lost(OSError(errno.EMFILE, "no pipes") if error.errno == -1 else error)
         self._send()
 
-    def submit(self, setup: WorkerSetup, source: Source) -> asyncio.Future[Parsed | Content | str | _Died]:
+    def submit(self, setup: ParserSetup, source: Source) -> asyncio.Future[Parsed | Content | str | _Died]:
         loop = asyncio.get_running_loop()
         if not self.jobs:
             self._busy_since = time.monotonic()
@@ -109,7 +109,7 @@ class ParserPool:
         self._size = size or min(cores, 4)
         self._workers = [_Worker()]  # It starts up while robots.txt is fetched. Others join under load.
 
-    async def parse(self, setup: WorkerSetup, source: Source) -> Parsed | Content | str:
+    async def parse(self, setup: ParserSetup, source: Source) -> Parsed | Content | str:
         """The page, or why it cannot be read."""
         strikes = failed_starts = 0
         while True:

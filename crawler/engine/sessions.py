@@ -12,9 +12,8 @@ from crawler.reasons import FAILURES
 from crawler.store.database import Database
 from crawler.store.pages import Pages
 from crawler.store.record import load_record
-from crawler.urls.params import ParamFilter, parameters
+from crawler.urls.params import ParamFilter, changing_parameters, parameters, token_parameters
 from crawler.urls.rules import acts
-from crawler.urls.sessions import changing_parameters, token_parameters
 from crawler.urls.spelling import identity, split_origin
 
 _MAX_SUSPECTS, _MAX_SUSPECTS_A_PAGE = 20, 5

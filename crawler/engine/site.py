@@ -10,7 +10,6 @@ from itertools import islice
 from msgspec.structs import replace
 
 from crawler.engine.pool import ParserPool
-from crawler.engine.worker import WorkerSetup
 from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, Request, as_text
 from crawler.page.facts import PAGE_HEADERS, Content, Parsed, ParserSetup, Source, Wanted
@@ -57,9 +56,11 @@ class Site:
 
     def set_up(self) -> None:
         """Call it when the scope or the sample page has changed."""
-        self.rules = Rules(filters_of(self.settings), self.scope, self.robots)
-        parser = ParserSetup(self.scope, self.with_anchor_texts, self.settings.ignore_content, self.sample_page)
-        self._setup = WorkerSetup(parser, self.settings.timeout)
+        settings = self.settings
+        self.rules = Rules(filters_of(settings), self.scope, self.robots)
+        self._setup = ParserSetup(
+            self.scope, self.with_anchor_texts, settings.ignore_content, self.sample_page, settings.timeout
+        )
 
     def strip_session_params(self, names: Iterable[str], found_at: str | None) -> None:
         self.session_params = tuple(sorted({*self.session_params, *names}))

@@ -5,9 +5,10 @@ from collections.abc import AsyncGenerator
 from contextlib import closing
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 from typing import Unpack
 
-from crawler.engine.crawl import open_crawl
+from crawler.engine.crawl import Crawl, open_crawl
 from crawler.engine.loop import Watchers
 from crawler.keywords import CrawlKeywords, StrPath
 from crawler.options import check
@@ -37,37 +38,33 @@ async def crawl(url: StrPath, **settings: Unpack[CrawlKeywords]) -> AsyncGenerat
     checked = check(CrawlSettings, {**settings, "url": url})
     pages: asyncio.Queue[Page | None] = asyncio.Queue(maxsize=1)
 
+    async def hand_out(crawling: Crawl, path: str, depth: int, page: StoredPage, outcome: Reason) -> None:
+        if depth and crawling.is_error_page(path, page):
+            return
+        scope, details, canonical = crawling.scope, unpack_details(page.details), page.canonical
+        found = Page(
+            url=scope.loc(path),
+            title=details.title,
+            depth=depth,
+            noindex=outcome is Reason.NOINDEX,
+            canonical=canonical and scope.target_loc(canonical),
+            images=tuple(map(scope.publicly, details.images)),
+            modified=parse_date(details.modified) if details.modified else None,
+            alternates=tuple((code, scope.publicly(url)) for code, url in details.alternates),
+        )
+        await pages.put(found)
+
     async def produce() -> None:
-        with closing(connect(None)) as db:
-            async with open_crawl(checked, db) as crawling:
-
-                async def hand_out(path: str, depth: int, page: StoredPage, outcome: Reason) -> None:
-                    if depth and crawling.is_error_page(path, page):
-                        return
-                    scope, details, canonical = crawling.scope, unpack_details(page.details), page.canonical
-                    found = Page(
-                        url=scope.loc(path),
-                        title=details.title,
-                        depth=depth,
-                        noindex=outcome is Reason.NOINDEX,
-                        canonical=canonical and scope.target_loc(canonical),
-                        images=tuple(map(scope.publicly, details.images)),
-                        modified=parse_date(details.modified) if details.modified else None,
-                        alternates=tuple((code, scope.publicly(url)) for code, url in details.alternates),
-                    )
-                    await pages.put(found)
-
-                await crawling.run(Watchers(page=hand_out))
-
-    async def produce_then_end() -> None:
         try:
-            await produce()
+            with closing(connect(None)) as db:
+                async with open_crawl(checked, db) as crawling:
+                    await crawling.run(Watchers(page=partial(hand_out, crawling)))
         except Exception:
             await pages.put(None)
             raise
         await pages.put(None)
 
-    producer = asyncio.create_task(produce_then_end())
+    producer = asyncio.create_task(produce())
     try:
         while page := await pages.get():
             yield page

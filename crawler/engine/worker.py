@@ -13,13 +13,7 @@ from crawler.page.facts import Content, Parsed, ParserSetup, Source
 FRAME = struct.Struct("<I")
 _MAX_MEMORY_BYTES = 2 << 30
 
-
-class WorkerSetup(msgspec.Struct, frozen=True):
-    parser: ParserSetup
-    timeout_s: float
-
-
-Request = tuple[WorkerSetup | None, Source]  # A setup holds until the next one.
+Request = tuple[ParserSetup | None, Source]  # A setup holds until the next one.
 Result = Parsed | Content | str | None  # The page, why it cannot be read, or the greeting of a new worker.
 
 
@@ -50,7 +44,7 @@ def main() -> None:
             return
         setup, source = decoder.decode(read(FRAME.unpack(head)[0]))
         if setup:
-            parser, timeout_s = PageParser(setup.parser), setup.timeout_s
+            parser, timeout_s = PageParser(setup), setup.timeout_s
         _end_after(timeout_s)
         try:
             result = parser.parse(source)

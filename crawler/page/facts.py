@@ -83,6 +83,7 @@ class ParserSetup(Struct, frozen=True):
     with_anchor_texts: bool = False
     ignore_content: tuple[str, ...] = ()
     sample_page: bytes = b""  # The dictionary that bodies are packed with.
+    timeout_s: float = 0.0  # After so long on one page, a parser process ends itself. Zero is never.
 
 
 class Wanted(IntEnum):

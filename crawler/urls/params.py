@@ -1,7 +1,8 @@
-"""Session and tracking IDs, which make no new URL."""
+"""Session and tracking IDs, which make no new URL: the usual ones, and the signs of a site's own."""
 
 import re
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from fnmatch import translate
 from urllib.parse import unquote_plus
 
@@ -17,6 +18,7 @@ _NOISE_BY_VALUE = {
     "s": re.compile(r"[0-9a-fA-F]{32}"),
     **dict.fromkeys(("sid", "sessionid", "session_id", "sessid"), _LONG_TOKEN),
 }
+_BY_CHANCE = re.compile(r"[0-9a-fA-F]{8}|(?=.*[0-9])[A-Za-z0-9]{8}|[A-Za-z]{20}")
 # After a dot segment the ID stays, since `/a/..;jsessionid=1` would become a step out of its folder.
 _SESSION_IN_PATH = re.compile(
     r"(?<![/.]\.)(?<!%2e)(?<!%2e\.);jsessionid=[^/;]*|/\((?:(?:[a-z]\([\w-]{20,}\))+|[a-z0-9]{24})\)(?=/)",
@@ -62,3 +64,33 @@ def parameters(path: str) -> list[tuple[str, str]]:
     """The (name, value) pairs of a path's query, as they are spelt."""
     query = path.partition("?")[2]
     return [(name, value) for name, _, value in (pair.partition("=") for pair in query.split("&") if pair)]
+
+
+def token_parameters(paths: Sequence[str]) -> set[str]:
+    """The names of those with a value that may have been drawn by chance."""
+    pairs = (pair for path in paths if "?" in path for pair in parameters(path))
+    return {unquote_plus(name) for name, value in pairs if _BY_CHANCE.search(value)}
+
+
+def changing_parameters(first: Sequence[str], second: Sequence[str]) -> dict[str, list[tuple[str, str]]]:
+    """Each parameter that shares no value between two sets of paths.
+
+    With it comes, for each script or page that takes it, one path and the same path with a value from the other set.
+    """
+    before, after = _values(first), _values(second)
+    pairs: defaultdict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
+    for path in first:
+        location, pairs_of_path = path.partition("?")[0], parameters(path)
+        for name, _ in pairs_of_path:
+            if name in after and before[name].isdisjoint(after[name]) and location not in pairs[name]:
+                query = "&".join(f"{key}={min(after[name]) if key == name else value}" for key, value in pairs_of_path)
+                pairs[name][location] = path, f"{location}?{query}"
+    return {name: list(by_location.values()) for name, by_location in pairs.items()}
+
+
+def _values(paths: Sequence[str]) -> dict[str, set[str]]:
+    values: dict[str, set[str]] = {}
+    for path in paths:
+        for name, value in parameters(path):
+            values.setdefault(name, set()).add(value)
+    return values

@@ -45,7 +45,7 @@ class _ParserHere:
 
     async def parse(self, setup, source):
         if setup is not self._setup:
-            self._setup, self._parser = setup, PageParser(setup.parser)
+            self._setup, self._parser = setup, PageParser(setup)
         return self._parser.parse(source)
 
     async def close(self):

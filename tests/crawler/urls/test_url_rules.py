@@ -2,12 +2,11 @@ import pytest
 
 from crawler.errors import InputError
 from crawler.reasons import Reason
-from crawler.urls.params import ParamFilter
+from crawler.urls.params import ParamFilter, changing_parameters
 from crawler.urls.patterns import Patterns, repeats_itself
 from crawler.urls.robots import Robots
 from crawler.urls.rules import Filters, Rules
 from crawler.urls.scope import Scope, related, typed_url
-from crawler.urls.sessions import changing_parameters
 
 
 @pytest.mark.parametrize(
