@@ -40,9 +40,11 @@ async def open_site(settings: CrawlSettings, db: Database, *, with_anchor_texts:
         try:
             async with asyncio.timeout(settings.max_time and settings.max_time + TIME_TO_BEGIN_S):
                 scope, robots, url, reply = await _locate(settings, fetcher, public_origin)
-                renderer = await open_renderer(settings, fetcher, scope.origin, robots)
-                stack.push_async_callback(renderer.close)
-                site = Site(settings, fetcher, renderer, parsers, scope, robots, url, reply, with_anchor_texts)
+                site = Site(settings, fetcher, parsers, scope, robots, url, reply, with_anchor_texts)
+                if settings.needs_browser:
+                    site.render = await stack.enter_async_context(
+                        open_renderer(settings, fetcher, scope.origin, robots)
+                    )
                 await _learn_habits(site, db)
         except TimeoutError:
             raise SiteError("The site is too slow for the crawl to begin within --max-time. Raise it.") from None

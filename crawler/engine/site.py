@@ -14,7 +14,7 @@ from crawler.fetch.fetcher import Fetcher
 from crawler.fetch.reply import Reply, Request, as_text
 from crawler.page.facts import PAGE_HEADERS, Content, Parsed, ParserSetup, Source, Wanted
 from crawler.reasons import MEMBERS_ONLY, Reason
-from crawler.render.renderer import Renderer
+from crawler.render.renderer import Render
 from crawler.settings import CrawlSettings
 from crawler.store.judging import Probe
 from crawler.store.versions import Body
@@ -36,13 +36,13 @@ class Site:
 
     settings: CrawlSettings
     fetcher: Fetcher
-    renderer: Renderer
     parsers: ParserPool
     scope: Scope
     robots: Robots
     asked_for: str  # The URL, on the final origin, that led to the start page.
     start_reply: Reply
     with_anchor_texts: bool
+    render: Render | None = None
     sample_page: bytes = b""  # The dictionary that its pages are packed with.
     missing_page: Probe = field(default_factory=Probe)
     session_params: tuple[str, ...] = ()
@@ -111,8 +111,8 @@ class Site:
 
     async def rendered(self, reply: Reply) -> Reply:
         """Every page passes here before it is read."""
-        if self.settings.needs_browser and self.renders(split_origin(reply.url)[1]):
-            reply = await self.renderer.render(reply)
+        if self.render and reply.is_html and self.renders(split_origin(reply.url)[1]):
+            reply = await self.render(reply)
         self.fetcher.access.blank_secrets(reply)
         return reply
 

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 
 
 class Browser:
-    """A `Backend`. `warn` takes its warnings where they should not go to this process's log."""
+    """`warn` takes its warnings where they should not go to this process's log."""
 
     def __init__(self, setup: BrowserSetup, send: Send, warn: Warn | None = None) -> None:
         self._setup = setup
@@ -35,6 +35,7 @@ class Browser:
             raise
 
     async def render(self, job: RenderJob) -> Rendered:
+        """One attempt. Whatever goes wrong with a page is a `failure`; SiteError means that no page can be rendered."""
         async with self._places:
             try:
                 tabs = await self._tabs()

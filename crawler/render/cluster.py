@@ -44,7 +44,7 @@ def check_is_private(address: str) -> None:
 
 
 class Cluster:
-    """A `Backend`. TLS comes from Dask's own configuration."""
+    """It stands in for a `Browser`. TLS comes from Dask's own configuration."""
 
     def __init__(self, address: str, setup: BrowserSetup, send: Send, limits: TimeLimits = _USUAL_LIMITS) -> None:
         self._address = address

@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass
-from typing import Protocol
 
 from crawler.fetch.reply import Request
 
@@ -57,16 +56,6 @@ class Rendered:
     moved_to: str | None = None  # Where a script sent the page, by navigation or by the History API.
     failure: str | None = None  # Why there is no trustworthy DOM: a hung page, a crash, data that did not load.
     refused_with: int | None = None  # A 429 or 5xx that the site gave the page's own scripts or data.
-
-
-class Backend(Protocol):
-    async def start(self) -> None:
-        """Raises InputError, with the command that installs it, if an extra or the browser is missing."""
-
-    async def render(self, job: RenderJob) -> Rendered:
-        """One attempt. Whatever goes wrong with a page is a `failure`; SiteError means that no page can be rendered."""
-
-    async def close(self) -> None: ...
 
 
 def warn_once_a_topic() -> Warn:

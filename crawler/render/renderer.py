@@ -1,13 +1,14 @@
 """From a fetched page to the page that its scripts make of it."""
 
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import partial
 
 from crawler.fetch.fetcher import Fetcher, with_retries
 from crawler.fetch.reply import MAX_PAGE_BYTES, Reply, Request, as_text
 from crawler.reasons import Reason, reason_for_status
-from crawler.render.jobs import Backend, BrowserSetup, Rendered, RenderJob, Resource
+from crawler.render.jobs import BrowserSetup, Rendered, RenderJob, Resource
 from crawler.settings import CrawlSettings
 from crawler.urls.robots import Robots
 from crawler.urls.spelling import resolve
@@ -19,35 +20,14 @@ _TRANSFER_HEADERS = frozenset(
     {"accept-encoding", "connection", "content-encoding", "content-length", "host", "transfer-encoding"}
 )
 
-
-class Renderer:
-    """Without a backend, pages pass through as they were fetched."""
-
-    def __init__(self, backend: Backend | None = None, retries: int = 0) -> None:
-        self._backend = backend
-        self._retries = retries
-
-    async def render(self, page: Reply) -> Reply:
-        """The page as its scripts leave it. An answer that is no HTML page comes back unchanged."""
-        if not (backend := self._backend) or not page.is_html:
-            return page
-        content_type = page.media_type + (f"; charset={page.charset}" if page.charset else "")
-        job = RenderJob(page.url, content_type, page.body, page.set_cookies)
-
-        async def attempt() -> Reply:
-            return _as_reply(page, await backend.render(job))
-
-        return await with_retries(attempt, self._retries)
-
-    async def close(self) -> None:
-        if self._backend:
-            await self._backend.close()
+Render = Callable[[Reply], Awaitable[Reply]]
 
 
-async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, robots: Robots) -> Renderer:
-    """Starts the browser or joins the cluster, if the settings ask for one. The caller closes the renderer."""
-    if not settings.needs_browser:
-        return Renderer()
+@asynccontextmanager
+async def open_renderer(
+    settings: CrawlSettings, fetcher: Fetcher, origin: str, robots: Robots
+) -> AsyncIterator[Render]:
+    """Starts the browser or joins the cluster. It gives a function that runs an HTML page's scripts."""
     from crawler.render.browser import Browser
     from crawler.render.cluster import Cluster, check_is_private
 
@@ -65,9 +45,17 @@ async def open_renderer(settings: CrawlSettings, fetcher: Fetcher, origin: str, 
     if settings.cluster and (settings.has_credentials or "@" in (setup.proxy or "")):
         check_is_private(settings.cluster)
     send = partial(send_for_page, fetcher, origin)
-    backend: Backend = Cluster(settings.cluster, setup, send) if settings.cluster else Browser(setup, send)
+    backend = Cluster(settings.cluster, setup, send) if settings.cluster else Browser(setup, send)
+
+    async def attempt(page: Reply) -> Reply:
+        content_type = page.media_type + (f"; charset={page.charset}" if page.charset else "")
+        return _as_reply(page, await backend.render(RenderJob(page.url, content_type, page.body, page.set_cookies)))
+
     await backend.start()
-    return Renderer(backend, min(settings.retries, 1))
+    try:
+        yield lambda page: with_retries(partial(attempt, page), min(settings.retries, 1))
+    finally:
+        await backend.close()
 
 
 async def send_for_page(fetcher: Fetcher, origin: str, asked: Request, on_turn: Callable[[], object]) -> Resource | str:
