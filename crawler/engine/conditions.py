@@ -4,9 +4,10 @@ import re
 
 from msgspec.structs import replace
 
+from crawler import clock
 from crawler.clock import DAY_S
 from crawler.engine.site import page_headers
-from crawler.fetch.reply import Reply, last_modified_age_s
+from crawler.fetch.reply import Reply, http_time
 from crawler.page.digests import digest
 from crawler.page.directives import read_directives
 from crawler.page.facts import Parsed
@@ -45,9 +46,11 @@ def seen_again(stored: StoredPage, fresh: StoredPage) -> StoredPage:
 
 def has_header_directives(reply: Reply) -> bool:
     """A header comes and goes with the server's settings while the file, and so its ETag, stays the same."""
-    values = reply.all_headers("X-Robots-Tag")
+    values = reply.headers.getall("X-Robots-Tag", ())
     has_robots_rule = bool(values) and read_directives(values) != read_directives(())
-    return has_robots_rule or any("canonical" in value or "hreflang" in value for value in reply.all_headers("Link"))
+    return has_robots_rule or any(
+        "canonical" in value or "hreflang" in value for value in reply.headers.getall("Link", ())
+    )
 
 
 def is_reusable(reply: Reply, parsed: Parsed) -> bool:
@@ -59,15 +62,15 @@ def validators(reply: Reply, *, is_noindex: bool) -> tuple[str | None, str | Non
     """The ETag and Last-Modified to send next time."""
     if not reply.is_whole or has_header_directives(reply):
         return None, None
-    _, age_s = last_modified_age_s(reply) or (0.0, 0.0)
+    _, age_s = _modified(reply)
     # A change within the same second would go unseen. A holding page is newer than the real one that follows it.
     has_use = age_s >= 1 and not is_noindex
-    return _sendable(reply.header("ETag")), _sendable(reply.header("Last-Modified")) if has_use else None
+    return _sendable(reply.headers.get("ETag")), _sendable(reply.headers.get("Last-Modified")) if has_use else None
 
 
 def header_date(reply: Reply) -> int | None:
     """Last-Modified as Unix time, unless it is simply the time of the request."""
-    modified, age_s = last_modified_age_s(reply) or (0.0, 0.0)
+    modified, age_s = _modified(reply)
     return int(modified) if age_s > reply.latency_s + _CLOCK_SLACK_S else None
 
 
@@ -77,11 +80,18 @@ def answer_digest(reply: Reply, body_digest: int) -> int:
 
 def document_version(reply: Reply) -> str:
     """What tells one version of an unread document from another and, if possible, outlasts a redeployment."""
-    size, etag = reply.header("Content-Length") or "", reply.header("ETag") or ""
+    size, etag = reply.headers.get("Content-Length") or "", reply.headers.get("ETag") or ""
     # Web servers make a file's ETag of its size and its time, and the time says nothing.
     if size.isdecimal() and (not etag or ":" in etag or {size, f"{int(size):x}"} & set(re.split(r'["-]', etag))):
         return size
-    return ascii((size, etag or (reply.header("Last-Modified") if header_date(reply) else None)))
+    return ascii((size, etag or (reply.headers.get("Last-Modified") if header_date(reply) else None)))
+
+
+def _modified(reply: Reply) -> tuple[float, float]:
+    """Last-Modified as Unix time, and how long before the answer that was by the server's own clock."""
+    if (modified := http_time(reply.headers.get("Last-Modified"))) is None:
+        return 0.0, 0.0
+    return modified, (http_time(reply.headers.get("Date")) or clock.now()) - modified
 
 
 def _sendable(value: str | None) -> str | None:

@@ -204,7 +204,7 @@ class CrawlLoop:
 
     def _refused(self) -> Sequence[int]:
         """Pages that were turned away while the pace was still too high get another turn at the pace that works."""
-        has_hope = self._settings.retries and self._site.fetcher.has_recovered_from_strain
+        has_hope = self._settings.retries and self._site.fetcher.pace.has_recovered_from_strain
         return self._frontier.refused() if has_hope else ()
 
     async def _visit(self, job: Job) -> None:

@@ -150,7 +150,7 @@ def may_request(url: str, origin: str, robots: Robots) -> bool:
 
 
 def page_headers(reply: Reply) -> tuple[tuple[str, str], ...]:
-    return tuple((name, as_text(value)) for name in PAGE_HEADERS for value in reply.all_headers(name))
+    return tuple((name, as_text(value)) for name in PAGE_HEADERS for value in reply.headers.getall(name, ()))
 
 
 def turned_away(reply: Reply) -> Reply | None:

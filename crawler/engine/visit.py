@@ -231,5 +231,5 @@ def _is_in_grace(job: Job) -> bool:
 
 def _document_digest(path: str, reply: Reply) -> int:
     """The same for copies: documents of one path, size and beginning."""
-    size = reply.header("Content-Length")
+    size = reply.headers.get("Content-Length")
     return digest(ascii((location(path), size, reply.first_bytes) if size and reply.first_bytes else path))

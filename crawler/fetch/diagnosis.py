@@ -3,7 +3,6 @@
 import errno
 import os
 import re
-from typing import NamedTuple
 
 import aiohttp
 from aiohttp.http import HttpProcessingError
@@ -16,11 +15,6 @@ _SERVER_REMEDY = "The fault is in the server, or a proxy before it. A browser ma
 _QUOTED_HEADER = re.compile(r"""\n\s*b['"]([\w-]{1,40}) *:""", re.ASCII)
 
 
-class Diagnosis(NamedTuple):
-    cause: str
-    remedy: str | None = None
-
-
 def raise_if_out_of_descriptors(error: Exception) -> None:
     """That fault is this machine's, so it ends the run and is not recorded against a page."""
     if isinstance(error, OSError) and error.errno in (errno.EMFILE, errno.ENFILE):
@@ -29,31 +23,30 @@ def raise_if_out_of_descriptors(error: Exception) -> None:
         ) from None
 
 
-def diagnose(error: Exception) -> Diagnosis:
+def diagnose(error: Exception) -> tuple[str, str | None]:
+    """The cause, and a remedy if it has one of its own."""
     match error:
         case aiohttp.ClientProxyConnectionError():
-            return Diagnosis(
-                "the proxy cannot be reached", "Check --proxy and the http_proxy and https_proxy variables."
-            )
+            return "the proxy cannot be reached", "Check --proxy and the http_proxy and https_proxy variables."
         case aiohttp.ClientHttpProxyError(status=status):
-            return Diagnosis(f"the proxy answered {status}", "Check the proxy's address and credentials (--proxy).")
+            return f"the proxy answered {status}", "Check the proxy's address and credentials (--proxy)."
         case aiohttp.ClientConnectorCertificateError(certificate_error=cause):
-            return Diagnosis(f"TLS certificate not trusted: {getattr(cause, 'verify_message', cause)}", _TLS_REMEDY)
+            return f"TLS certificate not trusted: {getattr(cause, 'verify_message', cause)}", _TLS_REMEDY
         case aiohttp.ClientSSLError():
-            return Diagnosis("the TLS handshake failed", "If the site has no https, start from its http:// address.")
+            return "the TLS handshake failed", "If the site has no https, start from its http:// address."
         case aiohttp.ClientConnectorDNSError(host=host):
-            return Diagnosis(f"DNS does not know {host}", "Check the spelling of the host, and this machine's network.")
+            return f"DNS does not know {host}", "Check the spelling of the host, and this machine's network."
         case GarbledError():
-            return Diagnosis(str(error), _SERVER_REMEDY)
+            return str(error), _SERVER_REMEDY
         case aiohttp.ClientPayloadError() | HttpProcessingError():
-            return Diagnosis("the body was cut off or garbled", _SERVER_REMEDY)
+            return "the body was cut off or garbled", _SERVER_REMEDY
         case aiohttp.ClientResponseError(message=message):
-            return Diagnosis(f"the answer is not valid HTTP: {_parsers_complaint(message)}", _SERVER_REMEDY)
+            return f"the answer is not valid HTTP: {_parsers_complaint(message)}", _SERVER_REMEDY
         case aiohttp.ServerDisconnectedError():
-            return Diagnosis("the server hung up")
+            return "the server hung up", None
         case OSError(errno=int(number)) if number > 0:
-            return Diagnosis(os.strerror(number).lower())
-    return Diagnosis(type(error).__name__)
+            return os.strerror(number).lower(), None
+    return type(error).__name__, None
 
 
 def _parsers_complaint(message: str) -> str:

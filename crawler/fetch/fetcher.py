@@ -3,8 +3,7 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import BinaryIO
 
@@ -38,16 +37,12 @@ class Fetcher:
         self.pace = Pace(settings.concurrency, settings.retries, least_interval_s)
         self._gate = Gate(self.pace, self._send_now)
         self.send = self._gate.send  # One request within the pace, with no retry.
+        self.awaiting_parser = self._gate.awaiting_parser
         self._crawl_delay_s = 0.0
         self._has_warned_of_days = False
 
     async def close(self) -> None:
         await self._client.close()
-
-    @property
-    def has_recovered_from_strain(self) -> bool:
-        """Whether the site turned requests away and then answered again, so that those deserve another turn."""
-        return self.pace.has_recovered_from_strain
 
     def obey_crawl_delay(self, delay_s: float) -> None:
         if self._folder:
@@ -71,16 +66,6 @@ class Fetcher:
                 f"{pages_left:,}",
                 f"{days * 24:,.0f}",
             )
-
-    @contextmanager
-    def awaiting_parser(self, reply: Reply) -> Iterator[None]:
-        """While large bodies wait for a parser, no more are fetched."""
-        size = len(reply.body)
-        self._gate.count_unparsed(size)
-        try:
-            yield
-        finally:
-            self._gate.count_unparsed(-size)
 
     async def page(
         self,

@@ -3,13 +3,13 @@
 import mimetypes
 import os
 import re
-from dataclasses import replace
 from enum import Enum, auto
 from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 import webencodings
+from msgspec.structs import replace
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from crawler.errors import InputError
@@ -181,6 +181,6 @@ class SiteFolder:
 
 
 def _reply(url: str, status: int, location: str | None = None) -> Reply:
-    headers = CIMultiDictProxy(CIMultiDict({"Location": location})) if location else None
+    headers = CIMultiDictProxy(CIMultiDict({"Location": location} if location else {}))
     reason = Reason.REDIRECT if location else reason_for_status(status)
     return Reply(url, status, headers, reason=reason, detail=f"HTTP {status}", location=location)

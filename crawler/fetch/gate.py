@@ -4,7 +4,8 @@ import asyncio
 import logging
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
 
 from crawler.fetch.pace import BRIEF_PAUSE_S, Pace
 from crawler.fetch.reply import Reply, Request, is_longest_pause
@@ -60,9 +61,14 @@ class Gate:
     def pause(self, seconds: float) -> None:
         self._opens_at = max(self._opens_at, time.monotonic() + seconds)
 
-    def count_unparsed(self, change: int) -> None:
-        self._unparsed_bytes += change
-        if change < 0:
+    @contextmanager
+    def awaiting_parser(self, reply: Reply) -> Iterator[None]:
+        """While large bodies wait for a parser, no more are fetched."""
+        self._unparsed_bytes += (size := len(reply.body))
+        try:
+            yield
+        finally:
+            self._unparsed_bytes -= size
             self._admit()
 
     async def _send_for_page(self, request: Request) -> Reply:

@@ -30,7 +30,7 @@ class Pace:
 
         self.answered_at = 0.0
         self.good_url: str | None = None  # The last page that was served.
-        self.has_recovered_from_strain = False
+        self.has_recovered_from_strain = False  # It turned requests away, and then answered again.
         self._usual_latency_s: float | None = None
         self._recent_latency_s = 0.0
 

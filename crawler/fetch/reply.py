@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import BinaryIO
 
+from msgspec import Struct
 from multidict import CIMultiDict, CIMultiDictProxy
 
 from crawler import clock
@@ -48,11 +49,10 @@ class Request:
     is_aside: bool = False  # Its answer says nothing of how the server bears the crawl.
 
 
-@dataclass(slots=True)
-class Reply:
+class Reply(Struct):
     url: str
     status: int | None = None
-    headers: CIMultiDictProxy[str] | None = None
+    headers: CIMultiDictProxy[str] = _NO_HEADERS
     reason: Reason | None = None  # Set unless the answer is a 200 or an expected 304.
     detail: str | None = None
     advice: str | None = None  # Where the cause suggests a better remedy than its reason does.
@@ -68,12 +68,6 @@ class Reply:
     is_final: bool = False  # A failure that another try would not mend in good time.
     retry_at: float = 0.0  # The earliest time for another try, on the monotonic clock.
 
-    def header(self, name: str) -> str | None:
-        return (self.headers or _NO_HEADERS).get(name)
-
-    def all_headers(self, name: str) -> list[str]:
-        return (self.headers or _NO_HEADERS).getall(name, [])
-
     def trouble(self) -> str:
         """The cause and the remedy, for an answer that is no page."""
         reason, detail = (self.reason, self.detail) if self.reason else (Reason.NOT_A_PAGE, self.media_type)
@@ -81,11 +75,11 @@ class Reply:
 
     @property
     def set_cookies(self) -> tuple[str, ...]:
-        return (*self.earlier_cookies, *map(as_text, self.all_headers("Set-Cookie")))
+        return (*self.earlier_cookies, *map(as_text, self.headers.getall("Set-Cookie", ())))
 
     @property
     def retry_after_s(self) -> float:
-        return retry_after_s(self.header("Retry-After"), self.header("Date"))
+        return retry_after_s(self.headers.get("Retry-After"), self.headers.get("Date"))
 
     @property
     def is_html(self) -> bool:
@@ -119,11 +113,3 @@ def retry_after_s(value: str | None, server_date: str | None = None) -> float:
     except ValueError:
         seconds = (http_time(value) or 0.0) - (http_time(server_date) or clock.now())
     return min(seconds, MAX_RETRY_AFTER_S) if seconds > 0 else 0.0
-
-
-def last_modified_age_s(reply: Reply) -> tuple[float, float] | None:
-    """Last-Modified as Unix time, and how long before the answer that was by the server's own clock."""
-    modified = http_time(reply.header("Last-Modified"))
-    if modified is None:
-        return None
-    return modified, (http_time(reply.header("Date")) or clock.now()) - modified

@@ -53,19 +53,14 @@ class Host:
         return reply
 
 
-class Tracer:
+class Tracer(AsyncExitStack):
     """Asks only the site, the `named` origins, and their twins. Each has its own robots.txt and pace."""
 
     def __init__(self, settings: CrawlSettings, scope: Scope, site: Host, named: Collection[str]) -> None:
+        super().__init__()
         self._settings, self._scope, self._hosts = settings, scope, {scope.origin: site}
         self._allowed = twins(scope.origin).union(*map(twins, named))
-        self._opening, self._closing = asyncio.Lock(), AsyncExitStack()
-
-    async def __aenter__(self) -> "Tracer":
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self._closing.aclose()
+        self._opening = asyncio.Lock()
 
     async def trace_all(self, urls: Iterable[str], on_trail: Callable[[str, Trail], None]) -> None:
         """The URLs for which --max-time leaves no time get no trail."""
@@ -110,7 +105,7 @@ class Tracer:
 
     async def _open(self, origin: str) -> Host:
         settings = self._settings.for_other_host(origin)
-        self._closing.push_async_callback((fetcher := Fetcher(settings)).close)
+        self.push_async_callback((fetcher := Fetcher(settings)).close)
         try:
             return Host(fetcher, await read_robots(settings, fetcher, origin))
         except SiteError:

@@ -2,8 +2,9 @@
 
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import replace
 
 from crawler.fetch.fetcher import Fetcher, with_retries
 from crawler.fetch.reply import MAX_PAGE_BYTES, Reply, Request, as_text
@@ -71,7 +72,7 @@ async def send_for_page(fetcher: Fetcher, origin: str, asked: Request, on_turn: 
         return f"no answer in {reply.detail}" if reply.reason is Reason.TIMEOUT else reply.detail or "no answer"
     if reply.is_cut_short:
         return f"over {MAX_RESOURCE_BYTES // 1_000_000} MB"
-    pairs = ((name.lower(), as_text(value)) for name, value in (reply.headers or {}).items())
+    pairs = ((name.lower(), as_text(value)) for name, value in reply.headers.items())
     return Resource(reply.status, tuple(pair for pair in pairs if pair[0] not in _TRANSFER_HEADERS), reply.body)
 
 
