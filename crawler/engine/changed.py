@@ -44,6 +44,7 @@ async def check_changed(settings: CrawlSettings, db: Database, paths: Iterable[s
         record = new_record(site)
         _check_is_read_alike(last, record)
         tables = Tables(db, record.start_path)
+        tables.versions.keep_sample_page(site.sample_page)  # A state of format 1 has none yet.
         keys = await _check(site, tables, [tables.urls.add_seed(path, Seed.WANTED) for path in paths])
         await Dating(site, tables, most_loads=None, time_left_s=None).judge_changes()
     record = replace(last, robots_txt=record.robots_txt, filters=record.filters, requests=site.fetcher.requests)

@@ -66,6 +66,15 @@ def test_an_edit_after_the_first_whole_crawl_is_seen(crawl, served, mapper, cloc
     assert moved == {path: clock.moment().date().isoformat()}
 
 
+def test_html_that_a_hook_stores_before_the_first_crawl_can_be_compared_later(crawl, served):
+    before = crawl(changed=["/products/7"]).lastmods()
+    start, page = served.routes["/"], served.routes["/products/7"]
+    served.routes["/"] = Answer(start.body + f"<!-- {words('build', 200)} -->")
+    served.routes["/products/7"] = Answer(page.body.replace("</nav>", '<a href="/tea">Tea</a></nav>'))
+    crawl()
+    assert crawl().lastmods()["/products/7"] == before["/products/7"]
+
+
 def test_a_removed_page_returns_with_its_date(crawl, served):
     served.routes["/sold-out"] = shop.page("/sold-out")
     crawl()
