@@ -41,8 +41,13 @@ def paged(paths, name):
     return pages
 
 
+SPORT = paged(["/?cat=5&page=1", "/?cat=5&page=2"], "Sport")
 GROUPS = {
-    "a category whose first page has a number too": paged(["/?cat=5&page=1", "/?cat=5&page=2"], "Sport"),
+    "a category whose first page has a number too": SPORT,
+    "such a category, whose stories an archive links too": {
+        **SPORT,
+        "/archive": themed("Archive", links(path for path in SPORT if path.startswith("/story/"))),
+    },
     "further pages by offset and limit": paged(["/news", "/news?start=5&limit=5", "/news?start=10&limit=5"], "News"),
     "lists of one title in two towns": {
         **paged(["/tehran/cars"], "Cars"),
