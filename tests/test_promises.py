@@ -1,6 +1,7 @@
 """Every name that version 1.0 offered to programs. Later versions may add to these, and must keep them."""
 
 import inspect
+from datetime import date
 
 import pytest
 import typer
@@ -132,3 +133,10 @@ def test_the_keys_of_a_report(site, mapper):
     assert not lacking("url finished complete pages requests sources notes depths unconfirmed", dir(report))
     for kind, keys in FINDINGS.items():
         assert not lacking(keys, dir(next(iter(getattr(report, kind))))), kind
+
+
+def test_the_writer_takes_a_day_as_the_date_of_news(tmp_path):
+    news = sitemapper.News(name="The Times", language="en", publication_date=date(2026, 1, 2), title="Tea")
+    with sitemapper.SitemapWriter(tmp_path, "https://example.com/", gzip=False) as writer:
+        writer.add(sitemapper.Entry("https://example.com/tea", news=news))
+    assert "<news:publication_date>2026-01-02<" in (tmp_path / "sitemap-00001.xml").read_text()

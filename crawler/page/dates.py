@@ -81,9 +81,9 @@ def as_moment(when: date) -> datetime:
     return when if isinstance(when, datetime) else datetime.combine(when, time.min, UTC)
 
 
-def as_given(when: datetime) -> date:
+def as_given(when: date) -> date:
     """The reverse of `as_moment`."""
-    return when.date() if when.time() == time.min and not when.utcoffset() else when
+    return when.date() if isinstance(when, datetime) and when.time() == time.min and not when.utcoffset() else when
 
 
 def parse_duration(text: str) -> int | None:
