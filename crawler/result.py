@@ -149,14 +149,15 @@ class CrawlResult:
         return result
 
     def respelt(self, path: str) -> str | None:
-        """A listable page whose address differs only in how Persian is typed."""
+        """A listable page whose address differs only in a closing slash, or in how Persian is typed."""
         self._db.create_function("folded", 1, folded)
         # Only letters and digits have other spellings, so all that comes before the first of them is shared.
         start = re.split(r"[%0-9]", key := identity(path))[0]
         alike = """SELECT id FROM urls WHERE key > ?1 AND key < ?1 || ':'
-                   AND iif(instr(key, '%'), folded(key), key) = ?2"""
+                   AND iif(instr(key, '%'), folded(key), key) = ?2
+                   UNION SELECT id FROM urls WHERE key IN (?3 || '/', rtrim(?3, '/'))"""
         listable = f"SELECT path FROM url_results WHERE reason = 'ok' AND id IN ({alike})"
-        other: str | None = self._db.value(listable, start, folded(key))
+        other: str | None = self._db.value(listable, start, folded(key), key)
         return other
 
     def edits(self, path: str) -> EditEvidence:

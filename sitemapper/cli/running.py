@@ -49,7 +49,7 @@ def run_command(
     except Error as error:
         code, message = ending_of(error)
     except _Stopped as stop:
-        code, message = stop.exit_code, "Interrupted. Nothing is lost; a crawl resumes when it is run again."
+        code, message = stop.exit_code, "Interrupted. When run again, a crawl resumes and an audit starts over."
     except OSError as error:
         settle_stdout()
         if only_prints and is_reader_gone(error):

@@ -113,7 +113,8 @@ def refusal(loss: Loss, reasons: Sequence[ReasonCount], *, is_of_latest: bool) -
             "would be gone. This run would drop:"
         ]
     lines += (f"  {tally.urls:,} {tally.reason}, such as {readable(tally.example)}" for tally in reasons)
-    lines.append("The last sitemap stays. If this is intended, run again with --force, or raise --max-loss.")
+    lines.append("The last sitemap stays. If pages have new addresses, redirect the old ones.")
+    lines.append("If the loss is intended, run again with --force, or raise --max-loss.")
     return "\n".join(lines)
 
 

@@ -80,7 +80,9 @@ def test_an_interrupted_crawl_leaves_no_worker_and_resumes(site, command, how, c
         wait_until(lambda: len(site.seen) > 80)
         workers = psutil.Process(process.pid).children()
         process.send_signal(how)
-        assert "Traceback" not in process.communicate(timeout=20)[1]
+        said = process.communicate(timeout=20)[1]
+        assert "Traceback" not in said
+        assert ("a crawl resumes and an audit starts over" in said) == (how != signal.SIGKILL)
         assert (process.returncode, bool(workers)) == (code, True)
         wait_until(lambda: not any(map(is_alive, workers)))
     assert command.files() == {}

@@ -43,6 +43,23 @@ def test_a_built_sitemap_has_kinds(command):
     assert lines == ["\ufeffkind,reason,count,example", "/shop/*,ok,14,https://shop.test/shop/a-tea"]
 
 
+@pytest.mark.parametrize(("real", "typed"), [("/about/", "/about"), ("/2024", "/2024/")])
+def test_explain_points_to_the_page_that_differs_by_a_closing_slash(site, mapper, real, typed):
+    site.page("/", [real])
+    site.page(real)
+    mapper.crawl()
+    assert mapper.explain(typed).message.endswith(f"another spelling: {site.url(real)}")
+    assert "another spelling" not in mapper.explain(typed + "x").message
+
+
+def test_the_guard_suggests_redirects_before_force(site, command):
+    command.crawl()
+    site.routes.clear()
+    site.page("/")
+    refused = command.crawl(exit=4)
+    assert refused.stderr.index("redirect the old ones") < refused.stderr.index("--force")
+
+
 def test_a_seed_and_the_menu_make_doubts(site, mapper, tmp_path):
     assert mapper.crawl().summary.doubts == 0
     assert mapper.crawl(seed=listing(site, tmp_path, COPY, "/gone")).summary.doubts == 1
