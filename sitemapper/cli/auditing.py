@@ -184,7 +184,8 @@ def _about(finding: Finding | Fixed) -> Iterator[str]:
             if finding.target:
                 yield f"after a redirect to {readable(finding.target)}"
             more = f" and {finding.links - 1:,} more" if finding.links > 1 else ""
-            yield f'"{printable(text)}" on {readable(first)}{more}'
+            link = f'"{printable(text)}"' if text else "a link with no text"
+            yield f"{link} on {readable(first)}{more}"
         case RedirectChain(hops=hops):
             yield f"{len(hops)} redirects to {readable(hops[-1])}"
         case Fixed(was=was):

@@ -107,6 +107,11 @@ def test_a_copy_in_the_sitemap_is_a_doubt_that_can_fail_the_audit(site, command)
     assert (report["stale"], sum(row["count"] for row in report["kinds"])) == ([], 4)
 
 
+def test_a_broken_link_with_no_text_is_called_so(site, command):
+    site.page("/", text='Tea. <a href="/dead"><img src="/cup.png"></a>')
+    assert f"(404; a link with no text on {site.url()})" in command.run("audit", site.url()).stdout
+
+
 def test_a_broken_link_says_where_its_redirect_ends(site, mapper, short):
     site.page("/", ["/dead", "/old"])
     site.redirect("/old", "/newer")
