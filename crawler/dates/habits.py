@@ -157,8 +157,10 @@ class Habits:
         return self._stamped < MANY_PAGES or 3 * self._restamped > self._stamped
 
     def takes_turns(self, block: Block) -> bool:
-        """As one of the few quotes does that a box shows by chance."""
-        return self._places[block.place].before[key_of(block)] >= MANY_PAGES and self.changes_on_most_pages(block.place)
+        """As one of the few quotes does that a box shows by chance. That very quote may be rare tonight."""
+        place = self._places[block.place]
+        is_one_of_few = place.before[key_of(block)] >= MANY_PAGES or MANY_PAGES * len(place.before) <= place.pages
+        return is_one_of_few and self.changes_on_most_pages(block.place)
 
     def is_shared_title_change(self, old: Block, new: Block) -> bool:
         """Such as a new name for the site."""

@@ -378,3 +378,17 @@ def test_the_latest_news_of_a_section_is_no_edit_of_its_short_articles():
         return article(n, f'<div class="latest"><ul>{"".join(latest)}</ul></div>')
 
     assert edited(lambda n: page(n, 0), lambda n: page(n, 1)) == []
+
+
+def test_a_short_list_stays_a_list_beside_a_rare_quote():
+    def page(n, quote, items):
+        content = f"<p>{words('about', 8)}</p>{links(f'/item-{k}' for k in items)}" if n == 0 else prose(n)
+        return themed(words(n, 2), content + (links([f"/p{n + 1}"]) if n else ""), side=f"<p>{words(quote, 12)}</p>")
+
+    def old(n):
+        return page(n, n % 3 if n else "rare", range(8))
+
+    def new(n):
+        return page(n, (n + 1) % 3 if n else "rare", range(9))
+
+    assert edited(old, new, pages=30) == [0]
