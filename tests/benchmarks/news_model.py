@@ -118,7 +118,7 @@ def _visit(tables, job, delays):
     if page:
         tables.urls.add_seed(job.path, Seed.KNOWN)  # As a published page is.
         tables.versions.save(job.id, 0, None, None)
-    if page and job.version and is_edited:
+    if page and job.stored and is_edited:
         tables.versions.rule_edited(job.id, delays.requests, 0, "", 0)
     _Recording(tables.frontier).record(job, Verdict(Reason.OK, 200) if page else Verdict(Reason.NOT_FOUND, 404), page)
 
