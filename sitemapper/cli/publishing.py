@@ -178,7 +178,7 @@ def _judgement_lines(summary: Summary, pages: str) -> Iterator[str]:
 def _file_lines(summary: Summary) -> Iterator[str]:
     folder = readable(str(Path(summary.out)))
     if summary.dry_run:
-        yield "This was a dry run; nothing was written."
+        yield "This was a dry run, so no sitemap was written."
     elif not summary.written:
         yield f"The {counted(len(summary.files), 'file')} in {folder} are up to date, and were not touched."
     else:
