@@ -48,7 +48,7 @@ _CHANGES_BY_ITSELF = re.compile(
     rf"|\b(?:(?:about|over|almost|less than) )?(?:{_AGE},? ){{1,3}}ago\b"
     r"|\d+ (?:ثانیه|دقیقه|ساعت|روز|هفته|ماه|سال) (?:پیش|قبل)"
     r"|\d[\d,.]*[kKM]? (?:views|بازدید)|(?:بازدید|[Vv]iews|Hits) ?: ?[\d,]+|(?<=©) ?(?:\d{4} ?[-–] ?)?\d{4}"
-    rf"|(?:ted|red|ded|ilt|ved) in \d[\d.,]* ?m?s[a-z]*|(?<=[Dd]ue in ){_AGE}"
+    rf"|(?:ted|red|ded|ilt|ved) in (?:about )?\d[\d.,]* ?m?s[a-z]*|(?<=[Dd]ue in ){_AGE}"
 )
 
 
@@ -124,9 +124,10 @@ def _with_frame(path: str, blocks: Sequence[Block], habits: Habits) -> Iterator[
     for block in blocks:
         if block.kind is Kind.FIELD:
             continue
-        if block.is_margin or (block.is_in_sidebar and habits.is_site_small and not _states_a_fact(block)):
+        is_aside = block.is_in_sidebar and (block.is_in_card or (habits.is_site_small and not _states_a_fact(block)))
+        if block.is_margin or is_aside:
             yield block, Noise.MARGIN
-        elif habits.is_restless(path, block.place, numbers[block.place]):
+        elif habits.is_restless(path, block, numbers[block.place]):
             yield block, Noise.RESTLESS
         else:
             yield block, Noise.SHARED if habits.is_shared(block, site_wide=_states_a_fact(block)) else None

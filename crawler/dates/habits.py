@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from itertools import product
 
 from crawler.page.addresses import steady_link, without_stamps
 from crawler.page.digests import digest, without_numbers
@@ -17,6 +18,7 @@ _BESIDE_A_NUMBER = re.compile(r"([^\W\d_]+)[\s:(]*(?=#)|#\s*([^\W\d_]+)")
 _WORD = re.compile(r"[^\W\d_]+")
 _NOT_TEXT = (Kind.LINK, Kind.MEDIA)
 Key = tuple[str, tuple[str, ...], str]
+_Spot = tuple[str, int | None, bool]  # A place; one of its blocks, or None for all; and whether it holds a list.
 
 
 def steady(blocks: list[Block]) -> list[Block]:
@@ -63,7 +65,7 @@ class Habits:
         self._stamped = self._restamped = 0  # Pages with a version number in a picture's address, and with a new one.
         self._places: defaultdict[str, _Place] = defaultdict(_Place)
         self._title_changes: Counter[tuple[frozenset[str], frozenset[str]]] = Counter()
-        self._restless: defaultdict[tuple[str, int | None], set[str]] = defaultdict(set)  # To the pages that showed it.
+        self._restless: defaultdict[_Spot, set[str]] = defaultdict(set)  # To the pages that showed it.
         self._is_for_labels: dict[str, bool] = {}
 
     def add_page(self, blocks: Sequence[Block], earlier: Sequence[Block]) -> None:
@@ -101,22 +103,24 @@ class Habits:
         for name in one.keys() | two.keys():
             ours, again = one.get(name, []), set(map(key_of, two.get(name, [])))
             gone = [number for number, block in enumerate(ours) if key_of(block) not in again]
+            numbers: Sequence[int | None] = []
             if gone or len(ours) != len(two.get(name, [])):
-                prose = [block for block in ours if block.kind is not Kind.LINK and not block.is_in_card]
+                prose = [block for block in ours if not _is_an_item(block)]
                 has_steady_prose = any(key_of(block) in again and len(block.text) > 20 for block in prose)
-                for number in gone if has_steady_prose else [None]:
-                    self._restless[name, number].add(path)
+                numbers = gone if has_steady_prose else [None]
             elif list(map(key_of, ours)) != list(map(key_of, two[name])):  # It is shuffled.
-                self._restless[name, None].add(path)
+                numbers = [None]
+            for number, is_item in product(numbers, set(map(_is_an_item, ours + two.get(name, [])))):
+                self._restless[name, number, is_item].add(path)
 
-    def is_restless(self, path: str, place: str, number: int) -> bool:
+    def is_restless(self, path: str, block: Block, number: int) -> bool:
         """Seen on this page, or on two others if the place changed on most pages, tonight or on an earlier night."""
-        for spot in (place, None), (place, number):
-            if path in self._restless.get(spot, ()) or self._is_restless_everywhere(spot):
-                return True
-        return bool(self._site_changes) and any(digest(repr((place, n))) in self._site_changes for n in (None, number))
+        spots = [(block.place, each, _is_an_item(block)) for each in (None, number)]
+        if any(path in self._restless.get(spot, ()) or self._is_restless_everywhere(spot) for spot in spots):
+            return True
+        return bool(self._site_changes) and any(digest(repr(spot)) in self._site_changes for spot in spots)
 
-    def _is_restless_everywhere(self, spot: tuple[str, int | None]) -> bool:
+    def _is_restless_everywhere(self, spot: _Spot) -> bool:
         return len(self._restless.get(spot, ())) > 1 and self.changes_on_most_pages(spot[0])
 
     def changes_on_most_pages(self, name: str) -> bool:
@@ -185,7 +189,10 @@ class Habits:
         if len(words) <= 4 and self._holds_counting_labels(block.place):
             return []  # "gestern", where other pages have "vor 3 Tagen".
         if place.forms[form] >= MANY_PAGES:
-            is_steady = self.seldom_changes(block) and not self.changes_on_most_pages(block.place)
+            # A post's one sentence changes on all the lists that repeat it.
+            is_steady = (self.seldom_changes(block) or _is_sentence(block)) and not self.changes_on_most_pages(
+                block.place
+            )
             is_a_state = "#" not in form and is_steady and not self._holds_counting_labels(block.place)
             return None if is_a_state else []  # "Status: closed"
         usual = {word for word in words if place.words[word] >= max(MANY_PAGES, place.pages / 3)}
@@ -196,9 +203,8 @@ class Habits:
 
     def _is_prose(self, block: Block, words: int) -> bool:
         """Many pages may have one sentence with other numbers, as in "It holds 3 cups." Each sign alone may mislead."""
-        is_sentence = block.text.endswith((".", "!", "?", "؟", "。")) or block.kind is Kind.HEADING
         is_among_prose = self._places[block.place].has_prose or block.kind is Kind.HEADING
-        signs = is_sentence + is_among_prose + (words >= _SENTENCE_WORDS) + self.seldom_changes(block)
+        signs = _is_sentence(block) + is_among_prose + (words >= _SENTENCE_WORDS) + self.seldom_changes(block)
         return signs >= 3 and not block.is_in_card
 
     def _holds_counting_labels(self, name: str) -> bool:
@@ -207,6 +213,14 @@ class Habits:
             counting = sum(count for form, count in place.forms.items() if "#" in form and count >= MANY_PAGES)
             self._is_for_labels[name] = not place.has_prose and 2 * counting >= place.forms.total() > 0
         return self._is_for_labels[name]
+
+
+def _is_sentence(block: Block) -> bool:
+    return block.text.endswith((".", "!", "?", "؟", "。")) or block.kind is Kind.HEADING
+
+
+def _is_an_item(block: Block) -> bool:
+    return block.kind is Kind.LINK or block.is_in_card
 
 
 def _whole(blocks: list[Block]) -> int:

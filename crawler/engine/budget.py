@@ -7,7 +7,7 @@ Ages count published runs, not days, so a weekly crawl is scheduled like a night
 
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
+from itertools import islice, takewhile
 
 from crawler.engine.visit import Visitor
 from crawler.reasons import Reason, Verdict
@@ -20,6 +20,7 @@ _PUT_OFF = Verdict(Reason.NOT_REACHED)
 _LIVELY_SHARE = 5  # One request in so many.
 _LIVELY_ON_A_SMALL_BUDGET = 50  # A site's sections must fit, though never into more than half.
 _NON_PAGE_SHARE = 10
+_OVERDUE_RUNS, _OVERDUE_SHARE = 14, 5
 SECOND_LOAD_SHARE = 50  # One request in so many may load a page again, to tell noise from an edit.
 
 
@@ -35,6 +36,12 @@ def less_second_loads(max_pages: int, known: int) -> int:
 def lively(hottest_first: Iterable[Candidate], budget: int) -> Iterator[int]:
     """The URLs that go before their turn. One with a heat of 1/3 is due every third run."""
     return islice((url.id for url in hottest_first if url.heat * url.age >= 1), most_lively(budget))
+
+
+def overdue(oldest_first: Iterable[Candidate], budget: int) -> Iterator[int]:
+    """The pages that go before new URLs, of which a site may have no end."""
+    late = takewhile(lambda url: url.age > _OVERDUE_RUNS, oldest_first)
+    return islice((url.id for url in late), budget // _OVERDUE_SHARE)
 
 
 def in_turn(pages: Iterable[Candidate], non_pages: Iterable[Candidate]) -> Iterator[int]:
@@ -61,10 +68,10 @@ class Budget:
         self._stage: Iterator[int] = iter(())
 
     def _stages(self) -> Iterator[Sequence[int]]:
-        checks = self._checks
-        yield array("I", [self._frontier.start, *lively(checks.hottest(), self._size)])
+        checks, size, oldest = self._checks, self._size, self._checks.longest_unchecked
+        first = [self._frontier.start, *lively(checks.hottest(), size), *overdue(oldest(are_pages=True), size)]
+        yield array("I", dict.fromkeys(first))
         yield checks.put_off()
-        oldest = checks.longest_unchecked
         while turns := array("I", in_turn(oldest(are_pages=True), oldest(are_pages=False))):
             yield turns
 

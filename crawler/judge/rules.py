@@ -65,7 +65,7 @@ def endless(page: Page) -> Verdict | None:
 
 
 def tool(page: Page) -> Verdict | None:
-    """It has a tool's name or asks for a password; it says next to nothing; and it is empty, or its kind has fields."""
+    """It has a tool's name or asks for a password, says next to nothing, and has fields or is an empty menu entry."""
     if not may_be_tool(page):
         return None
     asks = any(field.startswith("password") for field in page.fields) and len(page.items) < DOZEN / 2
@@ -73,13 +73,11 @@ def tool(page: Page) -> Verdict | None:
     in_sentences = sum(size for size in sizes if size >= SENTENCE_CHARS)
     if not (asks or _has_tool_name(page)) or in_sentences > 3 * SENTENCE_CHARS or sum(sizes) > DOZEN * SENTENCE_CHARS:
         return None
-    pictures = page.pictures & page.new
-    if not asks and (pictures - page.outline.teasers or _is_like_its_neighbours(page)):
+    if not asks and ((page.pictures & page.new) - page.outline.teasers or _is_like_its_neighbours(page)):
         return None  # Such as a picnic basket, or books on history.
-    is_empty = len(page.items) < 3 and not in_sentences and sum(sizes) < 2 * SENTENCE_CHARS and not pictures
-    if (is_empty and len(page.address.names) == 1) or page.site.compared.has_fields_at(page.place):
-        return Verdict(Reason.FORM)
-    return None
+    is_empty = not (in_sentences or page.pictures or page.leads_to_pages) and sum(sizes) < 2 * SENTENCE_CHARS
+    is_tool = (is_empty and _is_in_menu(page)) or page.site.compared.has_fields_at(page.place)
+    return Verdict(Reason.FORM) if is_tool else None
 
 
 def not_derived(page: Page) -> Verdict | None:
@@ -248,6 +246,13 @@ def _has_tool_name(page: Page) -> bool:
         return False
     name = _words(page.address.names[-1])
     return len(name) <= 2 and not name.isdisjoint(TOOL_NAMES)
+
+
+def _is_in_menu(page: Page) -> bool:
+    """The theme's, or the start page's own. A post of one line is on lists instead."""
+    site = page.site
+    is_only_on_start_page = page.row.parent == site.start and site.links_to[page.id] <= 1
+    return len(page.address.names) == 1 and (is_only_on_start_page or page.key in site.template)
 
 
 def _is_like_its_neighbours(page: Page) -> bool:

@@ -174,8 +174,8 @@ class _Reader:
         linked: dict[str, list[str]] = {}
         for piece, link in pieces:
             text += piece
-            # A heading may link to its own page. So may a menu's entry, which is no more than a link for that.
-            if link and (link != self._key or kind is not Kind.HEADING):
+            # A heading may link to its own page. So may a menu's entry or the site's name, and they stay links.
+            if link and (link != self._key or kind is not Kind.HEADING or link == self._resolver.scope.folder):
                 linked.setdefault(link, []).append(piece)
         if not (text := " ".join(text.split())):
             return
@@ -240,8 +240,11 @@ def _joined(pieces: list[str]) -> str:
 
 @lru_cache(maxsize=4096)
 def _inner_place(outer: _Place, tag: str, classes: str | None, role: str | None, has_sidebar_id: bool) -> _Place:
+    if tag in ("html", "body", "tbody"):  # The first two name the page in their classes, and every table has the last.
+        return outer if outer.steps else _Place((tag,))
+    is_main = "main" in (tag, role)
     is_margin = outer.is_margin or (not outer.is_in_content and (tag in MARGIN_TAGS or role in MARGIN_ROLES))
-    is_in_content = tag == "main" or role == "main" or outer.is_in_content or (tag in CONTENT_TAGS and not is_margin)
+    is_in_content = is_main or outer.is_in_content or (tag in CONTENT_TAGS and not is_margin)
     # Later classes tend to name the page or the item, as in "post post-12 tag-tea".
     step = ".".join([tag, *_DIGITS.sub("", classes or "").split()[:2]])
     return _Place(
@@ -249,5 +252,5 @@ def _inner_place(outer: _Place, tag: str, classes: str | None, role: str | None,
         _KIND_OF_TAG.get(tag, outer.kind),
         is_margin and not is_in_content,
         is_in_content,
-        outer.is_in_sidebar or has_sidebar_id or "sidebar" in (classes or "").split(),
+        not is_main and (outer.is_in_sidebar or has_sidebar_id or "sidebar" in (classes or "").split()),
     )

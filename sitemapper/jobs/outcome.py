@@ -49,7 +49,7 @@ def add_crawl_figures(summary: Summary, result: CrawlResult, draft: Draft) -> No
             _describe(result.why(failing_path), scope),
         )
     elif failures := sum(summary.left_out.get(reason, 0) for reason in FAILURES - {Reason.FORBIDDEN}):
-        log.warning("Pages that only the %s failing URLs link to are missing. Crawl again later.", f"{failures:,}")
+        log.warning("%s of the URLs failed, so what only they link is missing. Crawl again later.", f"{failures:,}")
     if summary.listed == 1 and not result.stopped_by:
         log.warning("Only one page is listed. %s", _why_no_more(result, summary))
 

@@ -392,3 +392,47 @@ def test_a_short_list_stays_a_list_beside_a_rare_quote():
         return page(n, (n + 1) % 3 if n else "rare", range(9))
 
     assert edited(old, new, pages=30) == [0]
+
+
+@pytest.mark.parametrize(
+    ("around_code", "form"),
+    [
+        ("<table>", f"<table><tr><td>{link('/a')}<td>{{}}<tr><td>{link('/b')}<td>Open<tr><td>{link('/c')}<td>Open"),
+        ('<table class="code">', "<table><tr><td>Loom<td>{}"),
+    ],
+    ids=["a list", "another table"],
+)
+def test_a_random_code_in_a_table_hides_no_edit_of_other_tables(around_code, form):
+    def page(load, state):
+        code = f"{around_code}<tr><td>{words(load, 3)}"
+        return lambda n: themed(words(n, 2), code if n < 2 else form.format(state) if n == 5 else prose(n))
+
+    assert edited(page(0, "Open"), page(1, "Fixed"), page(2, "Fixed")) == [5]
+
+
+def test_a_class_of_the_body_hides_no_label():
+    def page(ms):
+        foot = f'<div class="f">Seite in 0.00{ms} Sekunden erzeugt</div></body>'
+        return lambda n: article(n).replace("<body>", f'<body class="{words(n, 1)}">').replace("</body>", foot)
+
+    assert edited(page(3), page(4)) == []
+
+
+def test_one_sentence_that_lists_repeat_is_edited():
+    def page(day):
+        return lambda n: themed(words(n, 2), f"<p>Back on {day}.</p>" * (n < 3) + prose(n) * (n > 0))
+
+    assert edited(page("Monday"), page("Friday")) == [0, 1, 2]
+
+
+@pytest.mark.parametrize(
+    ("frame", "dated"),
+    [('<div class="sidebar">{}</div>', []), ('<div class="sidebar"><main>{}</main></div>', [3])],
+    ids=["beside the content", "around it"],
+)
+def test_a_list_in_a_sidebar_is_not_the_pages_own(frame, dated):
+    def page(count):
+        latest = frame.format(cards(f"/post-{words(k, 1)}" for k in range(count)))
+        return lambda n: themed(words(n, 2), f"<p>{words(n, 3)}</p>" + latest * (n == 3))
+
+    assert edited(page(4), page(5)) == dated

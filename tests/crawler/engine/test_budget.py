@@ -172,3 +172,15 @@ def test_an_interrupted_run_costs_the_pages_no_turns(site, mapper):
     mapper.crawl(max_pages=5)
     asked = {path for _ in range(2) for path in mapper.crawl(max_pages=5).site.hits}
     assert not asked & set(copies)
+
+
+def test_endless_new_pages_do_not_keep_the_known_ones_from_their_turn(site, mapper):
+    pages = {"/": ["/about", "/n/0"], "/about": ["/team"], "/team": ["/jobs"], "/jobs": []}
+    for path, links in (pages | {f"/n/{n}": [f"/n/{2 * n + 1}", f"/n/{2 * n + 2}"] for n in range(2000)}).items():
+        site.page(path, links)
+    assert "/jobs" in mapper.crawl(max_pages=20).listed()
+    del site.routes["/jobs"]
+    for _ in range(18):
+        mapper.crawl(max_pages=20)
+    assert "/jobs" not in mapper.listed()
+    assert mapper.summary.added

@@ -64,6 +64,18 @@ GROUPS = {
     "articles named like tools": {
         f"/blog/{name}": themed(name, prose(name) + COMMENT) for name in ("register", "search", "basket", "query")
     },
+    "a post of one line, named like a tool": {
+        "/older": themed("Older posts", links(["/search.html"])),
+        "/search.html": themed("Search", "<p>Our search for the cat is over.</p>"),
+    },
+    "a picture named like a tool, which a list shows too": {
+        "/art": themed("Art", '<img src="/willow.png">' + prose("art")),
+        "/basket": themed("Basket", '<img src="/willow.png">'),
+    },
+    "a history that only leads to its parts": {
+        "/history": themed("History", links(["/founding"])),
+        "/founding": themed("Founding", prose("founding")),
+    },
     "a manual's page about its search": {
         "/search.html": themed("Search", prose("searching") + "<form><input name=q></form>")
     },

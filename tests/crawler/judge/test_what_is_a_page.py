@@ -290,3 +290,11 @@ def test_the_real_pages_are_listed_and_nothing_else(site, mapper, name):
     unexpected = [path for path in listed - wanted if not (junk and re.search(junk, path))]
     assert (sorted(wanted - listed), sorted(unexpected)) == ([], [])
     assert len(site.seen) <= (requests or 4 * len(wanted) + 30)
+
+
+def test_the_start_page_has_a_copy_though_the_sites_name_is_a_heading_that_links_it(site, mapper):
+    name = f"<h1>{link('/', 'Tea House')}</h1>"
+    pages = {path: themed(words(path, 2), prose(path)).replace("<body>", f"<body>{name}") for path in ITEMS}
+    pages["/"] = pages["/index.html"] = themed("", links([*ITEMS, "/index.html"])).replace("<body>", f"<body>{name}")
+    site.serve(pages.get)
+    assert mapper.crawl().listed() == {"/", *ITEMS}
