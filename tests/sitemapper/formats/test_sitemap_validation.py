@@ -69,7 +69,11 @@ def check(tmp_path):
     return faults
 
 
-@pytest.mark.parametrize("content", [FULL, gzipped(FULL.encode()), f"\ufeff{A}\r\n{B}\r\n", RSS, ATOM], ids=len)
+@pytest.mark.parametrize(
+    "content",
+    [FULL, gzipped(FULL.encode()), f"\ufeff{A}\r\n{B}\r\n", RSS, ATOM],
+    ids=["xml", "gzip", "text", "rss", "atom"],
+)
 def test_sound_files(check, content):
     assert check(content) == []
 
