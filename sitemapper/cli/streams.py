@@ -29,6 +29,8 @@ def prepare_output(*, ends_with_reader: bool) -> None:
     sys.stderr = _outliving_its_reader(sys.stderr)
     if not ends_with_reader:
         sys.stdout = _outliving_its_reader(sys.stdout)
+    elif isinstance(sys.stdout, io.TextIOWrapper) and not sys.stdout.isatty():
+        sys.stdout.reconfigure(write_through=False)  # PYTHONUNBUFFERED would cost a system call for each URL.
 
 
 def settle_stdout() -> None:
