@@ -190,9 +190,8 @@ class Habits:
             return []  # "gestern", where other pages have "vor 3 Tagen".
         if place.forms[form] >= MANY_PAGES:
             # A post's one sentence changes on all the lists that repeat it.
-            is_steady = (self.seldom_changes(block) or _is_sentence(block)) and not self.changes_on_most_pages(
-                block.place
-            )
+            is_one_change = self.seldom_changes(block) or _is_sentence(block)
+            is_steady = is_one_change and not self.changes_on_most_pages(block.place)
             is_a_state = "#" not in form and is_steady and not self._holds_counting_labels(block.place)
             return None if is_a_state else []  # "Status: closed"
         usual = {word for word in words if place.words[word] >= max(MANY_PAGES, place.pages / 3)}
