@@ -8,7 +8,7 @@ from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
 
-from crawler.dates.habits import LABEL_CHARS, Habits, key_of, words_of
+from crawler.dates.habits import LABEL_CHARS, Habits, is_item_of_list, key_of, words_of
 from crawler.page.addresses import names_a_file, without_stamps
 from crawler.page.digests import digest, without_numbers
 from crawler.page.facts import Block, Kind
@@ -274,7 +274,7 @@ def _is_datum(block: Block) -> bool:
 
 
 def _is_list(own: Sequence[Block], whole: Sequence[Block], habits: Habits) -> bool:
-    items = [block for block in own if block.kind is Kind.LINK or block.is_in_card]
+    items = list(filter(is_item_of_list, own))
     if any(block.kind is Kind.TEXT and not block.is_in_card and len(block.text) > LABEL_CHARS for block in own):
         repeated = habits.repeated_places(whole)
         items = [block for block in items if block.place not in repeated]  # A box beside an article.

@@ -105,17 +105,17 @@ class Habits:
             gone = [number for number, block in enumerate(ours) if key_of(block) not in again]
             numbers: Sequence[int | None] = []
             if gone or len(ours) != len(two.get(name, [])):
-                prose = [block for block in ours if not _is_an_item(block)]
+                prose = [block for block in ours if not is_item_of_list(block)]
                 has_steady_prose = any(key_of(block) in again and len(block.text) > 20 for block in prose)
                 numbers = gone if has_steady_prose else [None]
             elif list(map(key_of, ours)) != list(map(key_of, two[name])):  # It is shuffled.
                 numbers = [None]
-            for number, is_item in product(numbers, set(map(_is_an_item, ours + two.get(name, [])))):
+            for number, is_item in product(numbers, set(map(is_item_of_list, ours + two.get(name, [])))):
                 self._restless[name, number, is_item].add(path)
 
     def is_restless(self, path: str, block: Block, number: int) -> bool:
         """Seen on this page, or on two others if the place changed on most pages, tonight or on an earlier night."""
-        spots = [(block.place, each, _is_an_item(block)) for each in (None, number)]
+        spots = [(block.place, each, is_item_of_list(block)) for each in (None, number)]
         if any(path in self._restless.get(spot, ()) or self._is_restless_everywhere(spot) for spot in spots):
             return True
         return bool(self._site_changes) and any(digest(repr(spot)) in self._site_changes for spot in spots)
@@ -218,7 +218,7 @@ def _is_sentence(block: Block) -> bool:
     return block.text.endswith((".", "!", "?", "؟", "。")) or block.kind is Kind.HEADING
 
 
-def _is_an_item(block: Block) -> bool:
+def is_item_of_list(block: Block) -> bool:
     return block.kind is Kind.LINK or block.is_in_card
 
 

@@ -118,7 +118,7 @@ def _is_body_wanted(request: Request, reply: Reply) -> bool:
 async def _read_start(response: aiohttp.ClientResponse, reply: Reply) -> bytes:
     start = b""
     with suppress(GarbledError):  # A download may well be compressed in any way.
-        decompressor = decompressor_for(",".join(reply.headers.getall("Content-Encoding", ())))
+        decompressor = decompressor_for(reply.content_encoding)
         while len(start) < _FIRST_BYTES and (piece := await response.content.readany()):
             start += decompressor.feed(piece, _FIRST_BYTES) if decompressor else piece
     return start[:_FIRST_BYTES]
@@ -126,7 +126,7 @@ async def _read_start(response: aiohttp.ClientResponse, reply: Reply) -> bytes:
 
 async def _read_body(response: aiohttp.ClientResponse, request: Request, reply: Reply) -> None:
     is_for_parser = not (request.into or request.is_from_browser)
-    decompressor = decompressor_for(",".join(reply.headers.getall("Content-Encoding", ())))
+    decompressor = decompressor_for(reply.content_encoding)
     memory, room = io.BytesIO(), request.max_bytes
     body = request.into or memory
     while room >= 0 and (piece := await response.content.readany()):

@@ -74,6 +74,10 @@ class Reply(Struct):
         return f"{reason.explain(detail)}. {self.advice or remedy(reason)}".rstrip()
 
     @property
+    def content_encoding(self) -> str:
+        return ",".join(self.headers.getall("Content-Encoding", ()))
+
+    @property
     def set_cookies(self) -> tuple[str, ...]:
         return (*self.earlier_cookies, *map(as_text, self.headers.getall("Set-Cookie", ())))
 
